@@ -1,0 +1,106 @@
+"""The fixed yardsticks: `random`, `greedy` and `expected`. Never improve them."""
+
+import itertools
+
+import numpy as np
+
+from crib_agents import options
+from crib_agents.agent import Agent, Moves
+from crib_agents.averages import CRIB_SCALE, CribTotals, crib_totals, hand_total
+from crib_env import layout as at
+from crib_env import rules
+from crib_env.chance import below, mix, seed_key
+from crib_env.compiled import Kernel, row_function
+from crib_env.dealing import DECK, set_size
+from crib_env.devices import CPU, Device
+from crib_env.layout import Row, Rows
+from crib_env.scoring import RankPoints, peg_points, rank_pips, rank_points
+
+
+class RandomAgent(Agent):
+    name = "random"
+
+    def __init__(self, seed: int = 0, device: Device = CPU) -> None:
+        self._key, self._calls, self._device = seed_key(seed, "random agent"), itertools.count(), device
+
+    def seeded(self, seed: int) -> "RandomAgent":
+        return RandomAgent(seed, self._device)
+
+    def choose(self, views: Rows) -> Moves:
+        moves: Moves = self._device.zeros((len(views), 2), np.int8)
+        self._device.run(_choose_at_random, len(views), views, self._key, next(self._calls), moves)
+        return moves
+
+
+class GreedyAgent(Agent):
+    """Keeps the best average hand, and lays the card that scores most at once."""
+
+    name = "greedy"
+    _crib_weight = 0
+
+    def __init__(self, device: Device = CPU) -> None:
+        self._device = device
+        self._tables = device.put(rank_points()), device.put(crib_totals())
+
+    def choose(self, views: Rows) -> Moves:
+        moves: Moves = self._device.zeros((len(views), 2), np.int8)
+        self._device.run(_choose_greedily, len(views), views, *self._tables, self._crib_weight, moves)
+        return moves
+
+
+class ExpectedAgent(GreedyAgent):
+    """As `greedy`, with the discard's exact average crib added or taken off."""
+
+    name = "expected"
+    _crib_weight = 1
+
+
+@Kernel
+def _choose_at_random(i: int, views: Rows, key: int, call: int, moves: Moves) -> None:
+    view, key = views[i], mix(mix(key, call), i)
+    hand, legal = rules.hand_at(view[at.TURN]), rules.legal_count(view)
+    first = below(key, legal)
+    moves[i, 0], moves[i, 1] = view[hand + first], at.NONE
+    if legal == at.MAX_DEALT:
+        second = below(mix(key, 0), legal - 1)
+        moves[i, 1] = view[hand + second + (second >= first)]
+
+
+@Kernel
+def _choose_greedily(
+    i: int, views: Rows, table: RankPoints, cribs: CribTotals, crib_weight: int, moves: Moves
+) -> None:
+    view = views[i]
+    option = (
+        _best_card(view) if view[at.PHASE] == at.PLAYING else _best_throw(view, table, cribs, crib_weight)
+    )
+    options.write_move(view, option, moves[i])
+
+
+@row_function
+def _best_card(view: Row) -> int:
+    hand, history, best, best_value = rules.hand_at(view[at.TURN]), rules.history_of(view), 0, -1
+    for option in range(rules.legal_count(view)):
+        rank = view[hand + option] >> 2
+        value = 16 * peg_points(history, view[at.COUNT], rank) + rank_pips(rank)
+        if value > best_value:
+            best, best_value = option, value
+    return best
+
+
+@row_function
+def _best_throw(view: Row, table: RankPoints, cribs: CribTotals, crib_weight: int) -> int:
+    players, dealt = view[at.PLAYERS], options.dealt_cards(view)
+    starters = DECK & ~dealt
+    if rules.side_of(players, view[at.TURN]) != rules.side_of(players, view[at.DEALER]):
+        crib_weight = -crib_weight
+    best, best_value = 0, -(1 << 62)
+    for option in range(options.option_count(view)):
+        first, second = options.thrown_cards(view, dealt, option)
+        if options.can_throw(view, first, second):
+            a, b, c, d = options.kept_cards(dealt, first, second)
+            value = hand_total(table, a, b, c, d, starters) * CRIB_SCALE
+            value += crib_weight * cribs[first, second] * set_size(starters)
+            if value > best_value:
+                best, best_value = option, value
+    return best

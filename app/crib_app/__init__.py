@@ -1,0 +1,1 @@
+"""The `crib` command, terminal play and the browser table."""

@@ -1,0 +1,1 @@
+"""Self-play, the reference PPO and the arena."""
