@@ -19,10 +19,11 @@ from crib_env.views import view_of
 class Game:
     """The cards of deal n depend on the seed and n alone. After each show, call `next_deal`."""
 
-    def __init__(self, players: int = 2, target: int = 121, seed: int = 0) -> None:
+    def __init__(self, players: int = 2, target: int = 121, seed: int = 0, number: int = 0) -> None:
+        """A seed has many games, and `number` picks one."""
         check_table(players, target)
         self.players, self.target = int(players), int(target)
-        self.key = mix(seed_key(seed), 0)
+        self.key = mix(seed_key(seed), whole_number("number", number, 0, 1 << 62))
         self.deal_number = 0
         self.state: Row = np.zeros(at.SIZE, np.int8)
         dealing.start_game(self.state, self.players, self.target, self.key)

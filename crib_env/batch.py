@@ -1,0 +1,109 @@
+"""Many games a call. docs/environment.md is the specification."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from crib_env import layout as at
+from crib_env import observation, stepping
+from crib_env.backends import Gpu, Threads
+from crib_env.chance import mix
+from crib_env.checks import checked_card, whole_number
+from crib_env.devices import Array
+from crib_env.errors import BadInput, IllegalMove
+from crib_env.settings import check_choice, read_settings
+from crib_env.tables import Tables
+
+
+@dataclass(frozen=True)
+class Step:
+    """Where `done` is true, the first three are already of the next game, and the others of the one that ended."""
+
+    observation: Array  # int8 (games, observation.SIZE), of the seat to move
+    action_mask: Array  # int8 (games, 52)
+    seat: Array  # int64 (games,), who moves
+    rewards: Array  # float32 (games, players), by seat, for this step alone
+    done: Array  # bool (games,)
+    scores: Array  # int64 (games, players), by seat
+
+
+class BatchEnv:
+    """`num_games` games, each waiting for a card from its seat to move. A finished game restarts by itself."""
+
+    def __init__(
+        self,
+        num_games: int,
+        seed: int | None = 0,
+        players: int = 2,
+        target: int = 121,
+        reward: str = "win",
+        episode: str = "game",
+        threads: int = 1,
+        device: str = "cpu",
+    ) -> None:
+        settings = read_settings(players, target, reward, episode)
+        check_choice("device", device, ("cpu", "cuda"))
+        threads = whole_number("threads", threads, 1, 1024)
+        self._backend = Gpu() if device == "cuda" else Threads(threads)
+        self._tables = Tables(num_games, seed, settings, self._backend)
+        self.num_games, self.players = self._tables.count, settings.players
+        self._draws = 0
+
+    def reset(self, seed: int | None = None, options: Mapping[str, Any] | None = None) -> Step:
+        """Start new games. `options` set up the first deal of each, and not of those that follow it."""
+        self._tables.reset(seed, options)
+        if seed is not None:
+            self._draws = 0
+        views, *seen = self._seen()
+        self._backend.run(stepping.observe_movers, self.num_games, self._tables.states, views, *seen)
+        scores = self.state()[:, at.SCORES : at.SCORES + self.players].astype(np.int64)
+        rest = np.zeros(scores.shape, np.float32), np.zeros(self.num_games, np.bool_), scores
+        return Step(*seen, *map(self._backend.put, rest))
+
+    def step(self, actions: Array) -> Step:
+        """Play a card in each game. If any is illegal, raise `IllegalMove` and change no game."""
+        backend, count, states = self._backend, self.num_games, self._states()
+        cards, illegal = backend.cards(actions, count), backend.put(np.array([at.NONE]))
+        backend.run(stepping.find_illegal, count, states, cards, illegal)
+        if (game := backend.get(illegal)[0]) != at.NONE:
+            try:
+                checked_card(backend.get(states)[game], backend.get(cards)[game])
+            except IllegalMove as error:
+                raise IllegalMove(f"game {game}: {error}") from None
+        views, *outputs = (
+            *self._seen(),
+            backend.output("rewards", (count, self.players), np.float32),
+            backend.output("done", (count,), np.bool_),
+            backend.output("scores", (count, self.players), np.int64),
+        )
+        backend.run(stepping.step_games, count, *self._tables.stepping_arguments(), cards, views, *outputs)
+        return Step(*outputs)
+
+    def random_actions(self) -> Array:
+        """A legal card for each game, uniformly. The draws follow from the seed."""
+        states, cards = self._states(), self._backend.output("cards", (self.num_games,), np.int64)
+        self._draws += 1
+        key = mix(self._tables.key, at.NONE)  # No game has this number.
+        self._backend.run(stepping.pick_random_cards, self.num_games, states, key, self._draws, cards)
+        return cards
+
+    def state(self) -> NDArray[np.int8]:
+        """A copy of everything, hidden cards too: (games, layout.SIZE)."""
+        return self._backend.get(self._states()).copy()
+
+    def _states(self) -> Array:
+        if not self._tables.started:
+            raise BadInput("there are no games yet: call reset() first")
+        return self._tables.states
+
+    def _seen(self) -> tuple[Array, Array, Array, Array]:
+        output, count = self._backend.output, self.num_games
+        return (
+            output("views", (count, at.SIZE), np.int8),
+            output("observation", (count, observation.SIZE), np.int8),
+            output("action_mask", (count, 52), np.int8),
+            output("seat", (count,), np.int64),
+        )

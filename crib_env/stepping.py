@@ -1,0 +1,152 @@
+"""The kernels that run many episodes. Each game has a state and a row of counters."""
+
+from typing import TypeAlias
+
+import numpy as np
+from numpy.typing import NDArray
+
+from crib_env import dealing, rules
+from crib_env import layout as at
+from crib_env.chance import below, mix
+from crib_env.compiled import Kernel, row_function
+from crib_env.layout import Row, Rows
+from crib_env.observation import Mask, Observation, write_mask, write_observation
+from crib_env.rewards import Rewards, pay_forfeit, step_and_pay
+from crib_env.scoring import RankPoints
+from crib_env.views import copy_row, write_view
+
+Ints: TypeAlias = NDArray[np.int64]
+Flags: TypeAlias = NDArray[np.bool_]
+
+# Counters.
+GAME, DEAL, COUNTERS = range(3)
+# Table i of a batch plays the seed's games i, i + GAME_STRIDE, ..., whatever the size of the batch.
+GAME_STRIDE = 1 << 32
+
+
+@row_function
+def arrange(state: Row, setup: Row, game_key: int) -> None:
+    """Change a game's first deal to suit a row from `first_deal.read_options`."""
+    dealer = state[at.DEALER] if setup[at.DEALER] == at.NONE else setup[at.DEALER]
+    copy_row(setup, state)
+    if dealing.unseen_cards(setup) == dealing.DECK:
+        dealing.deal(state, dealer, mix(game_key, 0))
+    else:
+        state[at.DEALER], state[at.TURN] = dealer, rules.seat_after(state[at.PLAYERS], dealer, 1)
+        dealing.deal_unseen(state, mix(game_key, 0))
+
+
+@row_function
+def _restart(state: Row, counters: Ints, key: int) -> None:
+    counters[GAME] += GAME_STRIDE
+    counters[DEAL] = 0
+    dealing.start_game(state, state[at.PLAYERS], state[at.TARGET], mix(key, counters[GAME]))
+
+
+@row_function
+def _carry_on(state: Row, counters: Ints, key: int, one_deal: bool) -> bool:
+    """Deal again if that is due. True if the episode is over."""
+    if state[at.PHASE] == at.DEAL_OVER and not one_deal:
+        counters[DEAL] += 1
+        dealing.next_deal(state, mix(key, counters[GAME]), counters[DEAL])
+    return bool(state[at.PHASE] > at.PLAYING)
+
+
+@row_function
+def observe_seat(state: Row, seat: int, view: Row, observation: Observation, mask: Mask) -> None:
+    write_view(state, seat, view)
+    write_observation(view, observation)
+    write_mask(view, mask)
+
+
+@Kernel
+def restart_games(i: int, games: Ints, states: Rows, counters: Ints, key: int) -> None:
+    _restart(states[games[i]], counters[games[i]], key)
+
+
+@Kernel
+def arrange_games(i: int, states: Rows, counters: Ints, key: int, setup: Row) -> None:
+    arrange(states[i], setup, mix(key, counters[i, GAME]))
+
+
+@Kernel
+def observe_movers(
+    i: int, states: Rows, views: Rows, observations: Observation, masks: Mask, seats: Ints
+) -> None:
+    observe_seat(states[i], states[i, at.TURN], views[i], observations[i], masks[i])
+    seats[i] = states[i, at.TURN]
+
+
+@Kernel
+def find_illegal(i: int, states: Rows, cards: Ints, found: Ints) -> None:
+    if not rules.is_legal(states[i], cards[i]) and found[0] == at.NONE:
+        found[0] = i
+
+
+@Kernel
+def pick_random_cards(i: int, states: Rows, key: int, call: int, cards: Ints) -> None:
+    slot = below(mix(mix(key, call), i), rules.legal_count(states[i]))
+    cards[i] = states[i, rules.hand_at(states[i, at.TURN]) + slot]
+
+
+@Kernel
+def step_games(
+    i: int,
+    states: Rows,
+    counters: Ints,
+    key: int,
+    kind: int,
+    one_deal: bool,
+    table: RankPoints,
+    cards: Ints,
+    views: Rows,
+    observations: Observation,
+    masks: Mask,
+    seats: Ints,
+    rewards: Rewards,
+    done: Flags,
+    scores: Ints,
+) -> None:
+    """A legal card in every game, restarting those that end."""
+    state = states[i]
+    for seat in range(state[at.PLAYERS]):
+        rewards[i, seat] = 0
+    step_and_pay(state, cards[i], kind, table, rewards[i])
+    for seat in range(state[at.PLAYERS]):
+        scores[i, seat] = state[at.SCORES + seat]
+    done[i] = _carry_on(state, counters[i], key, one_deal)
+    if done[i]:
+        _restart(state, counters[i], key)
+    observe_seat(state, state[at.TURN], views[i], observations[i], masks[i])
+    seats[i] = state[at.TURN]
+
+
+@Kernel
+def play_or_forfeit(
+    i: int,
+    states: Rows,
+    counters: Ints,
+    key: int,
+    kind: int,
+    one_deal: bool,
+    table: RankPoints,
+    games: Ints,
+    cards: Ints,
+    rewards: Rewards,
+    done: Flags,
+    legal: Flags,
+) -> None:
+    """A card in each of some games, adding to their rewards. Those that end are left as they ended."""
+    game = games[i]
+    legal[i] = rules.is_legal(states[game], cards[i])
+    if legal[i]:
+        step_and_pay(states[game], cards[i], kind, table, rewards[game])
+        done[game] = _carry_on(states[game], counters[game], key, one_deal)
+    else:
+        pay_forfeit(states[game], kind, rewards[game])
+        done[game] = True
+
+
+@Kernel
+def write_seat_views(i: int, states: Rows, seat: int, views: Rows) -> None:
+    write_view(states[i], seat, views[i])
