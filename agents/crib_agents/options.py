@@ -12,8 +12,8 @@ from crib_env import layout as at
 from crib_env.compiled import row_function
 from crib_env.dealing import lowest_card
 from crib_env.layout import Row
-from crib_env.rules import cards_dealt, hand_at
-from crib_env.scoring import rank_pips
+from crib_env.rules import cards_dealt, hand_at, history_of, legal_count
+from crib_env.scoring import peg_points, rank_pips
 
 MAX_OPTIONS = 15
 PLAY_OPTIONS = at.KEPT
@@ -30,6 +30,34 @@ def option_count(row: Row) -> int:
     if row[at.PHASE] == at.PLAYING:
         return int(row[at.HELD + row[at.TURN]])
     return MAX_OPTIONS if row[at.PLAYERS] == 2 else cards_dealt(row[at.PLAYERS])
+
+
+@row_function
+def is_open(row: Row, option: int) -> bool:
+    """Whether an option, below `option_count`, may be chosen."""
+    if row[at.PHASE] == at.PLAYING:
+        return can_lay(row, option)
+    if row[at.HELD + row[at.TURN]] == cards_dealt(row[at.PLAYERS]):
+        return True
+    first, second = thrown_cards(row, dealt_cards(row), option)
+    return can_throw(row, first, second)
+
+
+@row_function
+def rank_held(row: Row, option: int) -> int:
+    rank: int = row[hand_at(row[at.TURN]) + option] >> 2
+    return rank
+
+
+@row_function
+def pegging_out(row: Row) -> int:
+    """A play option that wins the game at once, or NONE."""
+    if row[at.PHASE] == at.PLAYING:
+        need, history = row[at.TARGET] - row[at.SCORES + row[at.TURN]], history_of(row)
+        for option in range(legal_count(row)):
+            if peg_points(history, row[at.COUNT], rank_held(row, option)) >= need:
+                return option
+    return at.NONE
 
 
 @row_function

@@ -1,0 +1,72 @@
+"""From views to features, in either phase."""
+
+import numpy as np
+
+from crib_agents import options
+from crib_agents.averages import CribTotals, crib_totals
+from crib_agents.features.discard import write_discard_features
+from crib_agents.features.play import write_play_features
+from crib_agents.features.sparse import CLOSED, SLOTS, Features, Floats, Ids, Sizes
+from crib_agents.win_table import Chances
+from crib_env import layout as at
+from crib_env.compiled import Kernel, row_function
+from crib_env.devices import CPU, Device
+from crib_env.layout import Row, Rows
+from crib_env.scoring import RankPoints, rank_points
+
+
+class FeatureWriter:
+    def __init__(self, table: Chances, device: Device = CPU) -> None:
+        self.device = device
+        self.tables = device.put(rank_points()), device.put(crib_totals()), device.put(table)
+
+    def __call__(self, views: Rows, all_playing: bool = False) -> Features:
+        """Features of movers' views. With `all_playing` there is room for the play's options alone."""
+        features = blank_features(self.device, len(views), all_playing)
+        self.device.run(_write_all, len(views), views, *self.tables, *features)
+        return features
+
+
+def blank_features(device: Device, rows: int, all_playing: bool = False) -> Features:
+    width = options.PLAY_OPTIONS if all_playing else options.MAX_OPTIONS
+    return Features(
+        device.zeros((rows, 1 + width, SLOTS), np.int16),
+        device.zeros((rows, 1 + width, SLOTS), np.float32),
+        device.zeros((rows, 1 + width), np.int16),
+        device.zeros((rows, width), np.float32),
+    )
+
+
+@row_function
+def write_features(
+    view: Row,
+    points: RankPoints,
+    cribs: CribTotals,
+    table: Chances,
+    ids: Ids,
+    weights: Floats,
+    sizes: Sizes,
+    obvious: Floats,
+) -> None:
+    for option in range(len(obvious)):
+        sizes[option + 1] = 0
+        obvious[option] = CLOSED
+    if view[at.PHASE] == at.PLAYING:
+        write_play_features(view, points, table, ids, weights, sizes, obvious)
+    else:
+        write_discard_features(view, points, cribs, table, ids, weights, sizes, obvious)
+
+
+@Kernel
+def _write_all(
+    i: int,
+    views: Rows,
+    points: RankPoints,
+    cribs: CribTotals,
+    table: Chances,
+    ids: Ids,
+    weights: Floats,
+    sizes: Sizes,
+    obvious: Floats,
+) -> None:
+    write_features(views[i], points, cribs, table, ids[i], weights[i], sizes[i], obvious[i])

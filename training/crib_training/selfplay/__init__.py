@@ -1,0 +1,1 @@
+"""Learning move values by self-play. docs/training.md gives the method."""

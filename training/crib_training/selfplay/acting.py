@@ -1,0 +1,235 @@
+"""The actor: play deals, try the other moves on the same cards, and report what each was worth."""
+
+import itertools
+import math
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from crib_agents import options
+from crib_agents.agent import Agent, Moves
+from crib_agents.features.sparse import Floats
+from crib_agents.net import ValueAgent
+from crib_agents.rollouts import Choose, Indices, make_move, outcome, play_out, show_all
+from crib_agents.win_table import Chances, WinTable, point_worth
+from crib_env import layout as at
+from crib_env import rules
+from crib_env.chance import fraction, mix
+from crib_env.compiled import Kernel
+from crib_env.dealing import next_deal, start_game
+from crib_env.devices import Array, Device
+from crib_env.layout import Rows
+from crib_env.scoring import RankPoints, rank_points
+from crib_env.views import copy_row, write_mover_views
+
+# Where a point is worth less than this the game is all but decided. Targets are not magnified further, and
+# they count points a little, so that the agent still plays sensibly.
+_LEAST_WORTH = 0.008
+_POINTS_WHEN_DECIDED = 0.25
+# The discards tried beside the one made are drawn with this much Gumbel noise, in points.
+_DISCARD_SPREAD = 0.7
+
+
+class Lesson(NamedTuple):
+    """Decisions of one phase, and what their options turned out to be worth."""
+
+    views: Array  # (n, layout.SIZE)
+    tried: Array  # (n, options), bool
+    targets: Array  # (n, options), in points; only differences between those tried mean anything
+
+
+class Experience(NamedTuple):
+    discards: Lesson
+    plays: Lesson
+    finished: Array  # (deals, layout.SIZE): the deals as they ended, which the next ones follow
+
+
+@dataclass(frozen=True)
+class Task:
+    """One actor's share of an iteration. Its result depends on this and the weights alone."""
+
+    previous: Array  # (deals, layout.SIZE): each game's last deal, or zeros to start one
+    key: int
+    players: int
+    noise: float
+    discards_tried: int
+    discard_share: float
+
+
+def act(learner: ValueAgent, table: WinTable, task: Task, opponent: Agent | None = None) -> Experience:
+    """Self-play; or, with an opponent, seat 0's side plays against it and only that side learns."""
+    device = learner.device
+    points, chances = device.put(rank_points()), device.put(table.values)
+    dealt = device.zeros((len(task.previous), at.SIZE), np.int8)
+    device.run(_deal_next, len(dealt), task.previous, task.players, mix(task.key, 0), dealt)
+
+    played, choose = dealt + 0, _seated(learner, opponent, task)
+    steps: list[tuple[Indices, Rows, Moves]] = []
+    play_out(device, played, choose, lambda deals, moves: steps.append((deals, played[deals], moves)))
+    deals, states, moves = (device.join(list(column)) for column in zip(*steps, strict=True))
+
+    ours = states[:, at.TURN] >= 0 if opponent is None else _is_first_side(states, task.players)
+    discarding = states[:, at.PHASE] == at.DISCARDING
+    studied = discarding & (deals < math.ceil(task.discard_share * len(dealt)))
+    decisions = device.where(ours & (studied | ~discarding))[0]
+    deals, states, moves, discarding = (
+        deals[decisions],
+        states[decisions],
+        moves[decisions],
+        discarding[decisions],
+    )
+
+    views = device.zeros((len(states), at.SIZE), np.int8)
+    device.run(write_mover_views, len(states), states, views)
+    values = device.zeros((len(states), options.MAX_OPTIONS), np.float32)
+    values[discarding] = learner.values(views[discarding])
+    tried, scratch = device.zeros(values.shape, np.bool_), device.zeros((len(states), 2), np.int8)
+    device.run(
+        _pick_trials, len(views), views, moves, values, task.discards_tried, mix(task.key, 1), scratch, tried
+    )
+
+    trials = device.where(tried)
+    branches, scratch = (
+        device.zeros((len(trials[0]), at.SIZE), np.int8),
+        device.zeros((len(trials[0]), 2), np.int8),
+    )
+    device.run(_branch, len(branches), *trials, deals, states, moves, played, scratch, branches)
+    play_out(device, branches, choose)
+    targets = device.zeros(values.shape, np.float32)
+    tables = points, chances, int(table.skunks)
+    device.run(_judge, len(branches), *trials, deals, states, dealt, branches, *tables, targets)
+
+    device.run(show_all, len(played), played, points)
+    playing, width = ~discarding & tried.any(1), options.PLAY_OPTIONS
+    return Experience(
+        Lesson(views[discarding], tried[discarding], targets[discarding]),
+        Lesson(views[playing], tried[:, :width][playing], targets[:, :width][playing]),
+        played,
+    )
+
+
+def join_experience(device: Device, parts: list[Experience]) -> Experience:
+    def join_lessons(lessons: list[Lesson]) -> Lesson:
+        return Lesson(*(device.join(list(column)) for column in zip(*lessons, strict=True)))
+
+    return Experience(
+        join_lessons([part.discards for part in parts]),
+        join_lessons([part.plays for part in parts]),
+        device.join([part.finished for part in parts]),
+    )
+
+
+def _is_first_side(rows: Array, players: int) -> Array:
+    return rows[:, at.TURN] % rules.side_count(players) == 0
+
+
+def _seated(learner: ValueAgent, opponent: Agent | None, task: Task) -> Choose:
+    calls = itertools.count(2)
+
+    def explore(views: Rows) -> Moves:
+        return learner.choose(views, task.noise, mix(task.key, next(calls)))
+
+    if opponent is None:
+        return explore
+    other = opponent.seeded(task.key)
+
+    def by_seat(views: Rows) -> Moves:
+        device, ours = learner.device, _is_first_side(views, task.players)
+        moves: Moves = device.zeros((len(views), 2), np.int8)
+        moves[ours] = explore(views[ours])
+        if not ours.all():
+            theirs = views[~ours]
+            on_device = getattr(other, "device", None) is device
+            moves[~ours] = other.choose(theirs) if on_device else device.put(other.choose(device.get(theirs)))
+        return moves
+
+    return by_seat
+
+
+@Kernel
+def _deal_next(i: int, previous: Rows, players: int, key: int, dealt: Rows) -> None:
+    """Scores carry over, so that they come up as often as in real games."""
+    if previous[i, at.PHASE] == at.DEAL_OVER:
+        copy_row(previous[i], dealt[i])
+        next_deal(dealt[i], key, i)
+    else:
+        start_game(dealt[i], players, 121, mix(key, i))
+
+
+@Kernel
+def _pick_trials(
+    i: int,
+    views: Rows,
+    made: Moves,
+    values: Floats,
+    discards: int,
+    key: int,
+    scratch: Moves,
+    tried: NDArray[np.bool_],
+) -> None:
+    """Every card; or the discard made and a few good others. Only the view decides, which keeps targets fair."""
+    view, count = views[i], options.option_count(views[i])
+    if view[at.PHASE] == at.PLAYING:
+        for option in range(count if options.pegging_out(view) == at.NONE else 0):
+            tried[i, option] = options.can_lay(view, option)
+        return
+    for option in range(count):
+        options.write_move(view, option, scratch[i])
+        tried[i, option] = scratch[i, 0] == made[i, 0] and scratch[i, 1] == made[i, 1]
+        values[i, option] -= _DISCARD_SPREAD * math.log(-math.log(fraction(mix(mix(key, i), option))))
+    for _ in range(min(discards, count) - 1):
+        best = at.NONE
+        for option in range(count):
+            if not tried[i, option] and (best == at.NONE or values[i, option] > values[i, best]):
+                best = option
+        tried[i, best] = True
+
+
+@Kernel
+def _branch(
+    i: int,
+    decisions: Indices,
+    choices: Indices,
+    deals: Indices,
+    states: Rows,
+    made: Moves,
+    played: Rows,
+    scratch: Moves,
+    branches: Rows,
+) -> None:
+    decision, branch, move = decisions[i], branches[i], scratch[i]
+    as_played = played[deals[decision]]
+    options.write_move(states[decision], choices[i], move)
+    if move[0] == made[decision, 0] and move[1] == made[decision, 1]:
+        copy_row(as_played, branch)
+        return
+    copy_row(states[decision], branch)
+    make_move(branch, move)
+    while branch[at.PHASE] == at.DISCARDING:  # The others cannot see this discard, so theirs stand.
+        rules.move(branch, as_played[rules.hand_at(branch[at.TURN]) + branch[at.HELD + branch[at.TURN]] - 1])
+
+
+@Kernel
+def _judge(
+    i: int,
+    decisions: Indices,
+    choices: Indices,
+    deals: Indices,
+    states: Rows,
+    dealt: Rows,
+    branches: Rows,
+    points: RankPoints,
+    table: Chances,
+    skunks: int,
+    targets: Floats,
+) -> None:
+    """Divide by what a point is worth, so that early deals teach as much as the last."""
+    state = states[decisions[i]]
+    value, lead = outcome(
+        branches[i], state[at.TURN], state[at.PHASE] == at.DISCARDING, points, table, skunks
+    )
+    worth = point_worth(table, dealt[deals[decisions[i]]], state[at.TURN])
+    scale = max(worth, _LEAST_WORTH)
+    targets[decisions[i], choices[i]] = (value + _POINTS_WHEN_DECIDED * (scale - worth) * lead) / scale
