@@ -1,17 +1,99 @@
-"""From a spec, such as `expected` or a checkpoint's path, to an agent."""
+"""From a spec, such as `expected` or a checkpoint's path, to an agent. Each kind is imported on demand."""
 
+import importlib
 import os
+import re
+from pathlib import Path
+from typing import Any
 
 from crib_agents.agent import Agent
-from crib_agents.baselines import ExpectedAgent, GreedyAgent, RandomAgent
+from crib_agents.guarded import TIMEOUT
 from crib_env.errors import BadInput
+from crib_env.files import nearest
+
+# Each name's module, class and arguments.
+_BUILT_IN: dict[str, tuple[str, str, dict[str, Any]]] = {
+    "random": ("baselines", "RandomAgent", {}),
+    "greedy": ("baselines", "GreedyAgent", {}),
+    "guide": ("guide", "GuideAgent", {}),
+    "expected": ("baselines", "ExpectedAgent", {}),
+    "expert": ("expert", "ExpertAgent", {}),
+    "net": ("net", "ShippedNet", {}),
+    "net-skunk": ("net", "ShippedNet", {"objective": "skunk"}),
+    "best": ("search", "SearchAgent", {}),
+}
+NAMES = tuple(_BUILT_IN)
+RUN_MODEL = "model.safetensors"
+MAX_ROLLOUTS = 10_000_000
+
+_PYTHON_NAME = re.compile(r"(?:\w[\w.-]*|.+\.py)\s*:\s*[^\W\d][\w.]*")
 
 
-def load(spec: str | os.PathLike[str], seed: int = 0) -> Agent:
-    if spec == "random":
-        return RandomAgent(seed)
-    if spec == "greedy":
-        return GreedyAgent()
-    if spec == "expected":
-        return ExpectedAgent()
-    raise BadInput(f"there is no agent called {spec!r}")
+def load(spec: Any, seed: int = 0, timeout: float = TIMEOUT) -> Agent:
+    """The agent that `spec` names.
+
+    A spec is one of `NAMES`, `best:ROLLOUTS`, a checkpoint, a run's folder, `package.module:name` or
+    `cmd:COMMAND`. From Python it may also be an agent itself, or a function of (observation, action_mask).
+    `seed` seeds an agent that moves at random. A user's agent has `timeout` seconds for each reply.
+    """
+    if isinstance(spec, Agent):
+        return spec
+    if isinstance(spec, os.PathLike):
+        agent, name = _from_path(Path(spec)), str(spec)
+    elif isinstance(spec, str):
+        agent, name = _from_text(spec.strip(), timeout).seeded(seed), spec.strip()
+    else:
+        from crib_agents.python_agents import PythonAgent
+
+        return PythonAgent(spec, timeout=timeout)
+    agent.name = name.lower() if name.lower() in NAMES else name
+    return agent
+
+
+def _from_text(spec: str, timeout: float) -> Agent:
+    kind, colon, rest = spec.partition(":")
+    if spec.lower() in NAMES:
+        return _built_in(spec.lower())
+    if colon and kind.lower() == "cmd":
+        from crib_agents.bots import BotAgent
+
+        return BotAgent(rest.strip(), timeout)
+    if spec and os.path.exists(os.path.expanduser(spec)):  # noqa: PTH110, PTH111 (Path raises on odd text)
+        return _from_path(Path(spec))
+    if colon and kind.lower() == "best":
+        if not re.fullmatch(r"[0-9]{1,8}", rest.strip()) or not 1 <= int(rest) <= MAX_ROLLOUTS:
+            raise BadInput(f"best:ROLLOUTS takes a number from 1 to {MAX_ROLLOUTS}, not {rest!r:.40}")
+        return _built_in("best", rollouts=int(rest))
+    if _PYTHON_NAME.fullmatch(spec):
+        from crib_agents.python_agents import PythonAgent, import_named
+
+        return PythonAgent(import_named(spec), spec, timeout)
+    if re.search(r"[/\\.]", spec):
+        raise BadInput(f"there is no file or folder {spec!r:.200} (a Python agent is named module:name)")
+    raise BadInput(f"there is no agent called {spec!r:.60}: {nearest(spec, NAMES)}")
+
+
+def _built_in(name: str, **settings: Any) -> Agent:
+    module, kind, arguments = _BUILT_IN[name]
+    agent: Agent = getattr(importlib.import_module(f"crib_agents.{module}"), kind)(**arguments, **settings)
+    return agent
+
+
+def _from_path(path: Path) -> Agent:
+    from crib_agents.checkpoints import read_checkpoint
+
+    path = path.expanduser()
+    if path.suffix == ".py":
+        raise BadInput(f"say which agent in the file you mean, as in {path}:MyAgent")
+    if path.is_dir():
+        if not (path / RUN_MODEL).is_file():
+            raise BadInput(f"the folder {path} is not a training run: it has no {RUN_MODEL}")
+        path /= RUN_MODEL
+    checkpoint = read_checkpoint(path)
+    if checkpoint.header.kind == "ppo":
+        from crib_agents.ppo_agent import PpoAgent
+
+        return PpoAgent(checkpoint)
+    from crib_agents.net import NetAgent
+
+    return NetAgent(checkpoint)

@@ -1,0 +1,3 @@
+from crib_app.cli import main
+
+main()

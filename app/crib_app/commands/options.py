@@ -1,0 +1,17 @@
+"""Options that several commands share."""
+
+from typing import Annotated
+
+import typer
+
+AGENT_HELP = (
+    "random, greedy, guide, expected, expert, net, net-skunk, best, best:ROLLOUTS, "
+    "a checkpoint or a run's folder, package.module:name, or cmd:COMMAND."
+)
+
+Players = Annotated[int, typer.Option(help="2, 3, or 4 in two partnerships.")]
+Target = Annotated[int, typer.Option(help="The score that wins: 121 or 61.")]
+Seed = Annotated[int, typer.Option(help="The same seed deals the same cards.")]
+Cores = Annotated[int | None, typer.Option(help="Threads to play on. [default: every core]")]
+Adjust = Annotated[bool, typer.Option(help="Also estimate win rates with the luck of the cards taken out.")]
+Timeout = Annotated[float, typer.Option(help="Seconds that your own agent or bot may take over one reply.")]
