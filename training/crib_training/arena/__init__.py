@@ -1,0 +1,7 @@
+"""Matches and tournaments between agents, with figures that can be trusted."""
+
+from crib_training.arena.evaluation import evaluate
+from crib_training.arena.report import BASELINES, print_results, report_baselines
+from crib_training.arena.results import Result
+
+__all__ = ["BASELINES", "Result", "evaluate", "print_results", "report_baselines"]

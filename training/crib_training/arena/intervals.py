@@ -1,0 +1,38 @@
+"""95% intervals from sets of games. The sets are independent; the games within one are not."""
+
+import math
+from statistics import NormalDist
+from typing import TypeAlias
+
+import numpy as np
+from numpy.typing import NDArray
+
+Interval: TypeAlias = tuple[float, float]
+
+Z = NormalDist().inv_cdf(0.975)
+# A few sets can all come out alike by chance, so this many sets' worth of ordinary spread is added.
+_PRIOR_SETS = 2
+
+
+def rate_interval(shares: NDArray[np.float64], games_a_set: int) -> tuple[float, Interval]:
+    """A win rate from each set's share of wins, with Wilson's interval at `equivalent_games`."""
+    rate, games = min(max(float(shares.mean()), 0.0), 1.0), equivalent_games(shares, games_a_set)
+    centre = (games * rate + Z**2 / 2) / (games + Z**2)
+    reach = Z * math.sqrt(games * rate * (1 - rate) + Z**2 / 4) / (games + Z**2)
+    return rate, (max(0.0, min(rate, centre - reach)), min(1.0, max(rate, centre + reach)))
+
+
+def equivalent_games(shares: NDArray[np.float64], games_a_set: int) -> float:
+    """How many independent games would pin the rate down as well as these sets do."""
+    sets, games = len(shares), len(shares) * games_a_set
+    rate = min(max(float(shares.mean()), 0.5 / games), 1 - 0.5 / games)
+    spread = float(shares.var()) * sets / (rate * (1 - rate) / games_a_set)
+    return games * (sets - 1 + _PRIOR_SETS) / (spread + _PRIOR_SETS)
+
+
+def mean_interval(values: NDArray[np.float64], usual_variance: float = 1.0) -> tuple[float, Interval]:
+    """The mean of a value for each set."""
+    sets, mean = len(values), float(values.mean())
+    variance = (float(values.var()) * sets + _PRIOR_SETS * usual_variance) / (sets - 1 + _PRIOR_SETS)
+    reach = Z * math.sqrt(variance / sets)
+    return mean, (mean - reach, mean + reach)

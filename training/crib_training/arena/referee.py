@@ -1,0 +1,122 @@
+"""The compiled side of a match: it deals, checks and makes moves, and keeps the score sheet.
+
+Games come in sets. All games of a set have the same cards, and in game k of it the agent holds side k.
+"""
+
+from typing import TypeAlias
+
+import numpy as np
+from numpy.typing import NDArray
+
+from crib_env import dealing, rules
+from crib_env import layout as at
+from crib_env.chance import mix
+from crib_env.compiled import Kernel, row_function
+from crib_env.layout import Row, Rows
+from crib_env.scoring import RankPoints
+from crib_env.views import write_view
+
+# Whom a game waits for.
+AGENT, OPPONENT, NOBODY, ILLEGAL = range(4)
+
+# (games, AGENT or OPPONENT, role, entry): points summed over deals.
+Tallies: TypeAlias = NDArray[np.int32]
+ROLES = PONE, DEALER = range(2)
+ENTRIES = DEALS, PLAY, HAND, CRIB = range(4)
+# A deal is tallied if it starts with every side this far out. Leaving out only those that end a game
+# would leave out the high-scoring ones.
+FAR_OUT = 35
+
+# (games, NOTED_DEALS, NOTE_SIZE): each deal's starting scores by seat, and its crib.
+Notes: TypeAlias = NDArray[np.int8]
+NOTED_DEALS = 24
+NOTED_SCORES, NOTED_CRIB = 0, at.MAX_SEATS
+NOTE_SIZE = NOTED_CRIB + at.KEPT
+
+
+@Kernel
+def start_games(
+    i: int, states: Rows, waiting: NDArray[np.int8], players: int, target: int, key: int, first_set: int
+) -> None:
+    sides = rules.side_count(players)
+    dealing.start_game(states[i], players, target, mix(key, first_set + i // sides))
+    waiting[i] = _awaited(states[i], i % sides)
+
+
+@Kernel
+def write_views(i: int, games: NDArray[np.int64], states: Rows, views: Rows) -> None:
+    state = states[games[i]]
+    write_view(state, state[at.TURN], views[i])
+
+
+@Kernel
+def make_moves(
+    i: int,
+    games: NDArray[np.int64],
+    moves: NDArray[np.int8],
+    states: Rows,
+    waiting: NDArray[np.int8],
+    deals: NDArray[np.int32],
+    tallies: Tallies,
+    notes: Notes,
+    key: int,
+    first_set: int,
+    table: RankPoints,
+) -> None:
+    """Make each game's move, then any forced cards, and deal again if the deal is over."""
+    game = games[i]
+    state, sides = states[game], rules.side_count(states[game, at.PLAYERS])
+    first, second = moves[i, 0], moves[i, 1]
+    two_cards = state[at.HELD + state[at.TURN]] == at.MAX_DEALT
+    second_fits = (second != first and rules.is_legal(state, second)) if two_cards else second == at.NONE
+    if not (second_fits and rules.is_legal(state, first)):
+        waiting[game] = ILLEGAL
+        return
+    rules.step(state, first, table)
+    if two_cards:
+        rules.step(state, second, table)
+    while rules.legal_count(state) == 1:
+        rules.step(state, state[rules.hand_at(state[at.TURN])], table)
+
+    if state[at.PHASE] >= at.DEAL_OVER:
+        if deals[game] < NOTED_DEALS:
+            _close_deal(state, game % sides, notes[game, deals[game]], tallies[game])
+        deals[game] += 1
+    if state[at.PHASE] == at.DEAL_OVER:
+        dealing.next_deal(state, mix(key, first_set + game // sides), deals[game])
+        if deals[game] < NOTED_DEALS:
+            for seat in range(at.MAX_SEATS):
+                notes[game, deals[game], NOTED_SCORES + seat] = state[at.SCORES + seat]
+    waiting[game] = _awaited(state, game % sides)
+
+
+@row_function
+def _awaited(state: Row, agent_side: int) -> int:
+    if state[at.PHASE] == at.GAME_OVER:
+        return NOBODY
+    return AGENT if rules.side_of(state[at.PLAYERS], state[at.TURN]) == agent_side else OPPONENT
+
+
+@row_function
+def _close_deal(state: Row, agent_side: int, note: NDArray[np.int8], tally: Tallies) -> None:
+    players = state[at.PLAYERS]
+    a, b, c, d = rules.shown_cards(state, players)
+    note[NOTED_CRIB], note[NOTED_CRIB + 1], note[NOTED_CRIB + 2], note[NOTED_CRIB + 3] = a, b, c, d
+    for seat in range(players):
+        if state[at.TARGET] - note[NOTED_SCORES + seat] < FAR_OUT:
+            return
+    for side in range(rules.side_count(players)):
+        _add(tally, state, agent_side, side, DEALS, 1)
+    _add(tally, state, agent_side, state[at.DEALER], PLAY, state[at.HEELS])
+    for play in range(state[at.LAID]):
+        _add(tally, state, agent_side, state[at.PLAYED_BY + play], PLAY, state[at.PEGGED + play])
+    for turn in range(state[at.SHOWN]):
+        entry = CRIB if turn == players else HAND
+        _add(tally, state, agent_side, rules.shown_by(state, turn), entry, state[at.SHOW_POINTS + turn])
+
+
+@row_function
+def _add(tally: Tallies, state: Row, agent_side: int, seat: int, entry: int, amount: int) -> None:
+    side = rules.side_of(state[at.PLAYERS], seat)
+    role = DEALER if side == rules.side_of(state[at.PLAYERS], state[at.DEALER]) else PONE
+    tally[AGENT if side == agent_side else OPPONENT, role, entry] += amount

@@ -1,0 +1,69 @@
+"""Results as tables for people."""
+
+from collections.abc import Callable, Sequence
+from typing import Any
+
+from rich import box
+from rich.console import Console
+from rich.table import Table
+from rich.text import Text
+
+from crib_training.arena.evaluation import evaluate, seated
+from crib_training.arena.results import Adjusted, Result
+
+BASELINES = ("random", "greedy", "guide", "expected", "expert")
+
+
+def report_baselines(
+    agent: Any, games: int = 10_000, seed: int = 0, players: int = 2, **settings: Any
+) -> list[Result]:
+    """Play `agent` against each baseline, and print the table. `settings` go to `evaluate`."""
+    with seated([agent], players) as (player,):
+        results = [evaluate(player, baseline, games, seed, players, **settings) for baseline in BASELINES]
+    print_results(results)
+    return results
+
+
+def print_results(results: Sequence[Result], console: Console | None = None) -> None:
+    """One agent's results, a row for each opponent."""
+    console, first = console or Console(), results[0]
+    table = f"{first.players} players to {first.target}, seed {first.seed}"
+    even = " An even match is 33.3%." if first.players == 3 else ""
+    console.print(Text(f"{first.agent}: {first.games:,} games against each; {table}.{even}"), soft_wrap=True)
+
+    wins: dict[str, Callable[[Result], str]] = {"Wins (95% interval)": rate_text}
+    if first.adjusted:
+        wins["Luck-adjusted"] = lambda result: rate_text(result.best_estimate)
+        wins["Worth games"] = lambda result: f"{result.adjusted.worth_games:,}" if result.adjusted else ""
+    margins: dict[str, Callable[[Result], str]] = {
+        "Skunks": lambda result: f"{result.skunks:.1%}",
+        "Skunked": lambda result: f"{result.skunked:.1%}",
+        "Game points": lambda result: (
+            f"{result.game_points:+.3f} +/- {result.game_points_ci95[1] - result.game_points:.3f}"
+        ),
+        "Play": lambda result: f"{result.points_gained.play:+.2f}",
+        "Hand": lambda result: f"{result.points_gained.hand:+.2f}",
+        "Crib": lambda result: f"{result.points_gained.crib:+.2f}",
+    }
+    for columns in (wins, margins):
+        rows = [[result.opponent, *(cell(result) for cell in columns.values())] for result in results]
+        print_table(console, ["Opponent", *columns], rows)
+    console.print(Text("\nGame points are a game; play, hand and crib are points gained a deal.", "dim"))
+
+
+def print_table(console: Console, headings: Sequence[str], rows: Sequence[Sequence[str]]) -> None:
+    """Names in the first column and figures in the rest. All of it stays text, never markup."""
+    table = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False)
+    table.add_column(Text(headings[0]), overflow="fold")
+    for heading in headings[1:]:
+        table.add_column(Text(heading), justify="right", no_wrap=True)
+    for row in rows:
+        table.add_row(*map(Text, row))
+    console.print()
+    console.print(table)
+
+
+def rate_text(estimate: Result | Adjusted) -> str:
+    low, high = estimate.ci95
+    digits = 2 if high - low < 0.01 or not 0.01 < estimate.win_rate < 0.99 else 1
+    return f"{estimate.win_rate:.{digits}%} ({100 * low:.{digits}f}-{100 * high:.{digits}f})"
