@@ -1,6 +1,7 @@
 """One game, a card at a time, with checked moves and events."""
 
 import copy
+import itertools
 from typing import Self
 
 import numpy as np
@@ -77,7 +78,10 @@ class Game:
             raise IllegalMove("the deal is over, so there is nothing to redeal")
         twin = self.clone()
         twin.key = seed_key(seed, "redeal")
-        twin.state = self.view(seat)
-        dealing.deal_unseen(twin.state, mix(twin.key, self.deal_number))
+        for attempt in itertools.count():
+            twin.state = self.view(seat)
+            dealing.deal_unseen(twin.state, mix(mix(twin.key, self.deal_number), attempt))
+            if rules.legal_count(twin.state):  # The seat to move did not say go, and everyone saw that too.
+                break
         twin.state[at.HEELS : at.CARDS] = self.state[at.HEELS : at.CARDS]
         return twin
