@@ -3,5 +3,6 @@
 from crib_training.arena.evaluation import evaluate
 from crib_training.arena.report import BASELINES, print_results, report_baselines
 from crib_training.arena.results import Result
+from crib_training.arena.round_robin import Tournament, tournament
 
-__all__ = ["BASELINES", "Result", "evaluate", "print_results", "report_baselines"]
+__all__ = ["BASELINES", "Result", "Tournament", "evaluate", "print_results", "report_baselines", "tournament"]

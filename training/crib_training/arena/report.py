@@ -10,6 +10,7 @@ from rich.text import Text
 
 from crib_training.arena.evaluation import evaluate, seated
 from crib_training.arena.results import Adjusted, Result
+from crib_training.arena.round_robin import Tournament
 
 BASELINES = ("random", "greedy", "guide", "expected", "expert")
 
@@ -49,6 +50,26 @@ def print_results(results: Sequence[Result], console: Console | None = None) -> 
         rows = [[result.opponent, *(cell(result) for cell in columns.values())] for result in results]
         print_table(console, ["Opponent", *columns], rows)
     console.print(Text("\nGame points are a game; play, hand and crib are points gained a deal.", "dim"))
+
+
+def print_tournament(tournament: Tournament, console: Console) -> None:
+    first, places = tournament.results[0], [str(place + 1) for place in range(len(tournament.ratings))]
+    console.print(
+        Text(f"{first.games:,} games a pair; {first.players} players to {first.target}, seed {first.seed}.")
+    )
+    rows = [
+        [f"{place} {one.agent}", f"{one.rating:+.1f}", f"{one.ci95[1] - one.rating:.1f}"]
+        + ["" if rate is None else f"{100 * rate:.1f}" for rate in rates]
+        for place, one, rates in zip(places, tournament.ratings, tournament.cross_table(), strict=True)
+    ]
+    print_table(console, ["Agent", "Elo", "+/-", *(f"v {place}" for place in places)], rows)
+    reach = max(high - low for low, high in (result.best_estimate.ci95 for result in tournament.results)) / 2
+    legend = (
+        f"\nElo is above {tournament.anchor}, with its 95% interval.\n"
+        f"The rest is the % of games that the row wins{', luck-adjusted' if first.adjusted else ''}, "
+        f"each +/- {100 * reach:.1f} or less."
+    )
+    console.print(Text(legend, "dim"))
 
 
 def print_table(console: Console, headings: Sequence[str], rows: Sequence[Sequence[str]]) -> None:

@@ -1,0 +1,41 @@
+import io
+import json
+import os
+import sys
+from typing import NamedTuple
+
+import pytest
+from hypothesis import settings
+
+# Tests run in several processes at once, so threads inside one only get in the way.
+os.environ.setdefault("OMP_NUM_THREADS", "1")
+
+settings.register_profile("seeded", derandomize=True, database=None, deadline=None)
+settings.load_profile("seeded")
+
+
+class Ran(NamedTuple):
+    status: int
+    out: str
+    err: str
+
+    def json(self):
+        assert self.status == 0, self.err
+        return json.loads(self.out)
+
+
+@pytest.fixture
+def crib(capsys, monkeypatch, tmp_path):
+    """Runs the `crib` command in this process, in an empty folder."""
+    from crib_app.cli import main
+
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setattr(sys, "path", sys.path.copy())
+
+    def run(*words, stdin=b""):
+        monkeypatch.setattr(sys, "stdin", io.TextIOWrapper(io.BufferedReader(io.BytesIO(stdin)), "utf-8"))
+        with pytest.raises(SystemExit) as exit_:
+            main([str(word) for word in words])
+        return Ran(exit_.value.code or 0, *capsys.readouterr())
+
+    return run

@@ -1,0 +1,107 @@
+import io
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from pydantic import BaseModel, ConfigDict
+
+from crib_env import BadInput
+from crib_env.files import MAX_NESTING, decode_text, parse_json, parse_toml, read_lines, read_text, validated
+
+TEXT = '{"hand": "5♥ 6♣",\n\n "seat": 0}\n'
+SAVED = [
+    (mark + TEXT.replace("\n", end)).encode(encoding)
+    for encoding in ("utf-8", "utf-16-le", "utf-16-be")
+    for mark in ("", "\ufeff")
+    for end in ("\n", "\r\n", "\r")
+] + [TEXT.encode("utf-32")]
+
+
+def lines_of(data, limit=100):
+    return list(read_lines(io.BufferedReader(io.BytesIO(data)), limit))
+
+
+def test_every_way_of_saving_reads_the_same(tmp_path):
+    for data in SAVED:
+        (tmp_path / "file").write_bytes(data)
+        assert read_text(tmp_path / "file") == TEXT
+        assert lines_of(data) == ['{"hand": "5♥ 6♣",', '"seat": 0}']
+    assert decode_text("# café".encode("cp1252")) == "# café"
+
+
+def test_a_file_that_cannot_be_read_is_named(tmp_path):
+    (tmp_path / "big").write_bytes(b" " * 11)
+    (tmp_path / "picture").write_bytes(b"\x89PNG\r\n\x1a\n\0\0\0\rIHDR")
+    assert read_text(tmp_path / "big", 11) == " " * 11
+    causes = {"big": "limit of 10 bytes", "missing": "No such file", "": "a folder", "a\0b": "null"}
+    for name, cause in causes.items():
+        with pytest.raises(BadInput, match=f"cannot read .*{name}.*{cause}"):
+            read_text(tmp_path / name, 10)
+    with pytest.raises(BadInput, match="not text"):
+        read_text(tmp_path / "picture")
+
+
+def test_a_long_line_costs_only_itself():
+    fits, too_long, after = lines_of(b"12345\n" + b"x" * 23 + b"\nlast", 5)
+    assert (fits, after) == ("12345", "last")
+    assert "limit of 5 characters" in str(too_long)
+
+
+@pytest.mark.parametrize(
+    ("text", "cause"),
+    [
+        (" \n", "found nothing"),
+        ('{"a": 1,\n "b": “x”}', "line 2, column 7"),
+        ('{"a": [1, ', "at the end"),
+        ('{"a": 1, "a": 2}', "'a' appears twice"),
+        ("[" * (MAX_NESTING + 1) + "]" * (MAX_NESTING + 1), "nested deeper"),
+        ("[" * 200_000, "nested deeper"),
+        ("9" * 5000, "too many digits"),
+    ],
+    ids=lambda value: ascii(value[:15]),
+)
+def test_bad_json_is_told_why(text, cause):
+    with pytest.raises(BadInput, match=cause):
+        parse_json(text)
+
+
+def test_json_and_toml_within_the_limits():
+    assert str(parse_json("[" * MAX_NESTING + "]" * MAX_NESTING)).count("[") == MAX_NESTING
+    assert parse_json('{"a":\xa01}') == parse_toml("a\xa0= 1") == {"a": 1}
+    for text, cause in {"a = " + "[" * 100_000: "nested deeper", "a = = 1": "line 1"}.items():
+        with pytest.raises(BadInput, match=cause):
+            parse_toml(text)
+
+
+@given(st.binary(max_size=30) | st.text('[]{}",:=\\u0123ae.- \n', max_size=20).map(str.encode))
+def test_any_bytes_give_a_value_or_a_message(data):
+    for parse in (parse_json, parse_toml):
+        try:
+            parse(decode_text(data))
+        except BadInput as error:
+            assert 0 < len(str(error)) < 300
+
+
+class Network(BaseModel):
+    model_config = ConfigDict(extra="forbid")
+    width: int
+
+
+class Settings(BaseModel):
+    networks: list[Network] | None
+
+
+@pytest.mark.parametrize(
+    ("network", "message"),
+    [
+        ({"widht": 1}, "unknown key 'networks[0].widht': did you mean 'width'?"),
+        ({"width": 1, "zzz": 1}, "unknown key 'networks[0].zzz': choose from width"),
+        ({}, "networks[0].width is missing"),
+        ({"width": []}, "networks[0].width: input should be a valid integer; got []"),
+        (7, "networks[0]: expected an object with keys, not 7"),
+    ],
+)
+def test_validation_errors_become_one_line(network, message):
+    with pytest.raises(BadInput) as raised:
+        validated(Settings, {"networks": [network]})
+    assert str(raised.value) == message

@@ -1,0 +1,78 @@
+"""A tournament: every agent against every other, on the same deals."""
+
+import dataclasses
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from itertools import combinations
+from typing import Any
+
+from crib_agents.guarded import TIMEOUT
+from crib_env.errors import BadInput
+from crib_training.arena.evaluation import check_match, play_match, seated
+from crib_training.arena.intervals import Interval
+from crib_training.arena.matches import Match
+from crib_training.arena.ratings import fit_ratings
+from crib_training.arena.results import Result, summarise, win_shares
+
+YARDSTICK = "expected"
+MAX_AGENTS = 50
+
+
+@dataclass(frozen=True)
+class Rating:
+    agent: str
+    rating: float  # Elo points above the anchor
+    ci95: Interval
+
+
+@dataclass(frozen=True)
+class Tournament:
+    anchor: str
+    ratings: tuple[Rating, ...]  # best first
+    results: tuple[Result, ...]  # one for each pair
+
+    def cross_table(self) -> list[list[float | None]]:
+        """How often each row beats each column, in the order of `ratings`; luck-adjusted if asked for."""
+        rates = {(result.agent, result.opponent): result.best_estimate.win_rate for result in self.results}
+        rates |= {(second, first): 1 - rate for (first, second), rate in rates.items()}
+        return [[rates.get((row.agent, column.agent)) for column in self.ratings] for row in self.ratings]
+
+    def as_json(self) -> dict[str, Any]:
+        return dataclasses.asdict(self) | {"cross_table": self.cross_table()}
+
+
+def tournament(
+    agents: Sequence[Any],
+    games: int = 10_000,
+    seed: int = 0,
+    players: int = 2,
+    target: int = 121,
+    *,
+    adjust: bool = True,
+    cores: int | None = None,
+    timeout: float = TIMEOUT,
+    on_games: Callable[[int], None] | None = None,
+) -> Tournament:
+    """Play `games` between each pair. Ratings are measured from `expected`, or else the last agent."""
+    check_match(games, players, target, cores)
+    if players == 3:
+        raise BadInput("a tournament rates one side against another, so it takes 2 or 4 players, not 3")
+    if not 2 <= len(agents) <= MAX_AGENTS:
+        raise BadInput(f"a tournament takes from 2 to {MAX_AGENTS} agents, not {len(agents)}")
+    with seated(agents, players, timeout) as entrants:
+        names = [entrant.name for entrant in entrants]
+        if repeated := [name for name in names if names.count(name) > 1]:
+            raise BadInput(f"two agents are both named {repeated[0]!r}")
+        results, shares = [], {}
+        for a, b in combinations(range(len(entrants)), 2):
+            match = Match(entrants[a], entrants[b], seed, players, target)
+            played = play_match(match, games, adjust, cores, on_games=on_games)
+            results.append(summarise(match, *played))
+            shares[a, b] = win_shares(played.scores, match) if played.adjusted is None else played.adjusted
+    anchor = YARDSTICK if YARDSTICK in names else names[-1]
+    values, reaches = (array.tolist() for array in fit_ratings(shares, names.index(anchor)))
+    ratings = [
+        Rating(name, value, (value - reach, value + reach))
+        for name, value, reach in zip(names, values, reaches, strict=True)
+    ]
+    return Tournament(anchor, tuple(sorted(ratings, key=lambda one: -one.rating)), tuple(results))
