@@ -1,0 +1,48 @@
+PYTHON ?= python3
+VENV ?= .venv
+COMMA := ,
+BIN := $(VENV)/$(if $(filter Windows_NT,$(OS)),Scripts,bin)
+INSTALL := $(BIN)/python -m pip install --disable-pip-version-check --quiet --constraint constraints.txt
+# The tests compile every kernel for CUDA, which needs no GPU but has no macOS build.
+TEST_EXTRAS ?= dev,cluster$(if $(filter Darwin,$(shell uname)),,$(COMMA)cuda)
+
+.PHONY: help train play test lint constraints
+
+help:
+	@echo "make train   train an agent by self-play, and measure it against the baselines"
+	@echo "make play    play the strongest agent in your browser"
+	@echo "make test    run every check"
+	@echo "Pass options on with ARGS, as in: make play ARGS=--terminal"
+
+train: $(VENV)/installed
+	$(BIN)/crib train $(ARGS)
+
+play: $(VENV)/installed
+	$(BIN)/crib play $(ARGS)
+
+test: lint
+	$(BIN)/pytest --numprocesses 2 --dist loadfile $(ARGS)
+
+lint: $(VENV)/installed-dev
+	$(BIN)/ruff check
+	$(BIN)/ruff format --check
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+
+# Pin what is installed now. CUDA's libraries are left for each build of torch to choose.
+constraints: $(VENV)/installed-dev
+	$(BIN)/python -m pip freeze --exclude-editable | grep -Ev '^(nvidia-|cuda-|triton)' | sed 's/+.*//' > constraints.txt
+
+$(VENV)/pyvenv.cfg:
+	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "This needs Python 3.11 or later: make PYTHON=python3.12 ...")'
+	$(PYTHON) -m venv $(VENV)
+
+$(VENV)/installed: pyproject.toml constraints.txt | $(VENV)/pyvenv.cfg
+	@echo "Installing into $(VENV). The first time, this takes a few minutes."
+	$(INSTALL) --editable .
+	@touch $@
+
+$(VENV)/installed-dev: pyproject.toml constraints.txt | $(VENV)/pyvenv.cfg
+	@echo "Installing into $(VENV), with the test tools. The first time, this takes a few minutes."
+	$(INSTALL) --editable ".[$(TEST_EXTRAS)]"
+	@touch $@ $(VENV)/installed
