@@ -61,9 +61,7 @@ class CribbageEnv(AECEnv[str, Seen, int | None]):
                 raise IllegalMove("the episode is over: step each agent with None, or call reset()")
             self._was_dead_step(action)
             return
-        earlier_events = len(episode.events)
         paid = episode.play(action, self._forfeit)
-        del episode.events[:earlier_events]
         self._cumulative_rewards[self.agent_selection] = 0.0
         self.rewards = dict(zip(self.agents, paid, strict=True))
         if any(paid):

@@ -13,7 +13,7 @@ from crib_env.backends import Gpu, Threads
 from crib_env.chance import mix
 from crib_env.checks import checked_card, whole_number
 from crib_env.devices import Array
-from crib_env.errors import BadInput, IllegalMove
+from crib_env.errors import IllegalMove
 from crib_env.settings import check_choice, read_settings
 from crib_env.tables import Tables
 
@@ -28,6 +28,7 @@ class Step:
     rewards: Array  # float32 (games, players), by seat, for this step alone
     done: Array  # bool (games,)
     scores: Array  # int64 (games, players), by seat
+    deal_over: Array  # bool (games,): this step ended a deal, whether or not it ended the episode
 
 
 class BatchEnv:
@@ -60,12 +61,13 @@ class BatchEnv:
         views, *seen = self._seen()
         self._backend.run(stepping.observe_movers, self.num_games, self._tables.states, views, *seen)
         scores = self.state()[:, at.SCORES : at.SCORES + self.players].astype(np.int64)
-        rest = np.zeros(scores.shape, np.float32), np.zeros(self.num_games, np.bool_), scores
+        done = np.zeros(self.num_games, np.bool_)
+        rest = np.zeros(scores.shape, np.float32), done, scores, done.copy()
         return Step(*seen, *map(self._backend.put, rest))
 
     def step(self, actions: Array) -> Step:
         """Play a card in each game. If any is illegal, raise `IllegalMove` and change no game."""
-        backend, count, states = self._backend, self.num_games, self._states()
+        backend, count, states = self._backend, self.num_games, self._tables.started_states()
         cards, illegal = backend.cards(actions, count), backend.put(np.array([at.NONE]))
         backend.run(stepping.find_illegal, count, states, cards, illegal)
         if (game := backend.get(illegal)[0]) != at.NONE:
@@ -78,13 +80,17 @@ class BatchEnv:
             backend.output("rewards", (count, self.players), np.float32),
             backend.output("done", (count,), np.bool_),
             backend.output("scores", (count, self.players), np.int64),
+            backend.output("deal_over", (count,), np.bool_),
         )
         backend.run(stepping.step_games, count, *self._tables.stepping_arguments(), cards, views, *outputs)
         return Step(*outputs)
 
     def random_actions(self) -> Array:
         """A legal card for each game, uniformly. The draws follow from the seed."""
-        states, cards = self._states(), self._backend.output("cards", (self.num_games,), np.int64)
+        states, cards = (
+            self._tables.started_states(),
+            self._backend.output("cards", (self.num_games,), np.int64),
+        )
         self._draws += 1
         key = mix(self._tables.key, at.NONE)  # No game has this number.
         self._backend.run(stepping.pick_random_cards, self.num_games, states, key, self._draws, cards)
@@ -92,12 +98,7 @@ class BatchEnv:
 
     def state(self) -> NDArray[np.int8]:
         """A copy of everything, hidden cards too: (games, layout.SIZE)."""
-        return self._backend.get(self._states()).copy()
-
-    def _states(self) -> Array:
-        if not self._tables.started:
-            raise BadInput("there are no games yet: call reset() first")
-        return self._tables.states
+        return self._backend.get(self._tables.started_states()).copy()
 
     def _seen(self) -> tuple[Array, Array, Array, Array]:
         output, count = self._backend.output, self.num_games

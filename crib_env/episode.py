@@ -15,6 +15,7 @@ from crib_env.errors import BadInput, IllegalMove
 from crib_env.events import Event, events_between
 from crib_env.first_deal import read_options
 from crib_env.game import Game
+from crib_env.rendering import render
 from crib_env.rewards import pay_forfeit, step_and_pay
 from crib_env.scoring import rank_points
 from crib_env.settings import RENDER_MODES, Settings, check_choice
@@ -52,7 +53,7 @@ class Episode:
             arrange(self._game.state, setup, self._game.key)
         self._seed, self._played, self.over, self.events = seed, played, False, []
 
-    def play(self, action: Any, forfeit: bool) -> list[float]:
+    def play(self, action: Any, forfeit: bool, keep_events: bool = False) -> list[float]:
         """Play for the seat to move, and return each seat's reward. An illegal card forfeits, or raises."""
         game, settings = self.game, self.settings
         state, rewards = game.state, np.zeros(settings.players, np.float32)
@@ -60,11 +61,12 @@ class Episode:
             raise IllegalMove("the episode is over: call reset()")
         if not (type(action) is int and 0 <= action < 52):
             action = card_number(action)
+        earlier = self.events if keep_events else []
         if rules.is_legal(state, action):
             before = state.copy() if self.render_mode else None
             step_and_pay(state, action, settings.reward, rank_points(), rewards)
             if before is not None:
-                self.events += events_between(before, state)
+                self.events = earlier + events_between(before, state)
             if (phase := state.item(at.PHASE)) == at.DEAL_OVER and not settings.one_deal:
                 game.next_deal()
             else:
@@ -77,7 +79,7 @@ class Episode:
                     raise
                 warnings.warn(f"Illegal move, so the game is forfeited: {error}", stacklevel=3)
             pay_forfeit(state, settings.reward, rewards)
-            self.over = True
+            self.over, self.events = True, earlier
         paid: list[float] = rewards.tolist()
         return paid
 
@@ -94,18 +96,7 @@ class Episode:
     def render(self, seat: int | None) -> str | NDArray[np.uint8] | None:
         """What `seat` has seen, or with None the whole table."""
         row = self.game.state if seat is None else self.game.view(seat)
-        if self.render_mode is None:
-            warnings.warn("render() shows nothing: the environment has no render_mode", stacklevel=3)
-            return None
-        from crib_env import picture, scene  # Pillow loads only for those who render.
-
-        shown = scene.scene_of(row, self.events, self.over)
-        if self.render_mode == "rgb_array":
-            return picture.draw(shown)
-        if self.render_mode == "ansi":
-            return scene.as_text(shown)
-        print(scene.as_text(shown), end="\n\n")
-        return None
+        return render(row, self.events, self.over, self.render_mode)
 
 
 def card_number(action: Any) -> int:

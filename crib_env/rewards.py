@@ -8,6 +8,7 @@ from numpy.typing import NDArray
 from crib_env import layout as at
 from crib_env import rules
 from crib_env.compiled import row_function
+from crib_env.inlining import inlined
 from crib_env.layout import Row
 from crib_env.scoring import RankPoints
 
@@ -17,6 +18,7 @@ REWARDS = ("win", "skunk", "points")
 WIN, SKUNK, POINTS = range(len(REWARDS))
 
 
+@inlined
 @row_function
 def step_and_pay(state: Row, card: int, kind: int, table: RankPoints, rewards: Rewards) -> None:
     """Make a legal move."""

@@ -9,6 +9,7 @@ from crib_env import dealing, rules
 from crib_env import layout as at
 from crib_env.chance import below, mix
 from crib_env.compiled import Kernel, row_function
+from crib_env.inlining import inlined
 from crib_env.layout import Row, Rows
 from crib_env.observation import Mask, Observation, write_mask, write_observation
 from crib_env.rewards import Rewards, pay_forfeit, step_and_pay
@@ -43,6 +44,7 @@ def _restart(state: Row, counters: Ints, key: int) -> None:
     dealing.start_game(state, state[at.PLAYERS], state[at.TARGET], mix(key, counters[GAME]))
 
 
+@inlined
 @row_function
 def _carry_on(state: Row, counters: Ints, key: int, one_deal: bool) -> bool:
     """Deal again if that is due. True if the episode is over."""
@@ -52,6 +54,7 @@ def _carry_on(state: Row, counters: Ints, key: int, one_deal: bool) -> bool:
     return bool(state[at.PHASE] > at.PLAYING)
 
 
+@inlined
 @row_function
 def observe_seat(state: Row, seat: int, view: Row, observation: Observation, mask: Mask) -> None:
     write_view(state, seat, view)
@@ -77,18 +80,21 @@ def observe_movers(
     seats[i] = states[i, at.TURN]
 
 
+@inlined
 @Kernel
 def find_illegal(i: int, states: Rows, cards: Ints, found: Ints) -> None:
     if not rules.is_legal(states[i], cards[i]) and found[0] == at.NONE:
         found[0] = i
 
 
+@inlined
 @Kernel
 def pick_random_cards(i: int, states: Rows, key: int, call: int, cards: Ints) -> None:
     slot = below(mix(mix(key, call), i), rules.legal_count(states[i]))
     cards[i] = states[i, rules.hand_at(states[i, at.TURN]) + slot]
 
 
+@inlined
 @Kernel
 def step_games(
     i: int,
@@ -106,6 +112,7 @@ def step_games(
     rewards: Rewards,
     done: Flags,
     scores: Ints,
+    deal_over: Flags,
 ) -> None:
     """A legal card in every game, restarting those that end."""
     state = states[i]
@@ -114,6 +121,7 @@ def step_games(
     step_and_pay(state, cards[i], kind, table, rewards[i])
     for seat in range(state[at.PLAYERS]):
         scores[i, seat] = state[at.SCORES + seat]
+    deal_over[i] = state[at.PHASE] > at.PLAYING
     done[i] = _carry_on(state, counters[i], key, one_deal)
     if done[i]:
         _restart(state, counters[i], key)
@@ -121,6 +129,7 @@ def step_games(
     seats[i] = state[at.TURN]
 
 
+@inlined
 @Kernel
 def play_or_forfeit(
     i: int,

@@ -12,6 +12,7 @@ from crib_env.backends import Gpu, Threads
 from crib_env.chance import seed_key
 from crib_env.checks import whole_number
 from crib_env.devices import Array
+from crib_env.errors import BadInput
 from crib_env.first_deal import read_options
 from crib_env.scoring import rank_points
 from crib_env.settings import Settings
@@ -27,7 +28,7 @@ class Tables:
         states[:, at.PLAYERS], states[:, at.TARGET] = settings.players, settings.target
         self.states, self._points = backend.put(states), backend.put(rank_points())
         self._reseed(secrets.randbits(63) if seed is None else seed)
-        self.started = False
+        self._started = False
 
     def __getstate__(self) -> dict[str, Any]:
         arrays = {name: self.backend.get(getattr(self, name)) for name in ("states", "counters")}
@@ -54,7 +55,12 @@ class Tables:
                 self.key,
                 self.backend.put(setup),
             )
-        self.started = True
+        self._started = True
+
+    def started_states(self) -> Array:
+        if not self._started:
+            raise BadInput("there are no games yet: call reset() first")
+        return self.states
 
     def restart(self, games: Array) -> None:
         self.backend.run(stepping.restart_games, len(games), games, self.states, self.counters, self.key)

@@ -1,6 +1,32 @@
 """Cribbage players, and the Gymnasium environment that seats them."""
 
+import importlib
+from typing import TYPE_CHECKING, Any
+
+import gymnasium
+
 from crib_agents.agent import Agent
 from crib_agents.loading import load
 
-__all__ = ["Agent", "load"]
+if TYPE_CHECKING:
+    from crib_agents.wrappers import FEATURES, FEATURES_A_CARD, features_of, with_features
+
+__all__ = ["FEATURES", "FEATURES_A_CARD", "Agent", "features_of", "load", "with_features"]
+
+if not TYPE_CHECKING:
+
+    def __getattr__(name: str) -> Any:
+        """The features are imported on first use, since most programs never need them."""
+        if name not in __all__:
+            raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+        return getattr(importlib.import_module(f"{__name__}.wrappers"), name)
+
+
+# The environment makes the checks of Gymnasium's stock wrappers itself, and they would hide `action_masks`.
+gymnasium.register(
+    "crib/Cribbage-v0",
+    entry_point="crib_agents.gym_env:CribbageEnv",
+    vector_entry_point="crib_agents.vector_env:CribbageVectorEnv",
+    order_enforce=False,
+    disable_env_checker=True,
+)

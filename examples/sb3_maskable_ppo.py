@@ -1,0 +1,37 @@
+"""Train Stable-Baselines3's MaskablePPO against `random`, and save it for examples/sb3_agent.py.
+
+python examples/sb3_maskable_ppo.py [STEPS]
+"""
+
+import sys
+
+import gymnasium
+from sb3_contrib import MaskablePPO
+from stable_baselines3.common.env_util import make_vec_env
+
+import crib_agents
+
+
+def make_env():
+    # Points come every few cards, where a win comes once a game and is mostly luck.
+    return crib_agents.with_features(gymnasium.make("crib/Cribbage-v0", opponent="random", reward="points"))
+
+
+if __name__ == "__main__":
+    steps = int(sys.argv[1]) if len(sys.argv) > 1 else 200_000
+    envs = make_vec_env(make_env, n_envs=64, seed=0)
+    model = MaskablePPO(
+        "MultiInputPolicy",
+        envs,
+        n_steps=64,
+        batch_size=512,
+        n_epochs=2,
+        learning_rate=1e-3,
+        gamma=0.9,
+        gae_lambda=0.9,
+        seed=0,
+        verbose=1,
+    )
+    model.learn(steps, log_interval=10)
+    model.save("maskable_ppo.zip")
+    print("Saved maskable_ppo.zip. Now try: crib eval examples/sb3_agent.py:Trained random")
