@@ -1,0 +1,87 @@
+"""The expert as an agent."""
+
+import functools
+import os
+from pathlib import Path
+
+import numpy as np
+
+from crib_agents.agent import Agent, Moves, no_moves
+from crib_agents.expert.beliefs import hand_numbers, possible_hands
+from crib_agents.expert.cribs import crib_odds
+from crib_agents.expert.discard import GRID_SHAPE, choose_throws
+from crib_agents.expert.outlook import outlook_from
+from crib_agents.expert.play import choose_cards, scratch_for
+from crib_agents.expert.tables import FILE_NAME, Tables, read_tables
+from crib_env import layout as at
+from crib_env.checks import whole_number
+from crib_env.layout import Rows
+from crib_env.scoring import rank_points
+from crib_env.shipped import shipped_folder
+
+WORLDS = 32
+MOST_WORLDS = 100_000
+
+
+class ExpertAgent(Agent):
+    """`tables` is a file from `crib tables`. `worlds` is how many likely deals each card is tried on."""
+
+    name = "expert"
+
+    def __init__(self, tables: str | os.PathLike[str] | None = None, worlds: int = WORLDS) -> None:
+        self._path = None if tables is None else Path(tables)
+        self._worlds = whole_number("worlds", worlds, 1, MOST_WORLDS)
+        self._experts: dict[int, Expert] = {}
+
+    def check_players(self, players: int) -> None:
+        self._expert(players)
+
+    def choose(self, views: Rows) -> Moves:
+        moves = no_moves(len(views))
+        for players in np.unique(views[:, at.PLAYERS]).tolist():
+            rows = views[:, at.PLAYERS] == players
+            moves[rows] = self._expert(players).choose(views[rows], self._worlds)
+        return moves
+
+    def _expert(self, players: int) -> "Expert":
+        if self._path is None:
+            return _shipped_expert(players)
+        if players not in self._experts:
+            self._experts[players] = Expert(read_tables(self._path, players))
+        return self._experts[players]
+
+
+class Expert:
+    """The tables for one number of players, laid out for compiled code."""
+
+    def __init__(self, tables: Tables) -> None:
+        self.habits, self.ledgers = tables.habits.astype(np.float32), tables.ledgers
+        self.keeps = np.ascontiguousarray(tables.keeps[:, hand_numbers()])
+        self.pegging = np.ascontiguousarray(tables.pegging[:, hand_numbers()])
+        self.cribs = np.stack([crib_odds(tables.throws, place) for place in range(len(tables.throws))])
+        self.outlook = outlook_from(tables.wins)
+
+    def choose(self, views: Rows, worlds: int = WORLDS) -> Moves:
+        moves, playing = no_moves(len(views)), views[:, at.PHASE] == at.PLAYING
+        if playing.any():
+            moves[playing] = self._cards(views[playing], worlds)
+        if not playing.all():
+            moves[~playing] = self._throws(views[~playing])
+        return moves
+
+    def _cards(self, views: Rows, worlds: int) -> Moves:
+        moves, hands, scratch = no_moves(len(views)), possible_hands(), scratch_for(worlds)
+        choose_cards(
+            views, rank_points(), hands, self.keeps, self.habits, self.cribs, self.outlook, scratch, moves
+        )
+        return moves
+
+    def _throws(self, views: Rows) -> Moves:
+        moves, grid = no_moves(len(views)), np.zeros(GRID_SHAPE)
+        choose_throws(views, rank_points(), self.cribs, self.pegging, self.ledgers, self.outlook, grid, moves)
+        return moves
+
+
+@functools.cache
+def _shipped_expert(players: int) -> Expert:
+    return Expert(read_tables(shipped_folder("checkpoints") / FILE_NAME, players))

@@ -1,0 +1,102 @@
+"""The expert's tables for each size of table, and the safetensors file that holds them."""
+
+import json
+import zlib
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import numpy as np
+import safetensors
+import safetensors.numpy
+from numpy.typing import NDArray
+
+from crib_agents.checkpoints import write_atomically
+from crib_agents.expert.beliefs import MOST_HANDS
+from crib_agents.expert.habits import CELLS
+from crib_agents.win_table import LEDGER_STEPS, table_shape
+from crib_env.errors import BadInput
+
+FORMAT = "cribbage-rl expert tables"
+VERSION = 1
+FILE_NAME = "expert-tables.safetensors"
+SAMPLE_DEALS = 1024
+
+
+class Tables(NamedTuple):
+    """For one number of players. Places count from the dealer, and hands go as in `possible_hands`."""
+
+    habits: NDArray[np.float16]
+    keeps: NDArray[np.float32]  # by place and hand: how readily any such four cards are kept
+    throws: NDArray[np.float32]  # by place and ranks: how readily any such cards are thrown
+    pegging: NDArray[np.float32]  # by place, hand and side: points pegged, over the side's average
+    ledgers: NDArray[np.int8]  # sample deals
+    wins: NDArray[np.float32]  # the win table
+
+
+def blank_tables(players: int) -> Tables:
+    """Tables that know nothing but that points are good."""
+    habits = np.zeros(CELLS, np.float16)
+    habits[:16] = np.arange(16)
+    sides = 3 if players == 3 else 2
+    return Tables(
+        habits,
+        keeps=np.ones((players, MOST_HANDS), np.float32),
+        throws=np.ones((players, 13, 13) if players == 2 else (players, 13), np.float32),
+        pegging=np.zeros((players, MOST_HANDS, sides), np.float32),
+        ledgers=np.zeros((SAMPLE_DEALS, LEDGER_STEPS, 3), np.int8),
+        wins=np.full(table_shape(players), 1 / sides, np.float32),
+    )
+
+
+def write_tables(path: Path, by_players: Mapping[int, Tables], **notes: float) -> None:
+    tensors = {
+        f"{players}.{name}": np.ascontiguousarray(table)
+        for players, tables in by_players.items()
+        for name, table in tables._asdict().items()
+    }
+    checksums = {str(players): _checksum(tables) for players, tables in by_players.items()}
+    header = json.dumps({"version": VERSION, "crc32": checksums, **notes})
+    write_atomically(path, safetensors.numpy.save(tensors, {FORMAT: header}))
+
+
+def read_header(path: Path) -> dict[str, Any]:
+    if not path.is_file():
+        raise BadInput(f"{path}: there is no such file of tables; `crib tables` makes one")
+    try:
+        with safetensors.safe_open(path, "numpy") as file:
+            header = json.loads(file.metadata()[FORMAT])
+        return {**header, "version": header["version"]}
+    except (safetensors.SafetensorError, KeyError, TypeError, ValueError, RecursionError):
+        raise BadInput(f"{path}: it is truncated, or is not a file of the expert's tables") from None
+
+
+def read_tables(path: Path, players: int) -> Tables:
+    header = read_header(path)
+    if header["version"] != VERSION:
+        raise BadInput(
+            f"{path}: its format version is {header['version']!r:.20}, and this release reads {VERSION}; "
+            "`crib tables` makes it afresh"
+        )
+    try:
+        with safetensors.safe_open(path, "numpy") as file:
+            tables = Tables(*(file.get_tensor(f"{players}.{name}") for name in Tables._fields))
+        checksum = header["crc32"][str(players)]
+    except (safetensors.SafetensorError, KeyError, TypeError):
+        raise BadInput(f"{path}: it has no tables for {players} players") from None
+    if checksum != _checksum(tables):
+        raise BadInput(f"{path}: it is damaged: its tables do not match their checksum")
+    for name, blank in blank_tables(players)._asdict().items():
+        table = getattr(tables, name)
+        if (table.shape, table.dtype) != (blank.shape, blank.dtype) or not np.isfinite(table).all():
+            raise BadInput(f"{path}: {players}.{name} must be finite {blank.dtype} of shape {blank.shape}")
+    # Compiled code finds its way by these, and checks no bounds.
+    if (np.diff(tables.ledgers.astype(int), axis=1, prepend=0) < 0).any():
+        raise BadInput(f"{path}: in {players}.ledgers a side loses points")
+    if (tables.keeps <= 0).any() or (tables.throws <= 0).any():
+        raise BadInput(f"{path}: {players}.keeps and {players}.throws must be above 0")
+    return tables
+
+
+def _checksum(tables: Tables) -> int:
+    return zlib.crc32(b"".join(table.tobytes() for table in tables))
