@@ -1,6 +1,6 @@
 """Our simulators beside their peers, on one core: `python benchmarks/environments.py`.
 
-The contenders take turns over several rounds and each keeps its median, so that a busy moment hurts none alone.
+The contenders take turns and each keeps its median, so that a busy moment hurts none alone.
 Times are this process's CPU time.
 """
 
@@ -126,15 +126,13 @@ def main() -> None:
     compare("random_playouts", rates["playouts"], "OpenSpiel in C++", rates["c++"], "games")
     compare("env()", turns_a_second(ours), "connect_four_v3", turns_a_second(connect_four_v3()), "turns")
     for size in sizes:
-        print(
-            f"BatchEnv({size:>7,}) {1e9 / rates[str(size)]:4.0f} ns a step a game, {bytes_a_game(size):,.0f} bytes a game"
-        )
+        cost, memory = 1e9 / rates[str(size)], bytes_a_game(size)
+        print(f"BatchEnv({size:>7,}) {cost:4.0f} ns a step a game, {memory:,.0f} bytes a game")
 
     work, start = batch_steps(sizes[-1], args.threads), time.perf_counter()
     steps = sum(work() for _ in range(50))
-    print(
-        f"BatchEnv({sizes[-1]:>7,}) {1e9 * (time.perf_counter() - start) / steps:4.0f} ns on {args.threads} threads"
-    )
+    cost = 1e9 * (time.perf_counter() - start) / steps
+    print(f"BatchEnv({sizes[-1]:>7,}) {cost:4.0f} ns on {args.threads} threads")
 
 
 if __name__ == "__main__":

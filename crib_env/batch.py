@@ -20,7 +20,7 @@ from crib_env.tables import Tables
 
 @dataclass(frozen=True)
 class Step:
-    """Where `done` is true, the first three are already of the next game, and the others of the one that ended."""
+    """Where `done`, the first three fields are of the next game, and the rest of the one that ended."""
 
     observation: Array  # int8 (games, observation.SIZE), of the seat to move
     action_mask: Array  # int8 (games, 52)
@@ -32,7 +32,7 @@ class Step:
 
 
 class BatchEnv:
-    """`num_games` games, each waiting for a card from its seat to move. A finished game restarts by itself."""
+    """Games that each wait for a card from their seat to move. A finished game restarts by itself."""
 
     def __init__(
         self,

@@ -1,4 +1,4 @@
-"""For the hottest row functions. An array is seven machine words to pass, which can cost more than the work."""
+"""For the hottest row functions. Passing an array takes seven words, which can cost more than the work."""
 
 from typing import TypeVar
 

@@ -18,7 +18,7 @@ if TYPE_CHECKING:
 
 
 def random_playouts(game: "Game", count: int, seed: int = 0) -> NDArray[np.int64]:
-    """The final scores (count, players) of playing on from `game` at random. Each has later deals of its own."""
+    """The final scores (count, players) of random play from `game`. Later deals are drawn afresh."""
     states = np.tile(game.state, (whole_number("count", count, 0, 10**8), 1))
     _play_out(count, states, seed_key(seed, "playouts"), rank_points())
     return states[:, at.SCORES : at.SCORES + game.players].astype(np.int64)

@@ -30,7 +30,7 @@ def features_of(observation: ArrayLike) -> NDArray[np.float32]:
 
 
 def with_features(env: Any) -> Any:
-    """Wrap a PettingZoo, Gymnasium or vector environment so that its `"observation"` is `features_of` that."""
+    """Wrap a PettingZoo, Gymnasium or vector environment, so that it observes `features_of`."""
     if isinstance(env, AECEnv):
         return AecFeatures(env)
     if isinstance(env, VectorEnv):

@@ -10,7 +10,7 @@ from engine.playing import arranged, dealt
 
 DEALS = 1000
 PASS = 2756
-# It counts the show in seat order and does not stop inside it, so only deals that cannot end a game are compared.
+# It counts the show in seat order and does not stop inside it, so we stay away from the game's end.
 SAFE_SCORE = 70
 
 

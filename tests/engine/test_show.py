@@ -55,7 +55,8 @@ def test_hands_that_are_easy_to_miscount(cards, as_hand, as_crib):
 def test_the_count_is_said_in_order():
     *hand, starter = parse_cards("7C 8D 8H 9S KC")
     assert str(score_hand(hand, starter)) == (
-        "fifteen two, fifteen four, and a pair is six, and a run of three is nine, and a run of three is twelve"
+        "fifteen two, fifteen four, and a pair is six, "
+        "and a run of three is nine, and a run of three is twelve"
     )
 
 

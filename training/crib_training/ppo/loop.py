@@ -44,7 +44,7 @@ class Settings(BaseModel):
 
 
 class Policy(nn.Module):
-    """One network plays every seat. It weighs all cards' features alike, so a lesson about one holds for all."""
+    """One network plays every seat. All cards share their weights, so a lesson about one holds for all."""
 
     def __init__(self, widths: list[int]) -> None:
         super().__init__()
@@ -107,7 +107,7 @@ def learn(
             cards[t] = torch.multinomial(log_policy.exp(), 1)[:, 0]
             log_chances[t] = log_policy.gather(1, cards[t, :, None])[:, 0]
             step = env.step(cards[t].numpy())
-            # Points are scaled to about 1. A move has no bearing on those of later deals, which are only noise.
+            # Points are scaled to about 1. Those of later deals owe nothing to this move.
             rewards[t] = torch.from_numpy(step.rewards) / (8 if for_points else 1)
             ends[t] = torch.from_numpy(step.deal_over if for_points else step.done)
             deals += int(step.deal_over.sum())
