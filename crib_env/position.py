@@ -3,7 +3,7 @@
 from typing import Annotated, Any, Self
 
 import numpy as np
-from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, model_validator
+from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, model_validator
 
 from crib_env import dealing, reading, rules
 from crib_env import layout as at
@@ -14,6 +14,8 @@ from crib_env.errors import BadInput
 from crib_env.files import plain_keys, validated
 from crib_env.layout import Row
 from crib_env.views import view_of
+
+VERSION = 1  # A position without a version is of this first one.
 
 _CARDS = {card_text(card): card for card in range(52)}
 # A king says go whenever any card could, so it can stand in for every card that another seat still hides.
@@ -38,6 +40,12 @@ def _not_bool(number: Any) -> Any:
     return number
 
 
+def _readable(version: int) -> int:
+    if version != VERSION:
+        raise BadInput(f"this release reads {VERSION}, and a position of {version} needs a newer cribbage-rl")
+    return version
+
+
 Number = Annotated[int, BeforeValidator(_not_bool), Field(ge=0, le=1000)]
 CardText = Annotated[str, BeforeValidator(_card)]
 CardTexts = Annotated[tuple[CardText, ...], Field(max_length=at.MAX_PLAYS), BeforeValidator(_listed)]
@@ -51,6 +59,7 @@ class Position(BaseModel):
 
     model_config = ConfigDict(extra="forbid", frozen=True)
 
+    version: Annotated[Number, AfterValidator(_readable), Field(exclude=True)] = VERSION
     players: Number = 2
     target: Number = 121
     seat: Number

@@ -23,7 +23,6 @@ _BUILT_IN: dict[str, tuple[str, str, dict[str, Any]]] = {
     "best": ("search", "SearchAgent", {}),
 }
 NAMES = tuple(_BUILT_IN)
-RUN_MODEL = "model.safetensors"
 MAX_ROLLOUTS = 10_000_000
 
 _PYTHON_NAME = re.compile(r"(?:\w[\w.-]*|.+\.py)\s*:\s*[^\W\d][\w.]*")
@@ -85,10 +84,6 @@ def _from_path(path: Path) -> Agent:
     path = path.expanduser()
     if path.suffix == ".py":
         raise BadInput(f"say which agent in the file you mean, as in {path}:MyAgent")
-    if path.is_dir():
-        if not (path / RUN_MODEL).is_file():
-            raise BadInput(f"the folder {path} is not a training run: it has no {RUN_MODEL}")
-        path /= RUN_MODEL
     checkpoint = read_checkpoint(path)
     if checkpoint.header.kind == "ppo":
         from crib_agents.ppo_agent import PpoAgent

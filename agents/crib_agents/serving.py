@@ -14,7 +14,7 @@ from crib_env.files import parse_json, read_lines, validated
 from crib_env.layout import Row
 from crib_env.position import Position
 
-MAX_LINE = 16 << 20
+MAX_LINE = 16_000_000
 MAX_POSITIONS = 20_000
 
 

@@ -2,7 +2,6 @@
 
 import functools
 import importlib
-import importlib.util
 import io
 import os
 import sys
@@ -91,7 +90,8 @@ def _compiled(command: Callable[..., None]) -> Callable[..., None]:
 
 
 for _name in COMMANDS:
-    if importlib.util.find_spec(f"crib_app.commands.{_name}"):
-        _command = getattr(importlib.import_module(f"crib_app.commands.{_name}"), _name)
-        # Counting a hand needs no compiled code, and loading the compiler would triple its time.
-        app.command(_name)(_command if _name == "score" else _compiled(_command))
+    _command = getattr(importlib.import_module(f"crib_app.commands.{_name}"), _name)
+    # Counting a hand needs no compiled code, so it should not wait for the compiler to load.
+    app.command(_name, short_help=(_command.__doc__ or "").partition("\n")[0])(
+        _command if _name == "score" else _compiled(_command)
+    )

@@ -58,6 +58,7 @@ def test_people_may_write_it_loosely():
     ("change", "cause"),
     [
         ({"delaer": 1}, "did you mean 'dealer'"),
+        ({"version": 2}, "needs a newer cribbage-rl"),
         ({"SEAT": 0}, "'seat' appears twice"),
         ({"seat": True}, "seat: expected a whole number"),
         ({"seat": 2}, "seat must be from 0 to 1"),

@@ -4,7 +4,7 @@ from typing import Annotated
 
 import typer
 
-from crib_app.commands.options import AGENT_HELP, Adjust, Cores, Players, Seed, Target, Timeout
+from crib_app.commands.options import AGENT_HELP, Adjust, Cores, Players, Seed, Target, Thorough, Timeout
 from crib_app.output import AsJson, console, note, print_json, progress
 
 
@@ -19,6 +19,7 @@ def eval(
     players: Players = 2,
     target: Target = 121,
     adjust: Adjust = True,
+    thorough: Thorough = None,
     cores: Cores = None,
     timeout: Timeout = 60,
     as_json: AsJson = False,
@@ -47,7 +48,15 @@ def eval(
                 with progress(f"against {other.name}", games) as advance:
                     table = games, seed, players, target
                     results.append(
-                        evaluate(player, other, *table, adjust=adjust, cores=cores, on_games=advance)
+                        evaluate(
+                            player,
+                            other,
+                            *table,
+                            adjust=adjust,
+                            thorough=thorough,
+                            cores=cores,
+                            on_games=advance,
+                        )
                     )
     finally:  # Matches that finished before a fault or Ctrl-C are worth keeping.
         if results and as_json:

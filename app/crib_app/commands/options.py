@@ -14,4 +14,10 @@ Target = Annotated[int, typer.Option(help="The score that wins: 121 or 61.")]
 Seed = Annotated[int, typer.Option(help="The same seed deals the same cards.")]
 Cores = Annotated[int | None, typer.Option(help="Threads to play on. [default: every core]")]
 Adjust = Annotated[bool, typer.Option(help="Also estimate win rates with the luck of the cards taken out.")]
+Thorough = Annotated[
+    bool | None,
+    typer.Option(
+        help="Take out more luck, at some 30 ms a game: good for slow agents. [default: if best plays]"
+    ),
+]
 Timeout = Annotated[float, typer.Option(help="Seconds that your own agent or bot may take over one reply.")]

@@ -6,7 +6,7 @@ from typing import Annotated
 
 import typer
 
-from crib_app.commands.options import AGENT_HELP, Adjust, Cores, Seed, Target, Timeout
+from crib_app.commands.options import AGENT_HELP, Adjust, Cores, Seed, Target, Thorough, Timeout
 from crib_app.output import AsJson, console, note, print_json, progress
 
 
@@ -18,6 +18,7 @@ def tournament(
     target: Target = 121,
     plot: Annotated[Path, typer.Option(help="The picture: .png, .svg or .pdf.")] = Path("tournament.png"),
     adjust: Adjust = True,
+    thorough: Thorough = None,
     cores: Cores = None,
     timeout: Timeout = 60,
     as_json: AsJson = False,
@@ -42,6 +43,7 @@ def tournament(
             players,
             target,
             adjust=adjust,
+            thorough=thorough,
             cores=cores,
             timeout=timeout,
             on_games=advance,

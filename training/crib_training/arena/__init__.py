@@ -1,8 +1,8 @@
 """Matches and tournaments between agents, with figures that can be trusted."""
 
-from crib_training.arena.evaluation import evaluate
-from crib_training.arena.report import BASELINES, print_results, report_baselines
+from crib_training.arena.evaluation import BASELINES, evaluate
+from crib_training.arena.report import print_results
 from crib_training.arena.results import Result
 from crib_training.arena.round_robin import Tournament, tournament
 
-__all__ = ["BASELINES", "Result", "Tournament", "evaluate", "print_results", "report_baselines", "tournament"]
+__all__ = ["BASELINES", "Result", "Tournament", "evaluate", "print_results", "tournament"]

@@ -22,6 +22,7 @@ from crib_training.arena.results import Result, summarise, win_shares
 Item = TypeVar("Item")
 Value = TypeVar("Value")
 
+BASELINES = ("random", "greedy", "guide", "expected", "expert")
 MAX_GAMES = 20_000_000
 MAX_CORES = 1024
 # Blocks depend on the number of sets alone, so that the number of cores cannot change a result.
@@ -43,6 +44,7 @@ def evaluate(
     target: int = 121,
     *,
     adjust: bool = True,
+    thorough: bool | None = None,
     cores: int | None = None,
     device: Device = CPU,
     on_games: Callable[[int], None] | None = None,
@@ -50,14 +52,15 @@ def evaluate(
     """Play `agent` against `opponent`: each is an agent or anything else that `crib_agents.load` takes.
 
     Each sequence of deals is played once from every side, so `games` is rounded up to a whole number of
-    such sets. `adjust` adds the luck-adjusted estimate. `cores` is all of them by default, or one with a
-    user's agent, whose own random draws then repeat. On another `device`, both agents must be made for it.
-    `on_games` is told of games as they end.
+    such sets. `adjust` adds the luck-adjusted estimate, and `thorough` makes it sharper and far slower; by
+    default it is thorough if `best` plays. `cores` is all of them by default, or one with a user's agent,
+    whose own random draws then repeat. On another `device`, both agents must be made for it. `on_games` is
+    told of games as they end.
     """
     check_match(games, players, target, cores)
     with seated([agent, opponent], players) as (first, second):
         match = Match(first, second, seed, int(players), int(target))
-        return summarise(match, *play_match(match, games, adjust, cores, device, on_games))
+        return summarise(match, *play_match(match, games, adjust, thorough, cores, device, on_games))
 
 
 def check_match(games: int, players: int, target: int, cores: int | None) -> None:
@@ -84,6 +87,7 @@ def play_match(
     match: Match,
     games: int,
     adjust: bool = True,
+    thorough: bool | None = None,
     cores: int | None = None,
     device: Device = CPU,
     on_games: Callable[[int], None] | None = None,
@@ -95,6 +99,8 @@ def play_match(
             isinstance(one, GuardedAgent) for one in (match.agent, match.opponent)
         )
         cores = 1 if serial else usable_cores()
+    if thorough is None:
+        thorough = any(hasattr(one, "rollouts") for one in (match.agent, match.opponent))
     threads, meter = _Threads(cores), None
     if adjust:
         reference = ShippedNet().network(match.players)
@@ -108,7 +114,11 @@ def play_match(
     def play_block(start: int) -> tuple[NDArray[np.int8], NDArray[np.int64], Any]:
         block = range(start, min(start + size, sets))
         sheet = play_sets(match, block, device, report)
-        luck = meter.measure(block, sheet) if meter else None
+        luck = None
+        if meter and thorough:
+            luck = meter.measure_thoroughly(block, sheet, threads.stop_if_asked)
+        elif meter:
+            luck = meter.measure(block, sheet)
         return sheet.scores.copy(), sheet.tallies.sum(axis=0, dtype=np.int64), luck
 
     by_block, tallies, luck = zip(*threads.map(play_block, range(0, sets, size)), strict=True)

@@ -23,11 +23,15 @@ def rate_interval(shares: NDArray[np.float64], games_a_set: int) -> tuple[float,
 
 
 def equivalent_games(shares: NDArray[np.float64], games_a_set: int) -> float:
-    """How many independent games would pin the rate down as well as these sets do."""
-    sets, games = len(shares), len(shares) * games_a_set
-    rate = min(max(float(shares.mean()), 0.5 / games), 1 - 0.5 / games)
-    spread = float(shares.var()) * sets / (rate * (1 - rate) / games_a_set)
-    return games * (sets - 1 + _PRIOR_SETS) / (spread + _PRIOR_SETS)
+    """How many independent games would pin the rate down as well as these sets do.
+
+    Near a rate of 0 or 1 the sets say little about their spread, so the games count as independent.
+    """
+    sets, rate = len(shares), min(max(float(shares.mean()), 0.0), 1.0)
+    # Both are in units of the variance of one even game, which is 1/4.
+    seen = 4 * float(shares.var()) * sets * games_a_set
+    if_independent = 4 * rate * (1 - rate) * (sets - 1)
+    return sets * games_a_set * (if_independent + _PRIOR_SETS) / (seen + _PRIOR_SETS)
 
 
 def mean_interval(values: NDArray[np.float64], usual_variance: float = 1.0) -> tuple[float, Interval]:

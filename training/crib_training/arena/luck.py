@@ -13,20 +13,26 @@ import numpy as np
 from numpy.typing import NDArray
 
 from crib_agents.agent import Agent
-from crib_agents.rollouts import opening_deals, play_out, show_all
-from crib_agents.win_table import LEDGER_STEPS, Ledger, WinTable, write_ledgers
+from crib_agents.baselines import ExpectedAgent, GreedyAgent
+from crib_agents.guide import GuideAgent
+from crib_agents.net import NetAgent, ShippedNet
+from crib_agents.win_table import Ledger, WinTable
 from crib_env import layout as at
-from crib_env.chance import mix, seed_key
+from crib_env.chance import seed_key
 from crib_env.devices import CPU
 from crib_env.layout import Rows
 from crib_env.scoring import rank_points
 from crib_training.arena import luck_kernels
+from crib_training.arena.hindsight import Deals, Hindsight, mixed
+from crib_training.arena.luck_kernels import CARDS, CUT, Numbers
 from crib_training.arena.matches import Match, Sheet
-from crib_training.arena.referee import NOTED_DEALS
+from crib_training.arena.referee import NOTED_DEALS, NOTED_SCORES
 
 # All sets share the pool, so no interval counts its error. This many deals keep that error negligible.
 _POOL_DEALS_A_GAME, _LEAST_POOL, _MOST_POOL = 2, 1024, 999_000
-_POOL_CHUNK = 1024
+_POOL_CHUNK, _HINDSIGHT_CHUNK = 1024, 64
+# Agents that can be asked about hundreds of imagined hands, and always answer alike.
+_QUICK = (GreedyAgent, ExpectedAgent, GuideAgent, NetAgent, ShippedNet)
 # Sets' worth of doubt about any weight but 0, which keeps a few odd sets from setting a wild one.
 _RIDGE_SETS = 2
 
@@ -41,31 +47,53 @@ class LuckMeter:
         spread: Callable[[Callable[[int], Ledger], Iterable[int]], Iterable[Any]] = map,
     ) -> None:
         """`spread` is `map`, or one that uses threads."""
-        self._match, self._reference, self._table = match, reference, table
-        self._key = seed_key(match.seed, "arena luck")
+        self._match, self._table, self._hindsight = match, table, Hindsight(reference, table)
         size = min(max(_POOL_DEALS_A_GAME * games, _LEAST_POOL), _MOST_POOL)
-        self._pool = np.concatenate(list(spread(self._pool_chunk, range(-(-size // _POOL_CHUNK)))))
+        self._pool = np.concatenate(list(spread(self._pool_chunk, range(0, size, _POOL_CHUNK))))
 
     def measure(self, sets: range, sheet: Sheet) -> NDArray[np.float64]:
-        """(sets, kinds): the agent's luck in each set, as a share of its games."""
+        """(sets, 2): the agent's luck of the cards and of the cut, as a share of each set's games."""
         match = self._match
         longest = sheet.deals.reshape(len(sets), match.sides).max(axis=1)
         rows, numbers = CPU.where(np.arange(NOTED_DEALS) < longest[:, np.newaxis])
-        dealt = len(rows), rows + sets.start, numbers
-        replays = np.zeros((len(rows), at.SIZE), np.int8)
-        luck_kernels.deal_again(*dealt, match.players, match.key, replays)
-        play_out(CPU, replays, self._reference.choose)
-        show_all(len(replays), replays, rank_points())
-
-        luck = np.zeros((len(rows), len(luck_kernels.KINDS)))
+        replays = self._dealt(rows + sets.start, numbers, match.key)
+        replayed = rows + sets.start, numbers, replays, self._hindsight.ledgers(replays)
         played = sets.start, sheet.deals, sheet.notes, match.target
-        tables = self._pool, self._key, self._table.values, rank_points()
-        luck_kernels.weigh_luck(*dealt, replays, _ledgers(replays), *played, *tables, luck)
+        tables = self._pool, seed_key(match.seed, "arena luck"), self._table.values, rank_points()
+        luck = np.zeros((len(rows), luck_kernels.KINDS))
+        luck_kernels.weigh_luck(len(rows), *replayed, *played, *tables, luck)
         return np.add.reduceat(luck, np.flatnonzero(numbers == 0)) / match.sides
 
-    def _pool_chunk(self, number: int) -> Ledger:
-        key = mix(seed_key(self._match.seed, "arena pool"), number)
-        return _ledgers(opening_deals(CPU, self._match.players, _POOL_CHUNK, key, self._reference.choose))
+    def measure_thoroughly(
+        self, sets: range, sheet: Sheet, between_steps: Callable[[], None] = lambda: None
+    ) -> NDArray[np.float64]:
+        """As `measure`, but weighing the cards at the real scores, and all hidden cards for the cut."""
+        match, luck = self._match, self.measure(sets, sheet)
+        games, numbers = CPU.where(np.arange(NOTED_DEALS) < sheet.deals[:, np.newaxis])
+        rows, notes = games // match.sides, sheet.notes[games, numbers]
+        starts = self._dealt(rows + sets.start, numbers, match.key)
+        starts[:, at.TARGET] = match.target
+        starts[:, at.SCORES : at.HELD] = notes[:, NOTED_SCORES : NOTED_SCORES + at.MAX_SEATS]
+        keys = np.full(len(rows), seed_key(match.seed, "arena hindsight"))
+        deals = Deals(starts, notes, games % match.sides, mixed(mixed(keys, rows + sets.start), numbers))
+        askable = [one if type(one) in _QUICK else None for one in (match.agent, match.opponent)]
+
+        luck[:, CUT] = 0
+        for chunk in np.array_split(np.arange(len(rows)), -(-len(rows) // _HINDSIGHT_CHUNK)):
+            between_steps()
+            some = deals.take(chunk)
+            np.add.at(luck[:, CARDS], rows[chunk], self._hindsight.luck_at_scores(some) / match.sides)
+            np.add.at(luck[:, CUT], rows[chunk], self._hindsight.luck_of_moves(some, *askable) / match.sides)
+        return luck
+
+    def _dealt(self, sets: Numbers, numbers: Numbers, key: int) -> Rows:
+        states = np.zeros((len(sets), at.SIZE), np.int8)
+        luck_kernels.deal_again(len(sets), sets, numbers, self._match.players, key, states)
+        return states
+
+    def _pool_chunk(self, first: int) -> Ledger:
+        sets, key = np.arange(first, first + _POOL_CHUNK), seed_key(self._match.seed, "arena pool")
+        return self._hindsight.ledgers(self._dealt(sets, np.zeros_like(sets), key))
 
 
 def without_luck(shares: NDArray[np.float64], luck: NDArray[np.float64]) -> NDArray[np.float64]:
@@ -85,9 +113,3 @@ def without_luck(shares: NDArray[np.float64], luck: NDArray[np.float64]) -> NDAr
     weights = np.linalg.solve(squares, products[:, :, np.newaxis])[:, :, 0]
     adjusted: NDArray[np.float64] = shares - (weights * luck).sum(axis=1)
     return adjusted
-
-
-def _ledgers(finished: Rows) -> Ledger:
-    ledgers = np.zeros((len(finished), LEDGER_STEPS, 3), np.int8)
-    write_ledgers(len(finished), finished, ledgers)
-    return ledgers

@@ -12,12 +12,12 @@ from crib_env.chance import below, mix
 from crib_env.compiled import Kernel, row_function
 from crib_env.layout import Row, Rows
 from crib_env.scoring import RankPoints, hand_points
-from crib_training.arena.referee import NOTED_CRIB, NOTED_SCORES, Notes
+from crib_training.arena.referee import NOTED_SCORES, Notes, noted_crib
 
 Needs: TypeAlias = tuple[int, int, int]
 Numbers: TypeAlias = NDArray[np.int64]
 
-KINDS = CARDS, CUT = range(2)
+CARDS, CUT, KINDS = range(3)
 DRAWS = 128
 
 
@@ -50,7 +50,7 @@ def weigh_luck(
     replay, ledger, key = replays[i], ledgers[i], mix(mix(key, sets[i]), numbers[i])
     players, dealer = replay[at.PLAYERS], replay[at.DEALER]
     sides = rules.side_count(players)
-    for kind in range(len(KINDS)):
+    for kind in range(KINDS):
         for side in range(sides):
             game = (sets[i] - first_set) * sides + side
             if numbers[i] < deals[game]:
@@ -100,9 +100,7 @@ def _luck_of_cut(
     """What this starter, against all that could have been cut, did for the discards that were really made."""
     a, b, c, d = rules.shown_cards(replay, replay[at.PLAYERS])
     replayed = 1 << a | 1 << b | 1 << c | 1 << d
-    real = 0
-    for slot in range(NOTED_CRIB, NOTED_CRIB + at.KEPT):
-        real |= 1 << note[slot]
+    real = noted_crib(note)
     if real == replayed:
         return 0.0
     for step in range(LEDGER_STEPS):

@@ -72,8 +72,8 @@ def play_sets(
                 views = device.zeros((len(asked), at.SIZE), np.int8)
                 device.run(referee.write_views, len(asked), asked, states, views)
                 moves = agent.choose(views)
-                if tuple(getattr(moves, "shape", ())) != (len(asked), 2):
-                    raise AgentFault(f"agent {agent.name!r} did not give an array of two cards for each view")
+                if getattr(moves, "shape", ()) != (len(asked), 2) or "int" not in str(moves.dtype):
+                    raise AgentFault(f"agent {agent.name!r} must give an array of two whole numbers a view")
                 device.run(referee.make_moves, len(asked), asked, moves, *shared)
                 if (illegal := waiting == referee.ILLEGAL).any():
                     raise _illegal_move(agent, device.get(states[illegal]))

@@ -27,11 +27,12 @@ ENTRIES = DEALS, PLAY, HAND, CRIB = range(4)
 # would leave out the high-scoring ones.
 FAR_OUT = 35
 
-# (games, NOTED_DEALS, NOTE_SIZE): each deal's starting scores by seat, and its crib.
+# (games, NOTED_DEALS, NOTE_SIZE): each deal's starting scores by seat, its crib and its plays.
 Notes: TypeAlias = NDArray[np.int8]
 NOTED_DEALS = 24
 NOTED_SCORES, NOTED_CRIB = 0, at.MAX_SEATS
-NOTE_SIZE = NOTED_CRIB + at.KEPT
+NOTED_PLAYS = NOTED_CRIB + at.KEPT
+NOTE_SIZE = NOTED_PLAYS + at.MAX_PLAYS
 
 
 @Kernel
@@ -91,6 +92,23 @@ def make_moves(
 
 
 @row_function
+def note_cards(state: Row, note: Notes) -> None:
+    a, b, c, d = rules.shown_cards(state, state[at.PLAYERS])
+    note[NOTED_CRIB], note[NOTED_CRIB + 1], note[NOTED_CRIB + 2], note[NOTED_CRIB + 3] = a, b, c, d
+    for play in range(state[at.LAID]):
+        note[NOTED_PLAYS + play] = state[at.PLAYS + play]
+
+
+@row_function
+def noted_crib(note: Notes) -> int:
+    """As a set of cards."""
+    cards = 0
+    for slot in range(NOTED_CRIB, NOTED_CRIB + at.KEPT):
+        cards |= 1 << note[slot]
+    return cards
+
+
+@row_function
 def _awaited(state: Row, agent_side: int) -> int:
     if state[at.PHASE] == at.GAME_OVER:
         return NOBODY
@@ -100,8 +118,7 @@ def _awaited(state: Row, agent_side: int) -> int:
 @row_function
 def _close_deal(state: Row, agent_side: int, note: NDArray[np.int8], tally: Tallies) -> None:
     players = state[at.PLAYERS]
-    a, b, c, d = rules.shown_cards(state, players)
-    note[NOTED_CRIB], note[NOTED_CRIB + 1], note[NOTED_CRIB + 2], note[NOTED_CRIB + 3] = a, b, c, d
+    note_cards(state, note)
     for seat in range(players):
         if state[at.TARGET] - note[NOTED_SCORES + seat] < FAR_OUT:
             return

@@ -1,28 +1,14 @@
 """Results as tables for people."""
 
 from collections.abc import Callable, Sequence
-from typing import Any
 
 from rich import box
 from rich.console import Console
 from rich.table import Table
 from rich.text import Text
 
-from crib_training.arena.evaluation import evaluate, seated
 from crib_training.arena.results import Adjusted, Result
 from crib_training.arena.round_robin import Tournament
-
-BASELINES = ("random", "greedy", "guide", "expected", "expert")
-
-
-def report_baselines(
-    agent: Any, games: int = 10_000, seed: int = 0, players: int = 2, **settings: Any
-) -> list[Result]:
-    """Play `agent` against each baseline, and print the table. `settings` go to `evaluate`."""
-    with seated([agent], players) as (player,):
-        results = [evaluate(player, baseline, games, seed, players, **settings) for baseline in BASELINES]
-    print_results(results)
-    return results
 
 
 def print_results(results: Sequence[Result], console: Console | None = None) -> None:

@@ -49,6 +49,7 @@ def tournament(
     target: int = 121,
     *,
     adjust: bool = True,
+    thorough: bool | None = None,
     cores: int | None = None,
     timeout: float = TIMEOUT,
     on_games: Callable[[int], None] | None = None,
@@ -66,7 +67,7 @@ def tournament(
         results, shares = [], {}
         for a, b in combinations(range(len(entrants)), 2):
             match = Match(entrants[a], entrants[b], seed, players, target)
-            played = play_match(match, games, adjust, cores, on_games=on_games)
+            played = play_match(match, games, adjust, thorough, cores, on_games=on_games)
             results.append(summarise(match, *played))
             shares[a, b] = win_shares(played.scores, match) if played.adjusted is None else played.adjusted
     anchor = YARDSTICK if YARDSTICK in names else names[-1]
