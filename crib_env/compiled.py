@@ -116,7 +116,7 @@ def _compile(function: Callable[..., Any], module: str) -> Any:
     resolve = getattr(dispatcher, "get_call_template", None)
     if resolve:
         dispatcher.get_call_template = lambda args, kws: resolve(tuple(map(_widened, args)), kws)
-    if (root := _cache_root()) and not numba.config.DISABLE_JIT:
+    if (root := cache_root()) and not numba.config.DISABLE_JIT:
         usual = numba.config.CACHE_DIR
         numba.config.CACHE_DIR = str(root / _fingerprint(module))
         try:
@@ -131,7 +131,7 @@ def _widened(kind: Any) -> Any:
 
 
 @functools.cache
-def _cache_root() -> Path | None:
+def cache_root() -> Path | None:
     """The first writable place for compiled code. With none, each process compiles afresh."""
     for folder in (os.environ.get("NUMBA_CACHE_DIR"), platformdirs.user_cache_dir("cribbage-rl")):
         if folder:

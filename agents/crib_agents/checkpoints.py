@@ -56,7 +56,7 @@ class Checkpoint:
             raise BadInput(
                 f"{self.source}: the tensor {name} has shape {found}, but its header implies {shape}"
             )
-        return np.ascontiguousarray(self.tensors[name], np.float32)
+        return np.asarray(self.tensors[name], np.float32, order="C")
 
 
 def read_checkpoint(path: str | os.PathLike[str]) -> Checkpoint:

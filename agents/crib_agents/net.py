@@ -33,7 +33,7 @@ class ValueAgent(Agent):
 
     @abstractmethod
     def values(self, views: Rows) -> Floats:
-        """(n, MAX_OPTIONS), in points; only differences within a row mean anything. Closed options are CLOSED."""
+        """(n, MAX_OPTIONS), in points, or CLOSED. Only differences within a row mean anything."""
 
     def choose(self, views: Rows, noise: float = 0.0, key: int = 0) -> Moves:
         """With `noise`, each value gains Gumbel noise of that many points."""

@@ -26,6 +26,7 @@ Triple: TypeAlias = tuple[float, float, float]
 MAX_NEED = 121
 LEDGER_STEPS = 1 + at.MAX_PLAYS + at.MAX_SEATS + 1
 _KNOTS = (*range(1, 6), *range(6, 22, 2), *range(22, 46, 3), *range(46, MAX_NEED + 1, 5))
+_LEAST_WORTH = 0.008
 _MOST_THREE_SIDED_DEALS = 2000  # That table has more cells, and each look-up reads eight.
 
 
@@ -117,11 +118,16 @@ def slopes(table: Chances, a: int, b: int, c: int, order: int) -> Triple:
 
 
 @row_function
-def point_worth(table: Chances, row: Row, seat: int) -> float:
-    """About what one point, for or against, is worth to a seat at these scores."""
+def point_scale(table: Chances, row: Row, seat: int) -> tuple[float, float]:
+    """What one point is worth to a seat at these scores, and a weight for its lead in points.
+
+    Move values are (value + weight * lead) / worth. The weight is 0 unless the game is all but decided;
+    then the worth has a floor and points count a little, so that an agent still plays sensibly.
+    """
     a, b, c = needs_of(row)
     first, second, third = slopes(table, a, b, c, order_of(row[at.PLAYERS], row[at.DEALER], seat))
-    return (abs(first) + abs(second) + abs(third)) / 2
+    worth = (abs(first) + abs(second) + abs(third)) / 2
+    return max(worth, _LEAST_WORTH), max(_LEAST_WORTH - worth, 0) / 4
 
 
 @row_function

@@ -29,7 +29,7 @@ def need_bucket(need: int) -> int:
 
 @row_function
 def put_standing(view: Row, table: Chances, own_hand: int, ids: Ids, weights: Floats) -> tuple[int, float]:
-    """Start a context. Returns its size and the stance: from -1 (only theirs matter) to 1 (only my points)."""
+    """Start a context. Returns its size and the stance: -1 if only their points matter, 1 if only mine."""
     players, seat = view[at.PLAYERS], view[at.TURN]
     sides, order, size = rules.side_count(players), order_of(players, view[at.DEALER], seat), 0
     for places in range(sides):

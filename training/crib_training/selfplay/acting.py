@@ -2,6 +2,7 @@
 
 import itertools
 import math
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -13,7 +14,7 @@ from crib_agents.agent import Agent, Moves
 from crib_agents.features.sparse import Floats
 from crib_agents.net import ValueAgent
 from crib_agents.rollouts import Choose, Indices, make_move, outcome, play_out, show_all
-from crib_agents.win_table import Chances, WinTable, point_worth
+from crib_agents.win_table import Chances, WinTable, point_scale
 from crib_env import layout as at
 from crib_env import rules
 from crib_env.chance import fraction, mix
@@ -24,10 +25,6 @@ from crib_env.layout import Rows
 from crib_env.scoring import RankPoints, rank_points
 from crib_env.views import copy_row, write_mover_views
 
-# Where a point is worth less than this the game is all but decided. Targets are not magnified further, and
-# they count points a little, so that the agent still plays sensibly.
-_LEAST_WORTH = 0.008
-_POINTS_WHEN_DECIDED = 0.25
 # The discards tried beside the one made are drawn with this much Gumbel noise, in points.
 _DISCARD_SPREAD = 0.7
 
@@ -121,6 +118,12 @@ def join_experience(device: Device, parts: list[Experience]) -> Experience:
     )
 
 
+def moved(experience: Experience, move: Callable[[Array], Array]) -> Experience:
+    """With `move` applied to every array."""
+    discards, plays, finished = experience
+    return Experience(Lesson(*map(move, discards)), Lesson(*map(move, plays)), move(finished))
+
+
 def _is_first_side(rows: Array, players: int) -> Array:
     return rows[:, at.TURN] % rules.side_count(players) == 0
 
@@ -169,7 +172,7 @@ def _pick_trials(
     scratch: Moves,
     tried: NDArray[np.bool_],
 ) -> None:
-    """Every card; or the discard made and a few good others. Only the view decides, which keeps targets fair."""
+    """Every card; or the discard made and a few good others. Only the view decides, so targets are fair."""
     view, count = views[i], options.option_count(views[i])
     if view[at.PHASE] == at.PLAYING:
         for option in range(count if options.pegging_out(view) == at.NONE else 0):
@@ -230,6 +233,5 @@ def _judge(
     value, lead = outcome(
         branches[i], state[at.TURN], state[at.PHASE] == at.DISCARDING, points, table, skunks
     )
-    worth = point_worth(table, dealt[deals[decisions[i]]], state[at.TURN])
-    scale = max(worth, _LEAST_WORTH)
-    targets[decisions[i], choices[i]] = (value + _POINTS_WHEN_DECIDED * (scale - worth) * lead) / scale
+    worth, per_point = point_scale(table, dealt[deals[decisions[i]]], state[at.TURN])
+    targets[decisions[i], choices[i]] = (value + per_point * lead) / worth

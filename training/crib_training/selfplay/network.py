@@ -19,7 +19,7 @@ from crib_env.layout import Rows
 
 
 class OptionScorer(nn.Module):
-    """One phase's network: the context and an option are embedded and summed, then pass through ReLU layers."""
+    """One phase's network: the context and an option are embedded and summed, then go through ReLUs."""
 
     def __init__(self, vocabulary: int, widths: list[int]) -> None:
         super().__init__()

@@ -1,0 +1,67 @@
+import os
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+
+from crib_app.output import AsJson, console, note, print_json, progress
+from crib_app.training import Cluster, Minutes, Out, Resume, Settings, stopping_safely, train_in_view
+
+
+def train(
+    config: Annotated[
+        str | None,
+        typer.Argument(metavar="[CONFIG]", help="A TOML file, or quick, full, gpu or ppo. [default: quick]"),
+    ] = None,
+    out: Out = None,
+    minutes: Minutes = None,
+    deals: Annotated[int | None, typer.Option(help="Train for this many deals.")] = None,
+    settings: Settings = None,
+    resume: Resume = False,
+    init: Annotated[
+        str | None, typer.Option(metavar="CHECKPOINT", help="Start from these weights, or from net's.")
+    ] = None,
+    cluster: Cluster = None,
+    games: Annotated[
+        int, typer.Option(min=0, help="Games against each baseline at the end; 0 for none.")
+    ] = 2000,
+    as_json: AsJson = False,
+) -> None:
+    """Train an agent by self-play, and measure it against the baselines.
+
+    Leaves DIR/model.safetensors. Ctrl-C saves and exits, and --resume carries on.
+
+    Example: crib train quick --out runs/first --set seed=1
+    """
+    from crib_agents.checkpoints import read_checkpoint
+    from crib_env.errors import BadInput
+    from crib_training.arena import BASELINES, evaluate, print_results
+    from crib_training.run_folder import default_folder
+    from crib_training.selfplay.config import load_config, parse_settings
+
+    name = config or "quick"
+    out = out.expanduser() if out else default_folder(Path(name).stem, resume)
+    flags: dict[str, Any] = {"minutes": minutes, "deals": deals, "init": init, "cluster": cluster}
+    flags = {key: value for key, value in flags.items() if value is not None}
+    if name.lower() == "ppo":
+        from crib_training.ppo import train_ppo
+
+        if extra := sorted(flags.keys() - {"minutes"}):
+            raise BadInput(f"the reference PPO does not take --{extra[0]}")
+        with stopping_safely():
+            model = train_ppo(out, minutes, settings or [], resume)
+    else:
+        model = train_in_view(load_config(name), out, resume, parse_settings(settings or []) | flags).model
+
+    header, results = read_checkpoint(model).header, []
+    note(f"Saved {model}, after {header.deals:,} deals.")
+    for baseline in BASELINES if games else ():
+        with progress(f"against {baseline}", games) as advance:
+            table = games, 0, header.players
+            results.append(evaluate(os.fspath(model), baseline, *table, adjust=False, on_games=advance))
+    if as_json:
+        print_json(
+            {"model": str(model), "deals": header.deals, "results": [one.as_json() for one in results]}
+        )
+    elif results:
+        print_results(results, console())
