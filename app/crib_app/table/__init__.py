@@ -1,0 +1,1 @@
+"""What the browser and the terminal share: opponents, saved games, and the words for what happens."""

@@ -1,0 +1,149 @@
+"""A game at the keyboard."""
+
+import sys
+import time
+
+from crib_agents.analysis import analyze
+from crib_app.table.host import Host, own_view
+from crib_app.table.store import StaleMove, StoreFailed
+from crib_app.table.telling import Teller
+from crib_app.terminal.screen import Screen
+from crib_env import reading, rules
+from crib_env.cards import RANK_NAMES, read_cards
+from crib_env.counting import pips
+from crib_env.errors import BadInput
+from crib_env.events import Event
+from crib_env.replay import RecordedGame
+
+HELP = "Type cards like 5h 10d ks, or just their ranks; or hint, board or quit."
+_BEAT = 0.5  # seconds between the others' moves
+
+
+class _Quit(Exception):
+    pass
+
+
+class TerminalGame:
+    def __init__(self, host: Host, game_id: str) -> None:
+        self._host, self._id, self._screen = host, game_id, Screen()
+        self._played = host.store.load(game_id)
+        self._teller = Teller(self._played.record, self._screen.label)
+        self._watched = sys.stdin.isatty() and sys.stdout.isatty()
+
+    def run(self) -> None:
+        """Play to the end, or until the person leaves. Every move has been saved either way."""
+        say, record = self._screen.say, self._played.record
+        say(f"Cribbage to {record.target}", "bold")
+        say(HELP)
+        say(f"Every deal is fixed by a secret seed, whose SHA-256 is {record.seed_hash}", "dim")
+        try:
+            self._open_deal()
+            while not self._played.game.over:
+                self._step()
+        except (_Quit, EOFError, KeyboardInterrupt):
+            say()
+            say("The game is saved. To carry on, add --resume to the same command.")
+            return
+        path = self._host.store.folder / "records" / f"{self._id}.json"
+        path.parent.mkdir(exist_ok=True)
+        path.write_text(self._played.record.as_text(), encoding="utf-8")
+        say(f"The seed was {record.seed}.", "dim")
+        print(f'To see your mistakes and your luck: crib review "{path}"')
+
+    def _step(self) -> None:
+        game, step = self._played.game, self._played.step
+        if game.deal_over:
+            if self._watched:
+                self._read("Enter for the next deal: ")
+            self._played = self._host.advance(self._id, step)
+            self._open_deal()
+            return
+        own = game.turn == self._played.record.seat
+        self._played = self._ask() if own else self._host.advance(self._id, step)
+        for event in self._played.turns[-1].events:
+            if self._watched and not (own and event.kind in ("lay", "discard")):
+                time.sleep(_BEAT)
+            self._tell(event)
+
+    def _open_deal(self) -> None:
+        game = self._played.game
+        self._screen.heading(f"Deal {game.deal_number + 1}: {self._teller.whose(game.dealer)} crib")
+        self._screen.board(self._played)
+        for turn in self._played.turns:
+            for event in turn.events if turn.deal == game.deal_number else ():
+                self._tell(event)
+
+    def _tell(self, event: Event) -> None:
+        screen, game, seat = self._screen, self._played.game, self._played.record.seat
+        if event.kind == "win":
+            screen.say()
+            screen.board(self._played)
+            screen.say(self._teller.event(event), "bold")
+        elif event.kind in ("hand", "crib"):
+            if event.kind == "hand" and event.seat == rules.shown_by(game.state, 0):
+                screen.heading("The show")
+            cards = f"{screen.cards(event.cards)} + {screen.label(reading.starter(game.state) or 0)}"
+            screen.say(f"  {self._teller.whose(event.seat)} {event.kind}: {cards} scores {event.points}")
+            if event.points:
+                screen.say(f"    {event.scored}", "dim")
+        else:
+            standing = (event.scores[seat:] + event.scores[:seat])[: rules.side_count(game.players)]
+            scores = f" [{'-'.join(map(str, standing))}]" if event.points else ""
+            screen.say(f"  {self._teller.event(event)}{scores}", "bold" if event.points else "")
+
+    def _ask(self) -> RecordedGame:
+        screen, played, view = self._screen, self._played, own_view(self._played)
+        hand, dealer = reading.hand(view, played.record.seat), played.game.dealer
+        if played.discarding:
+            crib = "your" if dealer == played.record.seat else self._teller.whose(dealer)
+            screen.say(f"You hold {screen.cards(hand)}")
+            prompt = f"Throw {'two' if played.cards_wanted == 2 else 'one'} to {crib} crib: "
+        else:
+            laid = reading.cards_in_count(view)
+            count = f"Count {pips(laid)} ({screen.cards(laid)})." if laid else "Your lead."
+            screen.say(f"{count} You hold {screen.cards(hand)}")
+            prompt = "Lay: "
+        while True:
+            line = self._read(prompt)
+            if line in ("hint", "h"):
+                sides = [rules.side_of(played.game.players, seat) for seat in (dealer, played.record.seat)]
+                screen.ranking(analyze(view), sides[0] == sides[1])
+            elif line in ("board", "score"):
+                screen.board(played)
+            elif line in ("", "help", "?"):
+                screen.say(HELP)
+            elif line == "go":
+                screen.say("You have a card that can be played. A go is said for you when you have none.")
+            else:
+                try:
+                    return self._host.move(self._id, played.step, self._chosen(line, hand))
+                except (StaleMove, StoreFailed):
+                    raise
+                except BadInput as error:
+                    screen.say(f"{str(error)[0].upper()}{str(error)[1:]}. Try again.", "yellow")
+
+    def _chosen(self, line: str, hand: list[int]) -> list[int]:
+        """The cards meant. A rank alone is enough unless the suit would matter to a discard."""
+        typed = sorted(read_cards(line, self._played.cards_wanted), key=lambda card: card.suit is None)
+        chosen: list[int] = []
+        for index, (rank, suit) in enumerate(typed):
+            left = [card for card in hand if card not in chosen]
+            fitting = [card for card in left if card // 4 == rank and suit in (None, card % 4)]
+            if not fitting:
+                asked = RANK_NAMES[rank] if suit is None else self._screen.label(4 * rank + suit)
+                raise BadInput(f"you hold no {'other ' * any(card // 4 == rank for card in chosen)}{asked}")
+            if self._played.discarding and len(fitting) > typed[index:].count(typed[index]):
+                raise BadInput(f"say which {RANK_NAMES[rank]}: you hold {self._screen.cards(fitting)}")
+            chosen.append(fitting[0])
+        return chosen
+
+    def _read(self, prompt: str) -> str:
+        try:
+            line = input(prompt).strip(" \t\r\ufeff").lower()
+        except UnicodeDecodeError:
+            line = "help"
+        if not self._watched:
+            self._screen.say(line if line.isprintable() else ascii(line))
+        if line in ("quit", "exit"):  # Never "q", which is a queen.
+            raise _Quit
+        return line

@@ -1,0 +1,86 @@
+"""Cards, the board and hints as lines of text. Colour and symbols are extras: plain ASCII says it all."""
+
+import textwrap
+from collections.abc import Iterable
+
+from rich.table import Table
+from rich.text import Text
+
+from crib_agents.analysis import Analysis
+from crib_agents.review import cost_of, grade_of
+from crib_app.output import console
+from crib_app.table.telling import Teller, card_label, pegs, rank_label, side_seats, skunk_lines
+from crib_env.replay import RecordedGame
+
+_TRACK = 60  # characters
+_RED_CARD = r"\b(10|[2-9AJQK])([♦♥]|[DH]\b)"
+
+
+class Screen:
+    def __init__(self) -> None:
+        self.console = console()
+        self._symbols = self.console.encoding.startswith("utf")
+
+    def label(self, card: int) -> str:
+        return card_label(card, self._symbols)
+
+    def cards(self, cards: Iterable[int]) -> str:
+        return " ".join(map(self.label, cards))
+
+    def say(self, line: str = "", style: str = "") -> None:
+        """Print a line, keeping its indent if it wraps."""
+        indent = " " * (len(line) - len(line.lstrip(" ")))
+        for part in textwrap.wrap(line, self.console.width, subsequent_indent=indent) or [""]:
+            self.console.print(_coloured(part, style))
+
+    def heading(self, line: str) -> None:
+        self.say()
+        self.say(line, "bold")
+
+    def table(self, headings: list[str], rows: Iterable[list[str]]) -> None:
+        table = Table(*headings, box=None, header_style="dim", padding=(0, 0, 0, 2))
+        for row in rows:
+            table.add_row(*map(_coloured, row))
+        self.console.print(table)
+
+    def board(self, played: RecordedGame) -> None:
+        """A track for each side: `o` is the back peg and `O` the front, and `|` a skunk line."""
+        target, teller = played.game.target, Teller(played.record)
+        sides = sorted(side_seats(played.game.players), key=lambda seats: played.record.seat not in seats)
+        standing, width = pegs(played)[-1], min(_TRACK, max(10, self.console.width - 22))
+
+        def place(score: int) -> int:
+            return -(-score * width // (target - 1)) if score < target else width + 1
+
+        for seats in sides:
+            back, front = sorted(standing[seats[0]])
+            track = ["=" if 0 < hole < place(front) else "." for hole in range(width + 1)] + ["*"]
+            track[place(back)] = "o"
+            track[place(front)] = "O"
+            for line in skunk_lines(target):
+                track.insert(place(line) + 1, "|")
+            self.say(f"{teller.side(seats):<13.13} {front:>3} {''.join(track)}", "bold")
+
+    def ranking(self, analysis: Analysis, own_crib: bool) -> None:
+        rows = []
+        for move in analysis.moves:
+            cost = cost_of(move, analysis)
+            verdict = f"-{cost:.1%}" if cost else grade_of(move, analysis).replace("close", "as good")
+            if move.crib_average is not None:
+                hand = f"{move.hand_average:.1f} ({move.hand_least}-{move.hand_most})"
+                figures = [hand, f"{'+' if own_crib else '-'}{move.crib_average:.1f}"]
+            else:
+                reply = "none" if move.likely_reply is None else rank_label(move.likely_reply)
+                likely = f"{move.reply_points:.1f} (likeliest {reply}, {move.likely_reply_chance:.0%})"
+                figures = [str(move.points_now), likely]
+            rows.append([self.cards(move.cards), f"{move.win_probability:.1%}", verdict, *figures])
+        throwing = analysis.moves[0].crib_average is not None
+        self.table(
+            ["Throw", "Win", "", "Hand", "Crib"] if throwing else ["Lay", "Win", "", "Pegs", "Reply"], rows
+        )
+
+
+def _coloured(line: str, style: str = "") -> Text:
+    text = Text(line, style)
+    text.highlight_regex(_RED_CARD, "red")
+    return text

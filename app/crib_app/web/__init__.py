@@ -1,0 +1,1 @@
+"""The browser table: its server, and in `page/` what the browser runs."""

@@ -1,0 +1,113 @@
+// The board: a continuous track with a lane for each side. Lengths are in gaps between holes.
+import { svg } from "./dom.js";
+
+const GROUP = 5.7; // five holes and a space
+const STREET = 30;
+const PEG_SHAPES = [
+  "M-.6 0a.6.6 0 1 0 1.2 0a.6.6 0 1 0-1.2 0",
+  "M0-.74L.74 0L0 .74L-.74 0Z",
+  "M-.52-.52h1.04v1.04h-1.04Z",
+];
+
+// A side's peg. Sides differ in shape as well as colour.
+const pegShape = (look) => svg("path", { class: `peg look-${look}`, d: PEG_SHAPES[look] });
+export const pegIcon = (look) =>
+  svg("svg", { class: "peg-icon", viewBox: "-.8 -.8 1.6 1.6", "aria-hidden": "true" }, pegShape(look));
+
+// Sides are counted from the player's own, so that theirs always looks the same.
+export const lookOf = (game, seat) => (seat - game.seat + game.players) % game.sides.length;
+
+// The track, as a function from (holes travelled, distance to the outside) to a point.
+function track(target, radius) {
+  const long = target > 2 * STREET + 1;
+  const straight = long ? 35 : 25;
+  const length = (straight / 5) * GROUP;
+  const along = (holes) => {
+    const group = Math.max(0, Math.min(Math.floor(holes / 5), straight / 5 - 1));
+    const within = holes - 5 * group;
+    return group * GROUP + within + (within >= 5 ? 0.7 : within > 0 ? 0.35 : 0);
+  };
+  const bend = (x, y, r, angle) => [x + r * Math.sin(angle), y - r * Math.cos(angle)];
+  function at(holes, out) {
+    if (holes <= straight) return [along(holes), -radius - out];
+    if ((holes -= straight) <= 10) return bend(length, 0, radius + out, (Math.PI * holes) / 10);
+    if ((holes -= 10) <= straight || !long) return [length - along(holes), radius + out];
+    if ((holes -= straight) <= 5) return bend(0, radius / 2, radius / 2 + out, Math.PI * (1 + holes / 5));
+    return [along(holes - 5), -out];
+  }
+  return { at, length };
+}
+
+export function board(game, upright) {
+  const lanes = game.sides.length;
+  const [radius, half, last] = [2.6 + 1.15 * lanes, 0.575 * lanes, game.target - 1];
+  const { at, length } = track(game.target, radius);
+  const turned = ([x, y]) => (upright ? [y, -x] : [x, y]);
+  const point = (holes, out) => turned(at(holes, out));
+  const lane = (look) => 1.15 * ((lanes - 1) / 2 - look);
+  const hole = (score, look) =>
+    score > last ? point(last + 1.1, 0) : point(score - (score > 0 ? 0.5 : 1), lane(look));
+  const line = (points, kind) => svg("polyline", { class: kind, points: points.join(" ") });
+  const across = (holes, reach, kind) => line([point(holes, -reach), point(holes, reach)], kind);
+  const label = ([x, y], text, kind) => svg("text", { class: kind, x, y: y + 0.32 }, text);
+  const dot = ([cx, cy], r = 0.2) => svg("circle", { class: "hole", cx, cy, r });
+  const range = (from, to, by) =>
+    Array.from({ length: (to - from) / by + 1 }, (_, index) => from + index * by);
+  const looks = range(0, lanes - 1, 1);
+
+  const [left, right, top] = [-radius / 2 - half - 1.5, length + radius + half + 1.1, radius + half + 2];
+  const [x, y, width, height] = upright
+    ? [-top, -right, 2 * top, right - left]
+    : [left, -top, right - left, 2 * top];
+  const pegs = game.sides.map(([seat]) =>
+    [0, 1].map(() => svg("g", { class: "pin" }, pegShape(lookOf(game, seat)))),
+  );
+  const street = (start, index) => {
+    const [x, y] = point(start + [15, 25, 15, 10][index], start < 90 ? half + 0.95 : -half - 0.95);
+    const name = ["1ST", "2ND", "3RD", "4TH"][index];
+    const transform = upright ? `rotate(-90 ${x} ${y})` : null;
+    return svg("g", { transform }, label([x, y], `${name} STREET`, "street"));
+  };
+  const element = svg(
+    "svg",
+    { class: "board", viewBox: `${x} ${y} ${width} ${height}`, role: "img" },
+    svg(
+      "linearGradient",
+      { id: "wood", x2: Number(upright), y2: Number(!upright) },
+      [0, 0.2, 0.45, 0.7, 1].map((offset, index) => svg("stop", { offset, class: `grain-${index % 2}` })),
+    ),
+    svg("rect", { class: "wood", x: x + 0.1, y: y + 0.1, width: width - 0.2, height: height - 0.2, rx: 1.5 }),
+    looks.map((look) =>
+      line(
+        range(0, last, 0.25).map((holes) => point(holes, lane(look))),
+        `lane look-${look}`,
+      ),
+    ),
+    range(0, last, 5).map((holes) => across(holes, half, holes % STREET ? "bar" : "bar corner")),
+    range(10, last, 10)
+      .filter((holes) => !game.skunk_lines.includes(holes))
+      .map((holes) => label(point(holes, (holes > 90 ? 1 : -1) * (half + 0.9)), holes, "number")),
+    range(0, last - STREET, STREET).map(street),
+    game.skunk_lines.map((holes, index) => [
+      across(holes, half + 0.25, "skunk"),
+      label(point(holes, (holes < 90 ? -1 : 1) * (half + 1)), "S".repeat(index + 1), "skunk-mark"),
+    ]),
+    looks.map((look) => range(-1, last, 1).map((score) => dot(hole(score, look)))),
+    svg("circle", { class: "finish", cx: hole(game.target)[0], cy: hole(game.target)[1], r: 0.66 }),
+    dot(hole(game.target), 0.26),
+    pegs,
+  );
+
+  // `standing` has, for each side, the holes of its two pegs.
+  function place(standing) {
+    standing.forEach((pair, side) =>
+      pair.forEach((score, index) => {
+        const [x, y] = hole(score || index - 1, lookOf(game, game.sides[side][0]));
+        pegs[side][index].style.transform = `translate(${x}px, ${y}px)`;
+        pegs[side][index].classList.toggle("behind", score < Math.max(...pair));
+      }),
+    );
+    element.ariaLabel = `The board: ${standing.map((pair) => Math.max(...pair)).join(" to ")}`;
+  }
+  return { element, place };
+}

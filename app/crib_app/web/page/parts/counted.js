@@ -1,0 +1,47 @@
+// A hand with its count as players say it. Pointing at a phrase lights its cards.
+import { card } from "./cards.js";
+import { h } from "./dom.js";
+
+export function counted(title, { cards, combinations, points }, starter) {
+  const faces = [...cards, starter].map((text) => card(text));
+  faces.at(-1).classList.add("starter");
+  faces.at(-1).ariaLabel += ", the starter";
+  const words = h("p", { class: "phrases" });
+  const total = h("b", { class: "total" });
+  const note = h("div", { class: "note" });
+  const element = h(
+    "div",
+    { class: "counted" },
+    h("div", { class: "five" }, faces),
+    h("div", { class: "saying" }, h("h3", {}, title), words, note),
+    total,
+  );
+
+  function light(combination) {
+    for (const face of faces) {
+      const within = combination?.cards.includes(face.dataset.card);
+      face.classList.toggle("lit", within === true);
+      face.classList.toggle("dim", within === false);
+    }
+  }
+
+  let said = 0;
+
+  function sayNext() {
+    const combination = combinations[said++];
+    const [on, off] = [() => light(combination), () => light(null)];
+    const pointing = { tabindex: 0, onpointerenter: on, onpointerleave: off, onfocus: on, onblur: off };
+    words.append(h("span", pointing, combination.phrase), said < combinations.length ? ", " : ".");
+    total.textContent = Number(total.textContent) + combination.points;
+    on();
+  }
+
+  function finish() {
+    while (said < combinations.length) sayNext();
+    if (!points) words.textContent = "No score.";
+    total.textContent = points;
+    light(null);
+    return element;
+  }
+  return { element, note, sayNext, finish };
+}

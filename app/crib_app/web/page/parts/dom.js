@@ -1,0 +1,102 @@
+// Building elements. Strings only ever become text nodes, so a name can never be markup.
+function build(element, attributes, children) {
+  for (const [name, value] of Object.entries(attributes)) {
+    if (name.startsWith("on")) element.addEventListener(name.slice(2), value);
+    else if (value !== false && value != null) element.setAttribute(name, value === true ? "" : value);
+  }
+  return fill(element, children);
+}
+
+export function fill(element, ...children) {
+  element.replaceChildren(...children.flat(Infinity).filter((child) => child !== false && child != null));
+  return element;
+}
+
+export const h = (tag, attributes = {}, ...children) =>
+  build(document.createElement(tag), attributes, children);
+
+export const svg = (tag, attributes = {}, ...children) =>
+  build(document.createElementNS("http://www.w3.org/2000/svg", tag), attributes, children);
+
+export const narrow = matchMedia("(max-width: 760px)");
+export const pause = (ms) => new Promise((done) => setTimeout(done, ms));
+export const percent = (chance) => `${(100 * chance).toFixed(1)}%`;
+export const plural = (count, word) => `${count.toLocaleString()} ${word}${count === 1 ? "" : "s"}`;
+export const sentence = (text) => text[0].toUpperCase() + text.slice(1) + (/[.?!]$/.test(text) ? "" : ".");
+export const when = (time) => new Date(time).toLocaleString([], { dateStyle: "medium", timeStyle: "short" });
+
+export function signed(chance) {
+  const size = percent(Math.abs(chance));
+  return size === percent(0) ? size : (chance < 0 ? "−" : "+") + size;
+}
+
+// A button that takes one press at a time, so that a double click acts once.
+export function button(label, action, attributes = {}) {
+  let busy = false;
+  async function onclick(event) {
+    if (busy || event.detail > 1) return;
+    busy = true;
+    try {
+      await action();
+    } finally {
+      busy = false;
+    }
+  }
+  return h("button", { type: "button", onclick, ...attributes }, label);
+}
+
+export function choice(legend, name, options, chosen, kind = "segments") {
+  const option = ([value, label]) =>
+    h(
+      "label",
+      {},
+      h("input", { type: "radio", name, value, checked: value === chosen }),
+      h("span", {}, label),
+    );
+  return h("fieldset", {}, h("legend", {}, legend), h("div", { class: kind }, options.map(option)));
+}
+
+export function table(headings, rows, attributes = {}) {
+  const head = h(
+    "thead",
+    {},
+    h(
+      "tr",
+      {},
+      headings.map((text) => h("th", { scope: "col" }, text)),
+    ),
+  );
+  const row = (cells) =>
+    Array.isArray(cells)
+      ? h(
+          "tr",
+          {},
+          cells.map((cell) => h("td", {}, cell)),
+        )
+      : cells;
+  return h("div", { class: "scrolls" }, h("table", attributes, head, h("tbody", {}, rows.map(row))));
+}
+
+export function dialog(title, ...children) {
+  const close = h("button", { class: "quiet close", "aria-label": "Close", onclick: () => box.close() }, "×");
+  const box = h(
+    "dialog",
+    { "aria-label": title, onclose: () => box.remove() },
+    h("h2", {}, title),
+    children,
+    close,
+  );
+  addEventListener("hashchange", () => box.close(), { once: true });
+  document.body.append(box);
+  box.showModal();
+  return box;
+}
+
+let toastTimer;
+
+export function toast(message) {
+  const box = document.getElementById("toast");
+  box.textContent = sentence(message);
+  clearTimeout(toastTimer);
+  toastTimer = setTimeout(() => box.replaceChildren(), 5000);
+}

@@ -1,0 +1,16 @@
+// How to play. The words are in learn.html; the server counts its worked hands.
+import { get } from "../parts/api.js";
+import { counted } from "../parts/counted.js";
+import { fill, h } from "../parts/dom.js";
+
+export async function learn(root) {
+  const page = new DOMParser().parseFromString(await (await fetch("learn.html")).text(), "text/html");
+  const worked = [...page.querySelectorAll("[data-hand]")].map(async (place) => {
+    const hand = await get(`count?${new URLSearchParams(place.dataset)}`);
+    const shown = counted(place.title, hand, hand.starter);
+    fill(shown.note, h("p", {}, place.textContent));
+    place.replaceWith(shown.finish());
+  });
+  await Promise.all(worked);
+  fill(root, page.querySelector("article"));
+}

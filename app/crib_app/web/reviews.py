@@ -1,0 +1,66 @@
+"""Reviews, worked out in the background while the page shows their progress, and then kept."""
+
+import logging
+import threading
+from typing import Any
+
+from crib_agents.review import review
+from crib_app.table.host import Host
+from crib_app.table.store import StoreFailed
+from crib_app.table.telling import outcome
+from crib_app.web.position_form import PositionForm
+from crib_app.web.snapshots import ranking, scene
+from crib_env.errors import BadInput
+from crib_env.replay import RecordedGame
+
+
+class Reviews:
+    def __init__(self, host: Host) -> None:
+        self._host = host
+        self._progress: dict[str, tuple[int, int]] = {}
+        self._failures: dict[str, str] = {}
+        self._asking, self._working = threading.Lock(), threading.Lock()
+        self._closed = False
+
+    def ask(self, game_id: str) -> dict[str, Any]:
+        """The review if it is ready; otherwise how far it has got, starting it if need be."""
+        played = self._host.finished(game_id)
+        with self._asking:
+            # The worker saves before it clears its progress, so look in the opposite order.
+            if (progress := self._progress.get(game_id)) is None:
+                if found := self._host.store.review(game_id):
+                    return {"review": found}
+                if failure := self._failures.pop(game_id, None):
+                    raise StoreFailed(f"the review failed: {failure}")
+                progress = self._progress[game_id] = (0, 0)
+                threading.Thread(target=self._work, args=(game_id, played), daemon=True).start()
+        return {"review": None, "done": progress[0], "total": progress[1]}
+
+    def close(self) -> None:
+        self._closed = True
+        with self._working:
+            pass
+
+    def _work(self, game_id: str, played: RecordedGame) -> None:
+        def note(done: int, total: int) -> None:
+            if self._closed:
+                raise BadInput("the table has closed")
+            self._progress[game_id] = (done, total)
+
+        try:
+            with self._working:
+                reviewed = review(played, progress=note)
+                shown, cost = reviewed.as_json(), 0.0
+                shown["outcome"] = outcome(played)
+                for decision, entry in zip(reviewed.decisions, shown["decisions"], strict=True):
+                    if decision.turn.seat == played.record.seat:
+                        view, cost = decision.turn.view, cost + decision.cost
+                        entry["form"] = PositionForm.from_view(view).model_dump()
+                        entry["scene"], entry["moves"] = scene(view), ranking(decision.analysis)
+                self._host.store.save_review(game_id, shown, cost)
+        except Exception as error:
+            if not isinstance(error, BadInput):
+                logging.getLogger(__name__).exception("a review failed")
+            self._failures[game_id] = str(error) or type(error).__name__
+        finally:
+            del self._progress[game_id]

@@ -1,0 +1,71 @@
+import dataclasses
+
+import pytest
+
+from crib_agents.analysis import analyze
+from crib_agents.review import cost_of, grade_of, review
+from crib_env.errors import BadInput
+from table.sitting import SAMPLE, new_game, random_game
+
+FEW = 64  # rollouts
+
+
+@pytest.mark.parametrize(
+    ("gap", "noise", "grade"),
+    [
+        (0, 0, "best"),
+        (0.001, 0, "close"),
+        (0.04, 0.05, "close"),
+        (0.005, 0.004, "slip"),
+        (0.02, 0.004, "mistake"),
+        (0.04, 0.004, "blunder"),
+    ],
+)
+def test_a_gap_within_the_noise_is_no_error(gap, noise, grade):
+    game = new_game().game
+    analysis = analyze(game.view(game.turn), FEW)
+    best = analysis.moves[0]
+    move = dataclasses.replace(best, win_probability=best.win_probability - gap, noise=noise)
+    assert grade_of(move, analysis) == grade
+    assert cost_of(move, analysis) == pytest.approx(0 if grade in ("best", "close") else gap)
+
+
+@pytest.mark.parametrize("players", [2, 3, 4])
+def test_luck_and_skill_add_up_to_the_result(players):
+    played, steps = random_game(players), []
+    found = review(played, FEW, lambda *step: steps.append(step)).as_json()
+    total = len(found["decisions"])
+    assert steps == [(done, total) for done in range(total + 1)]
+    for side in found["sides"]:
+        assert side["result"] == (played.game.scores[side["seats"][0]] == 61)
+        assert side["start"] + side["luck"] + side["skill"] == pytest.approx(side["result"])
+        assert sum(side["points"].values()) == played.game.scores[side["seats"][0]]
+    assert sum(side["skill"] for side in found["sides"]) == pytest.approx(0)
+    assert sum(side["luck"] for side in found["sides"]) == pytest.approx(0, abs=1e-4)
+
+
+def test_following_the_analysis_costs_nothing_and_ignoring_it_is_unskilful():
+    played = new_game()
+    while not played.game.over:
+        if played.game.deal_over:
+            played.next_deal()
+        moves = analyze(played.game.view(played.game.turn), FEW).moves
+        played.move(moves[0 if played.game.turn == 0 else -1].cards)
+    follower, contrarian = review(played, FEW).as_json()["sides"]
+    assert (follower["errors"], follower["cost"]) == (0, 0)
+    assert follower["skill"] == pytest.approx(contrarian["cost"]) and contrarian["cost"] > 0.1
+
+
+def test_an_unfinished_game_has_no_review():
+    with pytest.raises(BadInput, match="not finished"):
+        review(new_game())
+
+
+def test_the_command_lists_errors_worst_first(crib):
+    found = crib("review", SAMPLE, "--rollouts", FEW, "--json").json()
+    costs = sorted(
+        (one["cost"] for one in found["decisions"] if one["seat"] == 0 and one["cost"]), reverse=True
+    )
+    lines = crib("review", SAMPLE, "--rollouts", FEW).out.split("worst first")[1].splitlines()[2:]
+    assert costs and [line.split()[-2] for line in lines] == [f"{cost:.1%}" for cost in costs]
+    assert crib("review", "missing.json").status == 2

@@ -1,0 +1,272 @@
+import contextlib
+import json
+import re
+import shutil
+import sqlite3
+import subprocess
+import sys
+import time
+from concurrent.futures import ThreadPoolExecutor
+
+import httpx
+import pytest
+
+from crib_app.table.host import Host
+from crib_app.table.opponents import Opponents
+from crib_app.table.store import FILE_NAME, Store
+from crib_app.web import server
+from crib_app.web.snapshots import snapshot
+from crib_env.cards import parse_card
+from crib_env.errors import BadInput
+from crib_env.record import MAX_BYTES, hash_of_seed
+from table.sitting import SAMPLE, SAMPLES, new_game, next_request, play_until, random_steps, start
+
+CARD = re.compile(r"(?<![0-9A-Za-z])(?:10|[2-9ATJQK])[CDHS♣♦♥♠](?![0-9A-Za-z])")
+
+
+def stored(host):
+    with contextlib.closing(sqlite3.connect(host.store.folder / FILE_NAME)) as db:
+        return list(db.iterdump())
+
+
+def finished_review(client, game_id):
+    while not (answer := client.post(f"/api/games/{game_id}/review").json())["review"]:
+        assert answer["done"] <= answer["total"]
+        time.sleep(0.05)
+    return answer["review"]
+
+
+@pytest.mark.parametrize("players", [2, 3, 4])
+def test_no_response_holds_a_hidden_card_or_the_seed(client, host, players):
+    game = start(client, players=players)
+    here, response = f"/api/games/{game['id']}", client.get(f"/api/games/{game['id']}")
+    while game["outcome"] is None:
+        played = host.store.load(game["id"])
+        deal = played.record.deals[-1]
+        seen = {*deal.hands[0], *(card for _, card in deal.plays)}
+        seen |= set() if played.discarding else {deal.starter}
+        if played.game.deal_over:
+            seen |= {deal.crib, *(card for hand in deal.hands for card in hand)}
+        responses = [response, client.post(f"{here}/move", json={"step": game["step"], "cards": []})]
+        if game["deal"] == 1:
+            refused = [
+                client.get(f"{here}/record"),
+                client.post(f"{here}/review"),
+                client.post(f"{here}/rematch"),
+            ]
+            assert {response.status_code for response in refused} == {400}
+            responses += [
+                *refused,
+                client.get("/api/history"),
+                client.get("/api/unfinished"),
+                client.get(here),
+            ]
+            responses.append(client.post(f"{here}/hint", json={"step": game["step"]}))
+        text = " ".join(response.text for response in responses)
+        assert set(map(parse_card, game["hand"])) <= set(map(parse_card, CARD.findall(text))) <= seen
+        assert played.record.seed not in text and str(int(played.record.seed, 16)) not in text
+        sealed, (path, body) = game["seed_hash"], next_request(game)
+        game = (response := client.post(path, json=body)).json()
+    assert hash_of_seed(game["seed"]) == sealed
+
+
+@pytest.mark.parametrize("players", [2, 3, 4])
+def test_a_snapshot_is_the_same_whatever_is_hidden(players):
+    for played in random_steps(new_game(players)):
+        if not played.game.deal_over:
+            other = played.clone()
+            other.game, other.record.seed, other.record.deals[-1] = played.game.redeal(0, 1), "f" * 32, None
+            other.turns = [turn._replace(view=None, cards=()) for turn in played.turns]
+            assert snapshot("id", other) == snapshot("id", played)
+
+
+def test_a_bad_move_says_why_and_changes_nothing(client, host):
+    game = play_until(client, start(client), lambda game: 0 < len(game["legal"]) < len(game["hand"]))
+    here, step, before = f"/api/games/{game['id']}", game["step"], stored(host)
+    for path, body, status, cause in [
+        ("move", {"step": step, "cards": game["hand"][-1:]}, 400, "past 31"),
+        ("move", {"step": step, "cards": game["discards"][:1]}, 400, "does not hold"),
+        ("move", {"step": step, "cards": game["hand"][:2]}, 400, "takes one card"),
+        ("move", {"step": step, "cards": ["5X"]}, 422, "not a card"),
+        ("move", {"cards": game["legal"][:1]}, 422, "step"),
+        ("move", {"step": step - 1, "cards": game["legal"][:1]}, 409, "moved on"),
+        ("hint", {"step": step + 1}, 409, "moved on"),
+        ("advance", {"step": step}, 400, "your turn"),
+    ]:
+        response = client.post(f"{here}/{path}", json=body)
+        assert response.status_code == status and cause in response.json()["error"]
+    assert client.get("/api/games/nothing").status_code == 404
+    assert stored(host) == before
+
+
+def test_nobody_moves_for_an_agent_or_sees_its_hint(client):
+    game = play_until(client, start(client), lambda game: game["turn"] == 1)
+    for path, extra in [("move", {"cards": ["5H"]}), ("hint", {})]:
+        response = client.post(f"/api/games/{game['id']}/{path}", json={"step": game["step"]} | extra)
+        assert (response.status_code, response.json()["error"]) == (400, "it is not your turn")
+
+
+def test_of_rival_requests_exactly_one_counts(client):
+    game = start(client)
+    with ThreadPoolExecutor(4) as pool:
+        for _ in range(25):
+            path, body = next_request(game)
+            rivals = [pool.submit(client.post, path, json=body) for _ in range(4)]
+            assert sorted(rival.result().status_code for rival in rivals) == [200, 409, 409, 409]
+            game = client.get(f"/api/games/{game['id']}").json()
+            assert game["step"] == body["step"] + 1
+
+
+def test_a_second_server_on_the_same_folder_keeps_in_step(host):
+    game_id = host.start(2, 61, "greedy")
+    with contextlib.closing(Store(host.store.folder)) as store:
+        for one in [host, Host(store, host.opponents)] * 4:
+            played = one.store.load(game_id)
+            if played.game.turn:
+                one.advance(game_id, played.step)
+            else:
+                one.move(game_id, played.step, played.game.legal_cards()[: played.cards_wanted])
+    assert len(host.store.load(game_id).turns) == 8
+
+
+def test_a_bad_record_says_why_and_changes_nothing(client, host):
+    record, before = json.loads(SAMPLE.read_bytes()), stored(host)
+    for body, status, cause in [
+        (b"\x89PNG\0\0\0\xff", 400, "not text"),
+        (b"{", 400, "not valid JSON"),
+        (json.dumps(record | {"deals": record["deals"][1:]}), 400, "impossible"),
+        (json.dumps(record | {"deals": record["deals"][:1]}), 400, "before the end"),
+        (json.dumps(record | {"seed": "0" * 32}), 400, "shuffle"),
+        (json.dumps(record | {"\ud800": 1}), 400, ""),
+        (b" " * (MAX_BYTES + 1), 413, "limit"),
+        (iter([b"{}"]), 411, "Content-Length"),
+    ]:
+        response = client.post("/api/records", content=body)
+        assert response.status_code == status and cause in response.json()["error"]
+    assert stored(host) == before
+
+
+def test_export_import_rematch_and_history(client):
+    game = play_until(client, start(client, name="  Zoë'); DROP TABLE games;--"))
+    here = f"/api/games/{game['id']}"
+    exported = client.get(f"{here}/record").text
+    assert client.post("/api/records", content=exported).json() == {"id": game["id"], "new": False}
+    assert client.delete(here).status_code == 200 and client.get(here).status_code == 404
+    assert client.post("/api/records", content=exported.encode("utf-16")).json()["new"]
+    assert client.get(here).json() == game and game["names"][0] == "Zoë'); DROP TABLE games;--"
+
+    again = client.get(f"/api/games/{client.post(f'{here}/rematch').json()['id']}").json()
+    assert (again["seat"], again["hand"]) == (1, json.loads(exported)["deals"][0]["hands"][1])
+    assert again["names"] == game["names"][::-1] and again["rematch"]
+
+    review, history = finished_review(client, game["id"]), client.get("/api/history").json()
+    assert [row["outcome"] for row in history["games"]] == [None, game["outcome"]]
+    assert [(row["won"], row["lost"]) for row in history["tallies"]] == [
+        (game["outcome"] > 0, game["outcome"] < 0)
+    ]
+    assert [row["cost"] for row in history["costs"]] == [pytest.approx(review["sides"][0]["cost"])]
+
+
+def test_only_the_command_line_names_an_agent_to_load(client, tmp_path):
+    (module := tmp_path / "agent.py").write_text(f"open({str(tmp_path / 'loaded')!r}, 'w').close()")
+    for spec in (f"{module}:agent", f'cmd:"{sys.executable}" "{module}"', "best:9999999"):
+        response = client.post("/api/games", json={"opponent": spec})
+        assert response.status_code == 400 and "not at this table" in response.json()["error"]
+        record = json.loads(SAMPLE.read_bytes()) | {"opponent": spec, "started": None}
+        game_id = client.post("/api/records", json=record).json()["id"]
+        rematch = client.post(f"/api/games/{game_id}/rematch").json()["id"]
+        assert client.get(f"/api/games/{rematch}").json()["opponent"] == "greedy"
+    assert not (tmp_path / "loaded").exists()
+    assert Opponents("Expected").agent("expected").name == "expected"
+
+
+@pytest.mark.parametrize("players", [2, 3, 4])
+def test_every_level_plays_at_every_table(client, players):
+    for level in client.get("/api/table").json()["levels"]:
+        game = start(client, players=players, opponent=level["opponent"])
+        assert play_until(client, game, lambda game: len(game["plays"]) == 2)["level"] == level["name"]
+
+
+@pytest.mark.parametrize(
+    "headers",
+    [
+        {"Host": "cards.example"},
+        {"Host": "127.0.0.1.example:8121"},
+        {"Origin": "http://cards.example"},
+        {"Origin": "http://127.0.0.1:9000"},
+        {"Origin": "null"},
+        {"Sec-Fetch-Site": "cross-site"},
+    ],
+)
+def test_other_sites_are_refused(client, host, headers):
+    assert client.post("/api/games", json={}, headers=headers).status_code == 403
+    assert client.get("/api/history", headers=headers).status_code == 403
+    assert host.store.count() == 0
+    assert client.post("/api/games", json={}, headers={"Origin": "http://127.0.0.1:8121"}).status_code == 201
+
+
+@pytest.mark.parametrize(
+    ("form", "cause"),
+    [
+        ({"hand": "5H 5H 6C 7D 8S 9S"}, "5H appears twice"),
+        ({"hand": "5H 6C"}, "must hold 6"),
+        ({"hand": "AH 5H 6C 7D 8S 9S", "scores": "12"}, "give 2 scores"),
+        ({"hand": "AH 5H 6C 7D 8S 9S", "scores": "121-3"}, "from 0 to 120"),
+        ({"hand": "AH 5H 6C 7D", "discards": "8S 9S", "starter": "2C"}, "not to move"),
+    ],
+)
+def test_an_impossible_position_says_why(client, form, cause):
+    response = client.post("/api/analysis", json=form)
+    assert response.status_code == 400 and cause in response.json()["error"]
+
+
+def test_a_busy_port(crib, monkeypatch):
+    with server.listen(0) as taken:
+        monkeypatch.setattr(server, "DEFAULT_PORT", port := taken.getsockname()[1])
+        with server.listen(None) as other:
+            assert other.getsockname()[0] == "127.0.0.1" and other.getsockname()[1] != port
+        ran = crib("play", "--port", port, "--no-browser", "--data", "data")
+    assert ran.status == 2 and f"port {port}: it is in use" in ran.err
+
+
+def test_a_killed_server_loses_no_move(tmp_path):
+    @contextlib.contextmanager
+    def table():
+        words = ["play", "--no-browser", "--port", "0", "--opponent", "greedy", "--data", tmp_path]
+        with subprocess.Popen([sys.executable, "-m", "crib_app", *words], stdout=subprocess.PIPE) as process:
+            try:
+                address = process.stdout.readline().decode().split()[-1]
+                with httpx.Client(base_url=address, timeout=300, trust_env=False) as client:
+                    yield client
+            finally:
+                process.kill()
+
+    with table() as client:
+        earlier = play_until(client, start(client), lambda game: game["deal"] == 2 and game["legal"])
+        path, body = next_request(earlier)
+        game = client.post(path, json=body).json()
+    with table() as client:
+        assert client.get(f"/api/games/{game['id']}").json() == game
+        assert client.post(path, json=body).status_code == 409
+        assert max(play_until(client, game)["scores"]) == 61
+
+
+def test_the_sample_store_opens(tmp_path):
+    shutil.copy(SAMPLES / FILE_NAME, tmp_path)
+    with contextlib.closing(Store(tmp_path)) as store:
+        unfinished, finished = store.latest(5)
+        assert not store.load(unfinished["id"]).game.over
+        assert store.load(finished["id"]).record.as_text() == SAMPLE.read_text(encoding="utf-8")
+        assert store.review(finished["id"])["scores"] == finished["scores"]
+
+
+def test_a_store_that_cannot_be_used_is_left_alone(tmp_path):
+    (file := tmp_path / FILE_NAME).write_bytes(b"a shopping list" * 100)
+    with pytest.raises(BadInput, match="not a database"):
+        Store(tmp_path)
+    assert file.read_bytes() == b"a shopping list" * 100
+    file.unlink()
+    with contextlib.closing(sqlite3.connect(file)) as db:
+        db.execute("PRAGMA user_version = 99")
+    with pytest.raises(BadInput, match="newer version"):
+        Store(tmp_path)
