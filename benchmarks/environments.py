@@ -107,7 +107,7 @@ def main() -> None:
     sizes = (1_000, 10_000, 100_000)
     contenders = {
         "python": open_spiel_from_python(),
-        "batch": batch_games(1024),
+        "batch": batch_games(4096),
         "c++": open_spiel_in_cpp(),
         "playouts": playouts(),
         **{str(size): batch_steps(size) for size in sizes},
@@ -122,7 +122,7 @@ def main() -> None:
     ]
     rates = {name: statistics.median(each[name] for each in rounds) for name in contenders}
 
-    compare("BatchEnv", rates["batch"], "OpenSpiel from Python", rates["python"], "games")
+    compare("BatchEnv(4096)", rates["batch"], "OpenSpiel from Python", rates["python"], "games")
     compare("random_playouts", rates["playouts"], "OpenSpiel in C++", rates["c++"], "games")
     compare("env()", turns_a_second(ours), "connect_four_v3", turns_a_second(connect_four_v3()), "turns")
     for size in sizes:

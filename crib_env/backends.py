@@ -76,7 +76,7 @@ class Gpu:
         return self._outputs[name]
 
     def cards(self, actions: Any, count: int) -> Array:
-        """Cards already on the GPU stay there. The test for legality compares them and indexes nothing."""
+        """Cards already on the GPU stay there. The test for legality checks their range."""
         if not hasattr(actions, "__cuda_array_interface__"):
             return self.put(checked_actions(actions, count))
         cards = require_gpu().as_cuda_array(actions)
@@ -91,10 +91,11 @@ def checked_actions(actions: Any, count: int) -> NDArray[np.int64]:
     except (TypeError, ValueError, RuntimeError) as error:
         raise IllegalMove(f"actions must be an array of {count} cards: {error}") from None
     _check_form(cards, count)
-    if cards.min() < 0 or cards.max() > 51:
-        game = int(np.argmax((cards < 0) | (cards > 51)))
+    whole = cards.astype(np.int64)
+    if whole.view(np.uint64).max() > 51:  # Unsigned, a negative number is huge.
+        game = int(np.argmax(whole.view(np.uint64) > 51))
         raise IllegalMove(f"game {game}: an action (a card) must be from 0 to 51, not {cards[game]}")
-    return np.require(cards, np.int64, ["C", "A", "W", "E"])
+    return whole
 
 
 def _check_form(cards: Array, count: int) -> None:

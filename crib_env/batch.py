@@ -59,7 +59,10 @@ class BatchEnv:
         if seed is not None:
             self._draws = 0
         views, *seen = self._seen()
-        self._backend.run(stepping.observe_movers, self.num_games, self._tables.states, views, *seen)
+        tables = self._tables
+        self._backend.run(
+            stepping.observe_movers, self.num_games, tables.states, tables.counters, views, *seen
+        )
         scores = self.state()[:, at.SCORES : at.SCORES + self.players].astype(np.int64)
         done = np.zeros(self.num_games, np.bool_)
         rest = np.zeros(scores.shape, np.float32), done, scores, done.copy()
@@ -69,7 +72,7 @@ class BatchEnv:
         """Play a card in each game. If any is illegal, raise `IllegalMove` and change no game."""
         backend, count, states = self._backend, self.num_games, self._tables.started_states()
         cards, illegal = backend.cards(actions, count), backend.put(np.array([at.NONE]))
-        backend.run(stepping.find_illegal, count, states, cards, illegal)
+        backend.run(stepping.find_illegal, count, self._tables.counters, cards, illegal)
         if (game := backend.get(illegal)[0]) != at.NONE:
             try:
                 checked_card(backend.get(states)[game], backend.get(cards)[game])
@@ -87,13 +90,13 @@ class BatchEnv:
 
     def random_actions(self) -> Array:
         """A legal card for each game, uniformly. The draws follow from the seed."""
-        states, cards = (
-            self._tables.started_states(),
-            self._backend.output("cards", (self.num_games,), np.int64),
-        )
+        self._tables.started_states()
+        cards = self._backend.output("cards", (self.num_games,), np.int64)
         self._draws += 1
         key = mix(self._tables.key, at.NONE)  # No game has this number.
-        self._backend.run(stepping.pick_random_cards, self.num_games, states, key, self._draws, cards)
+        self._backend.run(
+            stepping.pick_random_cards, self.num_games, self._tables.counters, key, self._draws, cards
+        )
         return cards
 
     def state(self) -> NDArray[np.int8]:

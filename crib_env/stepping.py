@@ -19,8 +19,8 @@ from crib_env.views import copy_row, write_view
 Ints: TypeAlias = NDArray[np.int64]
 Flags: TypeAlias = NDArray[np.bool_]
 
-# Counters.
-GAME, DEAL, COUNTERS = range(3)
+# Counters. LEGAL is the set of cards in the last mask that `BatchEnv` gave, to check the next card by.
+GAME, DEAL, LEGAL, COUNTERS = range(4)
 # Table i of a batch plays the seed's games i, i + GAME_STRIDE, ..., whatever the size of the batch.
 GAME_STRIDE = 1 << 32
 
@@ -54,12 +54,26 @@ def _carry_on(state: Row, counters: Ints, key: int, one_deal: bool) -> bool:
     return bool(state[at.PHASE] > at.PLAYING)
 
 
-@inlined
 @row_function
 def observe_seat(state: Row, seat: int, view: Row, observation: Observation, mask: Mask) -> None:
     write_view(state, seat, view)
     write_observation(view, observation)
     write_mask(view, mask)
+
+
+@inlined
+@row_function
+def _observe_mover(state: Row, view: Row, observation: Observation, mask: Mask) -> int:
+    """Returns the set of legal cards."""
+    write_view(state, state[at.TURN], view)
+    write_observation(view, observation)
+    for card in range(52):
+        mask[card] = 0
+    hand, legal = rules.hand_at(state[at.TURN]), 0
+    for slot in range(rules.legal_count(state)):
+        mask[state[hand + slot]] = 1
+        legal |= 1 << state[hand + slot]
+    return legal
 
 
 @Kernel
@@ -74,24 +88,28 @@ def arrange_games(i: int, states: Rows, counters: Ints, key: int, setup: Row) ->
 
 @Kernel
 def observe_movers(
-    i: int, states: Rows, views: Rows, observations: Observation, masks: Mask, seats: Ints
+    i: int, states: Rows, counters: Ints, views: Rows, observations: Observation, masks: Mask, seats: Ints
 ) -> None:
-    observe_seat(states[i], states[i, at.TURN], views[i], observations[i], masks[i])
+    counters[i, LEGAL] = _observe_mover(states[i], views[i], observations[i], masks[i])
     seats[i] = states[i, at.TURN]
 
 
 @inlined
 @Kernel
-def find_illegal(i: int, states: Rows, cards: Ints, found: Ints) -> None:
-    if not rules.is_legal(states[i], cards[i]) and found[0] == at.NONE:
+def find_illegal(i: int, counters: Ints, cards: Ints, found: Ints) -> None:
+    card = np.int64(cards[i])
+    if not (0 <= card < 52 and counters[i, LEGAL] >> card & 1) and found[0] == at.NONE:
         found[0] = i
 
 
 @inlined
 @Kernel
-def pick_random_cards(i: int, states: Rows, key: int, call: int, cards: Ints) -> None:
-    slot = below(mix(mix(key, call), i), rules.legal_count(states[i]))
-    cards[i] = states[i, rules.hand_at(states[i, at.TURN]) + slot]
+def pick_random_cards(i: int, counters: Ints, key: int, call: int, cards: Ints) -> None:
+    legal = counters[i, LEGAL]
+    skipped = below(mix(mix(key, call), i), dealing.set_size(legal))
+    for slot in range(at.MAX_DEALT - 1):
+        legal &= legal - (slot < skipped)
+    cards[i] = dealing.lowest_card(legal)
 
 
 @inlined
@@ -125,7 +143,7 @@ def step_games(
     done[i] = _carry_on(state, counters[i], key, one_deal)
     if done[i]:
         _restart(state, counters[i], key)
-    observe_seat(state, state[at.TURN], views[i], observations[i], masks[i])
+    counters[i, LEGAL] = _observe_mover(state, views[i], observations[i], masks[i])
     seats[i] = state[at.TURN]
 
 

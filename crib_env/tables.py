@@ -21,6 +21,8 @@ MAX_GAMES = 10**8
 
 
 class Tables:
+    counters: Array
+
     def __init__(self, count: int, seed: int | None, settings: Settings, backend: Threads | Gpu) -> None:
         self.count = whole_number("the number of games", count, 1, MAX_GAMES)
         self.settings, self.backend = settings, backend

@@ -71,11 +71,9 @@ class CribbageEnv(gymnasium.Env[Seen, Any]):
     def _play_others(self) -> float:
         episode, game, reward = self._episode, self._episode.game, 0.0
         while not episode.over and game.turn != self.seat:
-            for card in self._others.choose(game.view(game.turn)[None], self._drawn, self.np_random)[
-                0
-            ].tolist():
-                if card != at.NONE:
-                    reward += episode.play(card, forfeit=False, keep_events=True)[self.seat]
+            first, second = self._others.choose(game.view(game.turn)[None], self._drawn, self.np_random)[0]
+            for card in (first,) if second == at.NONE else (first, second):
+                reward += episode.play(int(card), forfeit=False, keep_events=True)[self.seat]
         if self.render_mode == "human":
             self.render()
         return reward

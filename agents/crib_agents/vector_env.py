@@ -80,7 +80,8 @@ class CribbageVectorEnv(VectorEnv[Seen, Any, Any]):
         if len(self._play(going, cards[going])):
             warnings.warn("Illegal move, so the game is forfeited: see action_mask", stacklevel=2)
         self._play_others()
-        done, info = self._done.copy(), {}
+        done = self._done.copy()
+        info: dict[str, Any] = {}
         if self.metadata["autoreset_mode"] == AutoresetMode.SAME_STEP and done.any():
             final, last = np.full(self.num_envs, None), self._observe(done)
             final[done] = [
@@ -101,7 +102,8 @@ class CribbageVectorEnv(VectorEnv[Seen, Any, Any]):
         """The learner's view of each game."""
         views = self._views(slice(None))
         return tuple(
-            render(view, (), over, self.render_mode) for view, over in zip(views, self._done, strict=True)
+            render(view, (), over, self.render_mode)
+            for view, over in zip(views, self._done.tolist(), strict=True)
         )
 
     def close_extras(self, **_: Any) -> None:

@@ -9,7 +9,7 @@ from gymnasium.vector import VectorEnv, VectorWrapper
 from gymnasium.vector.utils import batch_space
 from numpy.typing import ArrayLike, NDArray
 from pettingzoo import AECEnv
-from pettingzoo.utils import BaseWrapper
+from pettingzoo.utils.wrappers.base import BaseWrapper
 
 from crib_agents.features import DENSE_SIZE, dense_features
 from crib_agents.features.sparse import FIGURES

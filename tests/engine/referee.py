@@ -51,7 +51,7 @@ class PeggedOut(Exception):
 
 
 class Referee:
-    """One deal. It waits for `turn` to play a `legal` card. Events are (kind, seat, cards, points, scores)."""
+    """A deal. It waits for `turn` to play a `legal` card. Events are (kind, seat, cards, points, scores)."""
 
     def __init__(self, hands, starter, crib, dealer, scores, target):
         self.hands, self.starter, self.crib = [sorted(hand) for hand in hands], starter, list(crib)

@@ -57,7 +57,7 @@ class Policy(nn.Module):
         for layer in self.layers[:-1]:
             hidden = layer(hidden).relu()
         by_rank, weights, values = self.layers[-1](hidden).split([13, FEATURES_A_CARD, 1], dim=1)
-        cards = features[:, -52 * FEATURES_A_CARD :].unflatten(1, (52, FEATURES_A_CARD))
+        cards = features[:, -52 * FEATURES_A_CARD :].reshape(-1, 52, FEATURES_A_CARD)
         logits = by_rank.repeat_interleave(4, dim=1) + (cards * weights[:, None]).sum(dim=2)
         return logits.masked_fill(~masks, -1e9).log_softmax(dim=1), values[:, 0]
 
@@ -117,7 +117,7 @@ def learn(
         returns, advantages = advantages + values, advantages / (advantages[known].std() + 1e-8)
         moves = known.nonzero()
         for _ in range(settings.epochs):
-            for some in moves[torch.randperm(len(moves))].split(settings.minibatch):
+            for some in torch.split(moves[torch.randperm(len(moves))], settings.minibatch):
                 i = some.unbind(dim=1)
                 log_policy, value = policy(features[i], masks[i])
                 ratio = (log_policy.gather(1, cards[i][:, None])[:, 0] - log_chances[i]).exp()

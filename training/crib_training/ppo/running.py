@@ -55,9 +55,8 @@ def _resumed(saved: Checkpoint, chosen: Settings, changes: dict[str, Any]) -> Se
 class _Run:
     def __init__(self, settings: Settings, saved: Checkpoint | None) -> None:
         self.settings = settings
-        self.deals, self.seconds = (
-            (saved.header.deals, saved.header.progress["seconds"]) if saved else (0, 0.0)
-        )
+        self.deals = saved.header.deals if saved else 0
+        self.seconds = float(saved.header.progress["seconds"]) if saved else 0.0
         torch.manual_seed(mix(seed_key(settings.seed, "ppo"), self.deals))  # A resumed run gets new deals.
         self.policy = Policy(settings.widths)
         self.optimizer = torch.optim.Adam(self.policy.parameters(), fused=True)
