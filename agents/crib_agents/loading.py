@@ -23,7 +23,6 @@ _BUILT_IN: dict[str, tuple[str, str, dict[str, Any]]] = {
     "best": ("search", "SearchAgent", {}),
 }
 NAMES = tuple(_BUILT_IN)
-MAX_ROLLOUTS = 10_000_000
 
 _PYTHON_NAME = re.compile(r"(?:\w[\w.-]*|.+\.py)\s*:\s*[^\W\d][\w.]*")
 
@@ -60,8 +59,8 @@ def _from_text(spec: str, timeout: float) -> Agent:
     if spec and os.path.exists(os.path.expanduser(spec)):  # noqa: PTH110, PTH111 (Path raises on odd text)
         return _from_path(Path(spec))
     if colon and kind.lower() == "best":
-        if not re.fullmatch(r"[0-9]{1,8}", rest.strip()) or not 1 <= int(rest) <= MAX_ROLLOUTS:
-            raise BadInput(f"best:ROLLOUTS takes a number from 1 to {MAX_ROLLOUTS}, not {rest!r:.40}")
+        if not re.fullmatch(r"[0-9]{1,18}", rest.strip()):
+            raise BadInput(f"best:ROLLOUTS takes a whole number, as in best:500, not {rest!r:.40}")
         return _built_in("best", rollouts=int(rest))
     if _PYTHON_NAME.fullmatch(spec):
         from crib_agents.python_agents import PythonAgent, import_named

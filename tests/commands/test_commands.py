@@ -136,7 +136,7 @@ def test_analyze_a_position_from_a_file_or_stdin(crib):
         ("analyze a23456 --pone --scores 12", "such as 47-52"),
         ("analyze a23456 --pone --scores -1-2", "such as 47-52"),
         ("analyze a23456 --pone --scores 121-2", "from 0 to 120"),
-        ("analyze a23456 --pone --rollouts 0", "--rollouts must be"),
+        ("analyze a23456 --pone --rollouts 0", "rollouts must be"),
         ("analyze a23456 --position file", "give it alone"),
         ("analyze --position missing", "cannot read missing"),
         ("analyze --position file", "file: seat is missing"),

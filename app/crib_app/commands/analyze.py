@@ -34,8 +34,6 @@ def analyze(
     Example: crib analyze 5h 5d 6c jh qs kd --pone --scores 98-104
     """
     from crib_agents import analysis
-    from crib_agents.loading import MAX_ROLLOUTS
-    from crib_env.checks import whole_number
     from crib_env.errors import BadInput
 
     if position is not None:
@@ -49,12 +47,11 @@ def analyze(
     else:
         table = 2 if players is None else players, 121 if target is None else target
         given, remark = _from_cards(" ".join(cards), dealer, scores, *table)
-    effort = () if rollouts is None else (whole_number("--rollouts", rollouts, 1, MAX_ROLLOUTS),)
-    found = analysis.analyze(given, *effort)
+    found = analysis.analyze(given) if rollouts is None else analysis.analyze(given, rollouts)
     if as_json:
         print_json(found.as_json() | {"position": given.as_json(), "note": remark})
     else:
-        _print(given, remark, list(found.moves))
+        _print(given, remark, found.moves)
 
 
 def _from_file(path: str) -> "Position":

@@ -13,6 +13,7 @@ from crib_agents.agent import Agent
 from crib_agents.guarded import TIMEOUT, GuardedAgent
 from crib_agents.loading import load
 from crib_agents.net import ShippedNet
+from crib_agents.search import SearchAgent
 from crib_env.checks import check_table, whole_number
 from crib_env.devices import CPU, Device, usable_cores
 from crib_training.arena.luck import LuckMeter, without_luck
@@ -100,7 +101,7 @@ def play_match(
         )
         cores = 1 if serial else usable_cores()
     if thorough is None:
-        thorough = any(hasattr(one, "rollouts") for one in (match.agent, match.opponent))
+        thorough = any(isinstance(one, SearchAgent) for one in (match.agent, match.opponent))
     threads, meter = _Threads(cores), None
     if adjust:
         reference = ShippedNet().network(match.players)
