@@ -18,8 +18,8 @@ def review(
     Example: crib review game.json
     """
     from crib_agents.analysis import REVIEW_ROLLOUTS
-    from crib_agents.loading import MAX_ROLLOUTS
     from crib_agents.review import review as review_game
+    from crib_agents.search import MAX_ROLLOUTS
     from crib_app.terminal.review import print_review
     from crib_env.checks import whole_number
     from crib_env.record import read_record
