@@ -1,7 +1,5 @@
 """The fixed yardsticks: `random`, `greedy` and `expected`. Never improve them."""
 
-import itertools
-
 import numpy as np
 
 from crib_agents import options
@@ -21,14 +19,15 @@ class RandomAgent(Agent):
     name = "random"
 
     def __init__(self, seed: int = 0, device: Device = CPU) -> None:
-        self._key, self._calls, self._device = seed_key(seed, "random agent"), itertools.count(), device
+        self._key, self._calls, self._device = seed_key(seed, "random agent"), 0, device
 
     def seeded(self, seed: int) -> "RandomAgent":
         return RandomAgent(seed, self._device)
 
     def choose(self, views: Rows) -> Moves:
         moves: Moves = self._device.zeros((len(views), 2), np.int8)
-        self._device.run(_choose_at_random, len(views), views, self._key, next(self._calls), moves)
+        self._device.run(_choose_at_random, len(views), views, self._key, self._calls, moves)
+        self._calls += 1
         return moves
 
 

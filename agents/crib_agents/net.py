@@ -13,7 +13,7 @@ from crib_agents.checkpoints import Checkpoint, Objective, read_checkpoint
 from crib_agents.features import discard, play, sparse
 from crib_agents.features.sparse import Floats
 from crib_agents.features.writing import FeatureWriter, blank_features
-from crib_agents.inference import pack, score_views
+from crib_agents.inference import WIDTH, pack, score_views
 from crib_agents.win_table import WinTable, table_shape
 from crib_env import layout as at
 from crib_env.chance import fraction, mix
@@ -35,10 +35,13 @@ class ValueAgent(Agent):
     def values(self, views: Rows) -> Floats:
         """(n, MAX_OPTIONS), in points, or CLOSED. Only differences within a row mean anything."""
 
-    def choose(self, views: Rows, noise: float = 0.0, key: int = 0) -> Moves:
+    def choose(self, views: Rows) -> Moves:
+        return self.best_moves(views, self.values(views))
+
+    def best_moves(self, views: Rows, values: Floats, noise: float = 0.0, key: int = 0) -> Moves:
         """With `noise`, each value gains Gumbel noise of that many points."""
         moves: Moves = self.device.zeros((len(views), 2), np.int8)
-        self.device.run(_choose_best, len(views), views, self.values(views), float(noise), key, moves)
+        self.device.run(_choose_best, len(views), views, values, float(noise), key, moves)
         return moves
 
 
@@ -56,7 +59,7 @@ class NetAgent(ValueAgent):
             checkpoint.tensor("win_table", *table_shape(header.players)), header.objective == "skunk"
         )
         self._networks = tuple(pack(*_layers(checkpoint, phase)) for phase in VOCABULARY)
-        self._widest = max(int(plan[:, 2].max()) for _, plan in self._networks)
+        self._widest = max(int(network.plan[:, WIDTH].max()) for network in self._networks)
         self._tables = FeatureWriter(self.table.values).tables
 
     def check_players(self, players: int) -> None:

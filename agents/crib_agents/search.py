@@ -143,10 +143,11 @@ def _combined(outcomes: Weights, prior: Weights, worlds: Worlds) -> tuple[Weight
 def _worth_searching(view: Row, values: NDArray[np.float32]) -> Indices:
     """The network's favourite first."""
     ranked = np.argsort(-values, kind="stable")[: np.count_nonzero(values > CLOSED)]
-    if view[at.TARGET] - max(reading.scores(view)) > _NEAR_THE_END:
+    near_the_end = view[at.TARGET] - max(reading.scores(view)) <= _NEAR_THE_END
+    if view[at.PHASE] == at.PLAYING and (near_the_end or view[at.LAID] >= 2 * view[at.PLAYERS] - 1):
+        return ranked  # Late in the play few hands are possible, and rollouts are short.
+    if not near_the_end:
         return ranked[values[ranked] >= values.max() - _MARGIN[int(view[at.PHASE])]][:_MOST_DISCARDS]
-    if view[at.PHASE] == at.PLAYING:
-        return ranked
     safest = max(ranked, key=lambda option: min(hand_scores(view, option)))
     return np.array(list(dict.fromkeys([*ranked[:_MOST_DISCARDS], safest])))
 

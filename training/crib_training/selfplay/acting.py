@@ -13,7 +13,7 @@ from crib_agents import options
 from crib_agents.agent import Agent, Moves
 from crib_agents.features.sparse import Floats
 from crib_agents.net import ValueAgent
-from crib_agents.rollouts import Choose, Indices, make_move, outcome, play_out, show_all
+from crib_agents.rollouts import Indices, make_move, outcome, play_out, show_all
 from crib_agents.win_table import Chances, WinTable, point_scale
 from crib_env import layout as at
 from crib_env import rules
@@ -51,6 +51,7 @@ class Task:
     key: int
     players: int
     noise: float
+    play_margin: float
     discards_tried: int
     discard_share: float
 
@@ -62,30 +63,24 @@ def act(learner: ValueAgent, table: WinTable, task: Task, opponent: Agent | None
     dealt = device.zeros((len(task.previous), at.SIZE), np.int8)
     device.run(_deal_next, len(dealt), task.previous, task.players, mix(task.key, 0), dealt)
 
-    played, choose = dealt + 0, _seated(learner, opponent, task)
-    steps: list[tuple[Indices, Rows, Moves]] = []
-    play_out(device, played, choose, lambda deals, moves: steps.append((deals, played[deals], moves)))
-    deals, states, moves = (device.join(list(column)) for column in zip(*steps, strict=True))
+    played, seats = dealt + 0, _Seats(learner, opponent, task)
+    steps: list[tuple[Indices, Rows, Moves, Floats]] = []
+    play_out(
+        device,
+        played,
+        seats.choose,
+        lambda deals, moves: steps.append((deals, played[deals], moves, seats.values)),
+    )
+    deals, states, moves, values = (device.join(list(column)) for column in zip(*steps, strict=True))
 
-    ours = states[:, at.TURN] >= 0 if opponent is None else _is_first_side(states, task.players)
     discarding = states[:, at.PHASE] == at.DISCARDING
-    studied = discarding & (deals < math.ceil(task.discard_share * len(dealt)))
-    decisions = device.where(ours & (studied | ~discarding))[0]
-    deals, states, moves, discarding = (
-        deals[decisions],
-        states[decisions],
-        moves[decisions],
-        discarding[decisions],
-    )
-
-    views = device.zeros((len(states), at.SIZE), np.int8)
+    studied = seats.learning(states) & (~discarding | (deals < math.ceil(task.discard_share * len(dealt))))
+    views, scratch = device.zeros(states.shape, np.int8), device.zeros(moves.shape, np.int8)
     device.run(write_mover_views, len(states), states, views)
-    values = device.zeros((len(states), options.MAX_OPTIONS), np.float32)
-    values[discarding] = learner.values(views[discarding])
-    tried, scratch = device.zeros(values.shape, np.bool_), device.zeros((len(states), 2), np.int8)
-    device.run(
-        _pick_trials, len(views), views, moves, values, task.discards_tried, mix(task.key, 1), scratch, tried
-    )
+    tried, breadth = device.zeros(values.shape, np.bool_), (float(task.play_margin), task.discards_tried)
+    device.run(_pick_trials, len(views), views, moves, values, *breadth, mix(task.key, 1), scratch, tried)
+    studied &= tried.sum(1) > 1
+    tried &= studied[:, None]
 
     trials = device.where(tried)
     branches, scratch = (
@@ -93,15 +88,15 @@ def act(learner: ValueAgent, table: WinTable, task: Task, opponent: Agent | None
         device.zeros((len(trials[0]), 2), np.int8),
     )
     device.run(_branch, len(branches), *trials, deals, states, moves, played, scratch, branches)
-    play_out(device, branches, choose)
+    play_out(device, branches, seats.choose)
     targets = device.zeros(values.shape, np.float32)
     tables = points, chances, int(table.skunks)
     device.run(_judge, len(branches), *trials, deals, states, dealt, branches, *tables, targets)
 
     device.run(show_all, len(played), played, points)
-    playing, width = ~discarding & tried.any(1), options.PLAY_OPTIONS
+    thrown, playing, width = studied & discarding, studied & ~discarding, options.PLAY_OPTIONS
     return Experience(
-        Lesson(views[discarding], tried[discarding], targets[discarding]),
+        Lesson(views[thrown], tried[thrown], targets[thrown]),
         Lesson(views[playing], tried[:, :width][playing], targets[:, :width][playing]),
         played,
     )
@@ -124,31 +119,30 @@ def moved(experience: Experience, move: Callable[[Array], Array]) -> Experience:
     return Experience(Lesson(*map(move, discards)), Lesson(*map(move, plays)), move(finished))
 
 
-def _is_first_side(rows: Array, players: int) -> Array:
-    return rows[:, at.TURN] % rules.side_count(players) == 0
+class _Seats:
+    """Asks the learner, with noise, or the opponent. `values` are the learner's for the latest views."""
 
+    def __init__(self, learner: ValueAgent, opponent: Agent | None, task: Task) -> None:
+        self._learner, self._opponent, self._task = learner, opponent and opponent.seeded(task.key), task
+        self._calls = itertools.count(2)
 
-def _seated(learner: ValueAgent, opponent: Agent | None, task: Task) -> Choose:
-    calls = itertools.count(2)
+    def learning(self, rows: Array) -> Array:
+        """Where it is the learner's turn."""
+        return rows[:, at.TURN] % (rules.side_count(self._task.players) if self._opponent else 1) == 0
 
-    def explore(views: Rows) -> Moves:
-        return learner.choose(views, task.noise, mix(task.key, next(calls)))
-
-    if opponent is None:
-        return explore
-    other = opponent.seeded(task.key)
-
-    def by_seat(views: Rows) -> Moves:
-        device, ours = learner.device, _is_first_side(views, task.players)
-        moves: Moves = device.zeros((len(views), 2), np.int8)
-        moves[ours] = explore(views[ours])
+    def choose(self, views: Rows) -> Moves:
+        learner, device = self._learner, self._learner.device
+        noise = self._task.noise, mix(self._task.key, next(self._calls))
+        if not self._opponent:
+            self.values: Floats = learner.values(views)
+            return learner.best_moves(views, self.values, *noise)
+        ours = self.learning(views)
+        self.values = device.zeros((len(views), options.MAX_OPTIONS), np.float32)
+        self.values[ours] = learner.values(views[ours])
+        moves = learner.best_moves(views, self.values, *noise)
         if not ours.all():
-            theirs = views[~ours]
-            on_device = getattr(other, "device", None) is device
-            moves[~ours] = other.choose(theirs) if on_device else device.put(other.choose(device.get(theirs)))
+            moves[~ours] = self._opponent.choose(views[~ours])
         return moves
-
-    return by_seat
 
 
 @Kernel
@@ -167,20 +161,24 @@ def _pick_trials(
     views: Rows,
     made: Moves,
     values: Floats,
+    margin: float,
     discards: int,
     key: int,
     scratch: Moves,
     tried: NDArray[np.bool_],
 ) -> None:
-    """Every card; or the discard made and a few good others. Only the view decides, so targets are fair."""
-    view, count = views[i], options.option_count(views[i])
-    if view[at.PHASE] == at.PLAYING:
-        for option in range(count if options.pegging_out(view) == at.NONE else 0):
-            tried[i, option] = options.can_lay(view, option)
-        return
+    """The move made and its likely rivals. Only the view decides which, so the targets are unbiased."""
+    view, count, top = views[i], options.option_count(views[i]), values[i, 0]
     for option in range(count):
         options.write_move(view, option, scratch[i])
         tried[i, option] = scratch[i, 0] == made[i, 0] and scratch[i, 1] == made[i, 1]
+        top = max(top, values[i, option])
+    if view[at.PHASE] == at.PLAYING:
+        for option in range(count if options.pegging_out(view) == at.NONE else 0):
+            if (top - values[i, option]) ** 2 * fraction(mix(mix(key, i), option)) <= margin**2:
+                tried[i, option] = options.can_lay(view, option)
+        return
+    for option in range(count):
         values[i, option] -= _DISCARD_SPREAD * math.log(-math.log(fraction(mix(mix(key, i), option))))
     for _ in range(min(discards, count) - 1):
         best = at.NONE

@@ -44,6 +44,7 @@ class Config(BaseModel):
     weight_decay: Annotated[float, Field(ge=0)] = 0.01
     noise: Annotated[float, Field(ge=0, le=100)] = 0.2
     final_noise: Annotated[float, Field(ge=0, le=100)] = 0.05
+    play_margin: Annotated[float, Field(gt=0, le=1000)] = 0.5
     discards_tried: Annotated[int, Field(ge=2, le=15)] = 3
     discard_share: Annotated[float, Field(gt=0, le=1)] = 0.25
 
@@ -83,7 +84,7 @@ class Config(BaseModel):
             changes = plain_keys(changes)
             if changes.get("version", VERSION) not in (VERSION, str(VERSION)):
                 raise BadInput(f"its version is {changes['version']!r:.20}, and this release reads {VERSION}")
-            unset = dict.fromkeys(BUDGETS, 0) if any(changes.get(key) for key in BUDGETS) else {}
+            unset = dict.fromkeys(BUDGETS, 0) if any(key in changes for key in BUDGETS) else {}
             return validated(Config, self.model_dump() | unset | changes)
         except BadInput as error:
             raise BadInput(f"{source}: {error}") from None

@@ -26,7 +26,7 @@ class Learner:
         self.device, self._steps = device, config.steps_per_iteration
         with torch.random.fork_rng(devices=[]):
             torch.manual_seed(seed_key(config.seed, "weights"))
-            self.network = ValueNetwork(config.shape).to(getattr(device, "name", "cpu"))
+            self.network = ValueNetwork(config.shape, device)
         self._optimiser = torch.optim.AdamW(
             self.network.parameters(), weight_decay=config.weight_decay, fused=True
         )
@@ -62,12 +62,6 @@ class Learner:
         """A copy of all that an agent needs."""
         tensors = {name: weight.cpu().numpy().copy() for name, weight in self.network.state_dict().items()}
         return tensors | {"win_table": self.table.values}
-
-    def load_weights(self, checkpoint: Checkpoint) -> None:
-        shapes = {name: weight.shape for name, weight in self.network.state_dict().items()}
-        self.network.load_state_dict(
-            {name: torch.tensor(checkpoint.tensor(name, *shapes[name])) for name in shapes}
-        )
 
     def moments(self) -> dict[str, NDArray[Any]]:
         return {

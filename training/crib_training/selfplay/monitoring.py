@@ -1,16 +1,18 @@
 """Figures for a run's curves."""
 
-from crib_agents.baselines import ExpectedAgent, GreedyAgent, RandomAgent
+from crib_agents.loading import load
 from crib_env import layout as at
 from crib_env.chance import mix, seed_key
-from crib_env.devices import CPU
 from crib_env.layout import Rows
 from crib_training.arena import evaluate
+from crib_training.selfplay.opponents import on_device
 from crib_training.selfplay.trainer import Trainer
+
+_BASELINES = ("random", "greedy", "guide", "expected")  # `expert` would take longer than a short run.
 
 
 def points_by_phase(finished: Rows) -> dict[str, float]:
-    """Average points of the dealer and of pone, on the dealer's left, in the deals that were shown in full."""
+    """Average points of the dealer and of pone, on the dealer's left, in deals that were shown in full."""
     players = int(finished[0, at.PLAYERS])
     deals = finished[finished[:, at.SHOWN] == players + 1]
     if not len(deals):
@@ -27,13 +29,11 @@ def points_by_phase(finished: Rows) -> dict[str, float]:
 
 
 def win_rates(trainer: Trainer) -> dict[str, float]:
-    """Against the fixed baselines, and a counter-player's opponent, on deals that `crib eval` does not use."""
+    """Against the quick baselines, and a counter-player's opponent, on deals of their own."""
     config, device, agent = trainer.config, trainer.device, trainer.agent()
     seed = mix(seed_key(config.seed, "curves"), trainer.progress.evaluations)
-    rivals = {
-        rival.name: rival for rival in (RandomAgent(0, device), GreedyAgent(device), ExpectedAgent(device))
-    }
-    if trainer.opponent and device is CPU:
+    rivals = {name: on_device(load(name), device, config.players) for name in _BASELINES}
+    if trainer.opponent:
         rivals["opponent"] = trainer.opponent
     table = config.evaluation_games, seed, config.players
     return {

@@ -9,12 +9,14 @@ from numpy.typing import NDArray
 from torch import Tensor, nn
 
 from crib_agents import options
+from crib_agents.checkpoints import Checkpoint
 from crib_agents.features.sparse import CLOSED, Floats, Ids, Sizes
 from crib_agents.features.writing import FeatureWriter
-from crib_agents.inference import LANES, add_rows
 from crib_agents.net import VOCABULARY, ValueAgent
+from crib_agents.vectors import LANES, add_rows
 from crib_env import layout as at
 from crib_env.compiled import row_function
+from crib_env.devices import CPU, Device
 from crib_env.layout import Rows
 
 
@@ -57,10 +59,17 @@ class OptionScorer(nn.Module):
 
 
 class ValueNetwork(nn.Module):
-    def __init__(self, shape: dict[str, list[int]]) -> None:
+    def __init__(self, shape: dict[str, list[int]], device: Device = CPU) -> None:
         super().__init__()
         self.discard = OptionScorer(VOCABULARY["discard"], shape["discard"])
         self.play = OptionScorer(VOCABULARY["play"], shape["play"])
+        self.to(getattr(device, "name", "cpu"))
+
+    def load_checkpoint(self, checkpoint: Checkpoint) -> None:
+        weights = self.state_dict().items()
+        self.load_state_dict(
+            {name: torch.tensor(checkpoint.tensor(name, *old.shape)) for name, old in weights}
+        )
 
 
 class TorchAgent(ValueAgent):

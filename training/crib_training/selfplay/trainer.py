@@ -13,6 +13,7 @@ import torch
 from pydantic import BaseModel
 
 from crib_agents import options
+from crib_agents.agent import Agent
 from crib_agents.checkpoints import Checkpoint, Header
 from crib_agents.features import sparse
 from crib_agents.loading import load
@@ -30,6 +31,7 @@ from crib_training.selfplay.cluster import Cluster
 from crib_training.selfplay.config import Config
 from crib_training.selfplay.learner import Learner
 from crib_training.selfplay.network import TorchAgent
+from crib_training.selfplay.opponents import on_device
 
 _WARM_UP_ITERATIONS = 8
 _FEWEST_DEALS_IN_TASK = 64
@@ -48,9 +50,11 @@ class Trainer:
     def __init__(self, config: Config, device: Device) -> None:
         self.config, self.device, self.progress = config, device, Progress()
         self.cores = config.cores or usable_cores()
-        self.opponent = load(config.opponent) if config.opponent else None
-        if self.opponent:
-            self.opponent.check_players(config.players)
+        self.opponent: Agent | None = None
+        if config.opponent:
+            opponent = load(config.opponent)
+            opponent.check_players(config.players)
+            self.opponent = on_device(opponent, device, config.players)
         self.learner = Learner(config, device)
         self.unstudied = _no_experience(device)
         self._has_table = False
@@ -68,7 +72,7 @@ class Trainer:
     def start_from(self, checkpoint: Checkpoint) -> None:
         """Take a checkpoint's weights, and its win table if that is for the same game."""
         agent, header = NetAgent(checkpoint), checkpoint.header
-        self.learner.load_weights(checkpoint)
+        self.learner.network.load_checkpoint(checkpoint)
         self.progress.earlier_deals = header.deals
         if (header.players, header.objective) == (self.config.players, self.config.objective):
             self.learner.use_table(agent.table)
@@ -77,7 +81,7 @@ class Trainer:
     def prepare(self) -> None:
         """Compile, start the actors and fit a first table, none of which is charged to the budget."""
         config = self.config
-        sample = self._task(self.device.zeros((16, at.SIZE), np.int8), 0)
+        sample = self.task(self.device.zeros((16, at.SIZE), np.int8), 0)
         experience = act(self.agent(), self.learner.table, sample, self.opponent)
         torch.autograd.backward(self.learner.losses(experience, slice(None)).sum())
         if config.cluster:
@@ -99,7 +103,7 @@ class Trainer:
         previous[: len(self.unstudied.finished)] = self.unstudied.finished[:deals]
         parts = max(1, min(self._actors.tasks_wanted, deals // _FEWEST_DEALS_IN_TASK))
         edges = [deals * part // parts for part in range(parts + 1)]
-        tasks = [self._task(previous[start:stop], start) for start, stop in pairwise(edges)]
+        tasks = [self.task(previous[start:stop], start) for start, stop in pairwise(edges)]
 
         figures: dict[str, float] = {}
         results = self._actors.play(self.agent(), self.learner.table, tasks, self._study_into(figures))
@@ -156,11 +160,19 @@ class Trainer:
             if resource:
                 resource.close()
 
-    def _task(self, previous: np.ndarray, first_game: int) -> Task:
+    def task(self, previous: np.ndarray, first_game: int) -> Task:
         config = self.config
         key = mix(mix(seed_key(config.seed, "training"), self.progress.iteration), first_game)
         noise = config.noise + (config.final_noise - config.noise) * self.done
-        return Task(previous, key, config.players, noise, config.discards_tried, config.discard_share)
+        return Task(
+            previous,
+            key,
+            config.players,
+            noise,
+            config.play_margin,
+            config.discards_tried,
+            config.discard_share,
+        )
 
     def _study_into(self, figures: dict[str, float]) -> Callable[[], None]:
         rate = (

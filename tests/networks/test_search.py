@@ -1,0 +1,158 @@
+from collections import Counter
+
+import numpy as np
+import pytest
+
+from crib_agents import beliefs, load
+from crib_agents.analysis import analyze, win_chances
+from crib_agents.features import dense_features
+from crib_agents.net import ShippedNet
+from crib_env import layout as at
+from crib_env import parse_cards, reading, score_hand
+from crib_env.cards import cards_text
+from crib_env.game import Game
+from crib_env.observation import observe
+from crib_env.position import parse_position
+from crib_env.views import view_of
+
+
+def view(hand, scores=(0, 0), dealer=1, **fields):
+    position = {"players": 2, "target": 121, "seat": 0, "dealer": dealer, "scores": list(scores)}
+    return parse_position(position | {"hand": hand.split()} | fields).to_view()
+
+
+def move(spec, seen):
+    return cards_text(card for card in load(spec).choose(seen[None])[0] if card != at.NONE)
+
+
+def turns(players, seed, deals=1):
+    game, net = Game(players, seed=seed), load("net")
+    for _ in range(deals):
+        while not game.deal_over:
+            yield game
+            game.play(int(net.choose(game.view(game.turn)[None])[0, 0]))
+        game.next_deal()
+
+
+@pytest.mark.parametrize("players", [2, 3, 4])
+def test_no_feature_or_move_changes_with_the_hidden_cards(players):
+    agents = [load("net"), load("best:60")]
+    for game in turns(players, seed=players, deals=2):
+        other = game.redeal(game.turn, seed=5)
+        assert not np.array_equal(other.state, game.state)
+        views = np.stack([game.view(game.turn), other.view(game.turn)])
+        assert np.array_equal(*dense_features(views))
+        for agent in agents:
+            first, second = agent.act(*observe(views))
+            assert first == second and first in game.legal_cards()
+
+
+@pytest.mark.parametrize("spec", ["net", "best:200"])
+def test_both_steps_of_a_discard_belong_to_one_choice(spec):
+    agent = load(spec)
+    for seed in range(25):
+        game = Game(seed=seed)
+        first, second = agent.choose(game.view(game.turn)[None])[0]
+        game.play(first)
+        assert agent.choose(game.view(game.turn)[None]).tolist() == [[second, at.NONE]]
+
+
+@pytest.mark.parametrize("spec", ["net", "best"])
+def test_it_lays_a_card_that_pegs_out(spec):
+    played = {"discards": ["AH", "QD"], "starter": "2C", "plays": [[1, "7S"]]}
+    assert move(spec, view("3C 8D KS QH", (119, 120), dealer=0, **played)) == "8D"
+
+
+def test_best_keeps_a_hand_that_is_sure_to_count_out():
+    rng, table, tempted = np.random.default_rng(0), load("expected"), 0
+    for _ in range(25):
+        dealt = sorted(rng.choice(52, 6, replace=False).tolist())
+        starters = sorted(set(range(52)) - set(dealt))
+
+        def least(thrown, dealt=dealt, starters=starters):
+            return min(score_hand(set(dealt) - set(thrown), starter).total for starter in starters)
+
+        sure = max(least((a, b)) for a in dealt for b in dealt if a < b)
+        if sure:
+            seen = view(cards_text(dealt), (121 - sure, 100))
+            assert least(parse_cards(move("best", seen))) == sure
+            tempted += least(table.choose(seen[None])[0].tolist()) < sure
+    assert tempted, "no deal had a better average than its sure hand"
+
+
+def test_imagined_worlds_fit_the_view_and_its_gos():
+    gos = 0
+    for players in (2, 3, 4):
+        for game in turns(players, seed=1, deals=2):
+            if game.state[at.PHASE] == at.PLAYING:
+                seen = game.view(game.turn)
+                worlds = beliefs.imagine_play(ShippedNet().network(players), seen, 20, key=1)
+                assert worlds.weights.sum() == pytest.approx(1)
+                for state in worlds.states:
+                    assert np.array_equal(view_of(state, game.turn), seen)
+                    for seat in range(players):
+                        gos += (room := seen[at.GO_ROOM + seat]) > 0
+                        assert all(card // 4 >= room for card in reading.hand(state, seat))
+    assert gos
+
+
+def chance_of_holding(rank, seen):
+    worlds = beliefs.imagine_play(ShippedNet().network(2), seen, 4000, key=1)
+    assert worlds.hands is not None
+    return sum(
+        w for state, w in zip(*worlds[:2], strict=True) if rank in [c // 4 for c in reading.hand(state, 1)]
+    )
+
+
+def test_a_dealer_who_passes_up_fifteen_is_less_likely_to_hold_a_five():
+    led = {"discards": ["AH", "2D"], "starter": "7C"}
+    passed_up = view("3C 4D QS", plays=[[0, "KH"], [1, "9S"]], **led)
+    no_chance = view("3C KH QS", plays=[[0, "4D"], [1, "9S"]], **led)
+    assert chance_of_holding(4, passed_up) < 0.6 * chance_of_holding(4, no_chance)
+
+
+def test_beliefs_foretell_the_networks_hidden_cards_better_than_chance():
+    scores = Counter()
+    for seed in range(60):
+        game = next(game for game in turns(2, seed) if game.state[at.LAID] == 4)
+        seen, other = game.view(game.turn), 1 - game.turn
+        truth = [card // 4 for card in reading.hand(game.state, other)]
+        worlds = beliefs.imagine_play(ShippedNet().network(2), seen, 400, seed)
+        for name, (states, weights) in {
+            "ours": worlds[:2],
+            "chance": beliefs.sample_worlds(seen, 400, seed),
+        }.items():
+            right = [[card // 4 for card in reading.hand(state, other)] == truth for state in states]
+            scores[name] += np.average(right, weights=weights)
+    assert scores["ours"] > 2 * scores["chance"]
+
+
+def test_analysis_ranks_every_discard_with_its_plain_figures():
+    moves = analyze(view("5H 5D 6C JH QS KD"), 600).moves
+    assert len(moves) == 15
+    assert [one.win_probability for one in moves] == sorted(
+        (one.win_probability for one in moves), reverse=True
+    )
+    assert moves[0].noise == 0 < moves[1].noise
+    fives = next(one for one in moves if cards_text(one.cards) == "5D 5H")
+    dealt = parse_cards("6C JH QS KD 5D 5H")
+    counts = [score_hand(dealt[:4], starter).total for starter in range(52) if starter not in dealt]
+    assert (fives.hand_least, fives.hand_most) == (min(counts), max(counts))
+    assert (fives.hand_average, fives.crib_average) == pytest.approx((np.mean(counts), 8.99), abs=0.005)
+    assert fives is moves[-1]
+
+
+def test_analysis_of_a_card_gives_its_points_and_the_likely_reply():
+    seen = view("5C 5D 2S KH", (119, 119), discards=["AH", "QD"], starter="7C", plays=[])
+    moves = {cards_text(one.cards): one for one in analyze(seen, 2000).moves}
+    assert moves.keys() == {"5C", "5D", "2S", "KH"}
+    assert moves["5C"].likely_reply >= 9 and moves["5C"].reply_points > 1.2
+    assert moves["2S"].win_probability > moves["5C"].win_probability + 0.1
+    seen = view("3C 8D KS QH", (119, 120), dealer=0, discards=["AH", "QD"], starter="2C", plays=[[1, "7S"]])
+    best = analyze(seen, 100).moves[0]
+    assert (cards_text(best.cards), best.points_now, best.win_probability) == ("8D", 2, 1)
+
+
+def test_the_first_dealer_wins_about_56_games_in_100():
+    assert win_chances([0, 0], dealer=1) == pytest.approx([0.44, 0.56], abs=0.01)
+    assert sum(win_chances([10, 50, 30], dealer=0)) == pytest.approx(1)

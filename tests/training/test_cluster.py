@@ -1,0 +1,39 @@
+import os
+import signal
+from importlib.util import find_spec
+
+import pytest
+
+from crib_training.arena import evaluate
+from crib_training.selfplay.cluster import private_ray
+from crib_training.selfplay.running import train
+
+pytestmark = pytest.mark.skipif(not find_spec("ray"), reason="needs the cluster extra")
+
+
+def test_training_finishes_and_learns_though_a_worker_is_killed(tiny, tmp_path):
+    with private_ray(loopback=True) as ray:
+        import psutil  # Ray brings its own.
+        from ray.cluster_utils import Cluster
+
+        node = {"num_cpus": 1, "node_ip_address": "127.0.0.1", "object_store_memory": 100 << 20}
+        cluster = Cluster(initialize_head=True, head_node_args=node | {"include_dashboard": False})
+        killed, nodes = [], []
+
+        def kill_a_worker(trainer):
+            if trainer.progress.iteration == 10:
+                nodes.extend(ray.nodes())
+                raylet = psutil.Process(second.all_processes["raylet"][0].process.pid)
+                killed.extend(one for one in raylet.children() if "ray::" in " ".join(one.cmdline()))
+                for worker in killed:
+                    os.kill(worker.pid, signal.SIGKILL)
+
+        try:
+            second = cluster.add_node(**node)
+            changes = {"cluster": cluster.address, "deals": 20_000, "deals_per_iteration": 512, "cores": 1}
+            run = train(tiny, tmp_path, changes=changes, watch=kill_a_worker)
+        finally:
+            cluster.shutdown()
+    assert killed and [node["NodeManagerAddress"] for node in nodes] == ["127.0.0.1"] * 2
+    assert run.deals == 20_000
+    assert evaluate(run.model, "expected", 3000, adjust=False).ci95[0] > 0.53

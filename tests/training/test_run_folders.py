@@ -1,0 +1,98 @@
+import errno
+import os
+import shutil
+import signal
+import subprocess
+import sys
+import time
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+from crib_agents.checkpoints import read_checkpoint
+from crib_training.run_folder import RunFolder
+from crib_training.selfplay.running import train
+
+SAMPLES = Path(__file__).parents[1] / "samples"
+
+
+def same_weights(first, second):
+    first, second = read_checkpoint(first).tensors, read_checkpoint(second).tensors
+    return all(np.array_equal(first[name], second[name]) for name in first)
+
+
+def stop_after(iterations, number=signal.SIGINT):
+    return lambda trainer: trainer.progress.iteration == iterations and signal.raise_signal(number)
+
+
+@pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM])
+def test_a_signal_saves_and_the_resumed_run_equals_an_unbroken_one(tiny, tmp_path, number):
+    config = tiny.changed({"deals": 1400, "table_fits": 1}, "test")
+    stopped = train(
+        config, tmp_path / "broken", watch=stop_after(2 if number == signal.SIGINT else 4, number)
+    )
+    assert (stopped.stopped_by, read_checkpoint(stopped.model).header.deals) == (number, stopped.deals)
+    assert stopped.deals < 1400
+    resumed = train(tiny, tmp_path / "broken", resume=True)
+    assert resumed.deals == 1400
+    assert same_weights(resumed.model, train(config, tmp_path / "whole").model)
+
+
+def test_a_killed_run_resumes_from_where_it_was(crib, tiny, tiny_file, tmp_path):
+    settings = "--deals", "5000", "--set", "checkpoint_seconds=0", "--games", "0"
+    command = [sys.executable, "-m", "crib_app", "train", tiny_file, "--out", "killed", *settings]
+    with subprocess.Popen(command, cwd=tmp_path, stderr=subprocess.DEVNULL) as process:
+        while not (tmp_path / "killed/state.safetensors").exists():
+            assert process.poll() is None
+            time.sleep(0.01)
+        process.kill()
+    resumed = crib("train", "--out", "killed", "--resume", "--games", 0)
+    assert (resumed.status, "Resuming killed from" in resumed.err) == (0, True)
+    assert same_weights("killed", train(tiny, tmp_path / "whole", changes={"deals": 5000}).model)
+
+
+def test_a_full_disk_stops_the_run_and_leaves_the_last_checkpoint(crib, tiny, tmp_path, monkeypatch):
+    train(tiny, tmp_path / "run", watch=stop_after(2))
+    before = {file: file.read_bytes() for file in (tmp_path / "run").glob("*.safetensors")}
+
+    def full_for_checkpoints(descriptor):
+        if os.fstat(descriptor).st_size > 10_000:
+            raise OSError(errno.ENOSPC, "No space left on device")
+
+    monkeypatch.setattr(os, "fsync", full_for_checkpoints)
+    stopped = crib("train", "--out", "run", "--resume")
+    assert stopped.status == 1
+    assert "No space left on device" in stopped.err and "--resume carries on" in stopped.err
+    assert {file: file.read_bytes() for file in (tmp_path / "run").glob("*.safetensors*")} == before
+
+
+def test_a_loss_that_is_not_finite_stops_the_run_and_leaves_a_good_checkpoint(crib, tiny, tmp_path):
+    train(tiny, tmp_path / "run", watch=stop_after(2))
+    stopped = crib("train", "--out", "run", "--resume", "--set", "learning_rate=1e30")
+    assert (stopped.status, "no longer finite" in stopped.err) == (1, True)
+    assert read_checkpoint("run").header.deals == 512
+
+
+def test_a_folder_that_holds_a_run_or_is_in_use_is_refused(crib, tiny_file, tmp_path):
+    assert crib("train", tiny_file, "--games", 0).status == 0
+    model = (tmp_path / "runs/tiny/model.safetensors").read_bytes()
+    refused = crib("train", tiny_file, "--out", "runs/tiny")
+    assert (refused.status, "add --resume" in refused.err) == (2, True)
+    with RunFolder(tmp_path / "runs/tiny", resume=True):
+        refused = crib("train", tiny_file, "--resume")
+    assert (refused.status, "in use" in refused.err) == (2, True)
+    refused = crib("train", tiny_file, "--resume", "--set", "players=3")
+    assert (refused.status, "cannot change" in refused.err) == (2, True)
+    assert (tmp_path / "runs/tiny/model.safetensors").read_bytes() == model
+    assert crib("train", tiny_file, "--games", 0, "--json").json()["model"] == str(
+        Path("runs/tiny-2/model.safetensors")
+    )
+
+
+def test_the_sample_run_folder_resumes(tiny, tmp_path):
+    shutil.copytree(SAMPLES / "run-v1", tmp_path / "run")
+    assert read_checkpoint(tmp_path / "run").header.deals == 32
+    told = []
+    assert train(tiny, tmp_path / "run", resume=True, tell=told.append).deals == 64
+    assert told == [f"Resuming {tmp_path / 'run'} from 32 deals."]
