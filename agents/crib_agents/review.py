@@ -128,17 +128,19 @@ class Review:
 
 def review(
     played: RecordedGame,
-    rollouts: int = REVIEW_ROLLOUTS,
+    rollouts: int | None = None,
     progress: Callable[[int, int], None] = lambda done, total: None,
 ) -> Review:
     """Analyse every decision of a finished game, calling `progress(done, total)` along the way."""
     if not played.game.over:
         raise BadInput("the game is not finished, and a review would show cards that are still hidden")
+    # A larger table has more decisions, and each takes longer to roll out.
+    effort = rollouts or REVIEW_ROLLOUTS // (1 if played.game.players == 2 else 2)
     turns = [turn for turn in played.turns if _has_choice(turn.view)]
     decisions: list[Decision] = []
     progress(0, len(turns))
     with ThreadPoolExecutor(usable_cores()) as pool:
-        for decision in pool.map(lambda turn: Decision(turn, analyze(turn.view, rollouts)), turns):
+        for decision in pool.map(lambda turn: Decision(turn, analyze(turn.view, effort)), turns):
             decisions.append(decision)
             progress(len(decisions), len(turns))
     scores, target, chances = [0] * played.record.players, played.record.target, []

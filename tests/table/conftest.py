@@ -1,4 +1,5 @@
 import contextlib
+import functools
 import itertools
 import types
 
@@ -8,6 +9,7 @@ from fastapi.testclient import TestClient
 from crib_app.table import host as hosting
 from crib_app.table.opponents import Opponents
 from crib_app.table.store import Store
+from crib_app.web import games, reviews
 from crib_app.web.server import create_app
 
 
@@ -19,7 +21,10 @@ def known_shuffles(monkeypatch):
 
 
 @pytest.fixture
-def host(tmp_path, known_shuffles):
+def host(tmp_path, known_shuffles, monkeypatch):
+    # A rough analysis takes the same path as a thorough one.
+    monkeypatch.setattr(reviews, "review", functools.partial(reviews.review, rollouts=200))
+    monkeypatch.setattr(games, "analyze", functools.partial(games.analyze, rollouts=200))
     with contextlib.closing(Store(tmp_path / "data")) as store:
         yield hosting.Host(store, Opponents("greedy"))
 

@@ -17,7 +17,6 @@ def review(
 
     Example: crib review game.json
     """
-    from crib_agents.analysis import REVIEW_ROLLOUTS
     from crib_agents.review import review as review_game
     from crib_agents.search import MAX_ROLLOUTS
     from crib_app.terminal.review import print_review
@@ -25,7 +24,7 @@ def review(
     from crib_env.record import read_record
     from crib_env.replay import RecordedGame
 
-    effort = REVIEW_ROLLOUTS if rollouts is None else whole_number("--rollouts", rollouts, 1, MAX_ROLLOUTS)
+    effort = None if rollouts is None else whole_number("--rollouts", rollouts, 1, MAX_ROLLOUTS)
     played = RecordedGame(read_record(file))
     with contextlib.ExitStack() as stack:
         bars: list[Callable[[int], None]] = []

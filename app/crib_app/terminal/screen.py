@@ -65,7 +65,7 @@ class Screen:
         rows = []
         for move in analysis.moves:
             cost = cost_of(move, analysis)
-            verdict = f"-{cost:.1%}" if cost else grade_of(move, analysis).replace("close", "as good")
+            verdict = f"-{cost:.1%}" if cost else grade_of(move, analysis)
             if move.crib_average is not None:
                 hand = f"{move.hand_average:.1f} ({move.hand_least}-{move.hand_most})"
                 figures = [hand, f"{'+' if own_crib else '-'}{move.crib_average:.1f}"]

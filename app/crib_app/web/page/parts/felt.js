@@ -46,7 +46,7 @@ export function centre(scene, fresh) {
     spot(
       `crib ${scene.own_crib ? "own" : ""}`,
       thrown ? back() : h("span", { class: "card empty" }),
-      `${whose(scene, scene.dealer)} crib`,
+      scene.players === 2 && !scene.own_crib ? "Their crib" : `${whose(scene, scene.dealer)} crib`,
     ),
   ];
 }

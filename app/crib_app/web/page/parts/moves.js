@@ -2,7 +2,7 @@
 import { chips } from "./cards.js";
 import { h, percent, table } from "./dom.js";
 
-const GRADES = { best: "Best", close: "As good", slip: "Slip", mistake: "Mistake", blunder: "Blunder" };
+const GRADES = { best: "Best", close: "Close", slip: "Slip", mistake: "Mistake", blunder: "Blunder" };
 
 export const grade = (name) => h("span", { class: `grade ${name}` }, GRADES[name]);
 export const sameCards = (some, others) => [...some].sort().join() === [...others].sort().join();
@@ -43,6 +43,9 @@ export function movesTable(scene, moves, chosen = []) {
         ["Throw", "Win", "Hand", "Crib"],
         "Hand: the average count of what you keep, and its range. Crib: its average.",
       ]
-    : [["Lay", "Win", "Pegs", "Reply"], "Reply: an opponent’s average points straight back, and their likeliest card."];
+    : [
+        ["Lay", "Win", "Pegs", "Reply"],
+        "Reply: an opponent’s average points straight back, and their likeliest card.",
+      ];
   return [table(headings, moves.map(row), { class: "moves" }), h("p", { class: "muted key" }, key)];
 }

@@ -69,7 +69,7 @@ export async function game(root, { id, signal }) {
     buttons.hint.disabled = !ownTurn();
     buttons.discard.hidden = !choosing();
     buttons.discard.disabled = !choosing() || !ownTurn() || selected.length !== now.cards_to_throw;
-    buttons.skip.hidden = !(showing && busy);
+    buttons.skip.hidden = !showing || told === now.events.length;
     buttons.next.hidden = root.dataset.waiting !== "deal";
     coach.hidden = !hint;
   }
