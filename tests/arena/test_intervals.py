@@ -33,7 +33,7 @@ def test_intervals_stay_honest_with_few_games_and_at_the_extremes(sets):
 
 def test_a_clean_sweep_gets_wilsons_interval():
     rate, (low, high) = rate_interval(np.ones(50), 2)
-    assert (rate, high) == (1, 1) and low == pytest.approx(0.963, abs=0.001)
+    assert (rate, high) == (1, 1) and low == pytest.approx(0.961, abs=0.001)
 
 
 def test_ratings_recover_the_strengths_and_their_intervals_hold():

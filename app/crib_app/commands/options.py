@@ -17,7 +17,7 @@ Adjust = Annotated[bool, typer.Option(help="Also estimate win rates with the luc
 Thorough = Annotated[
     bool | None,
     typer.Option(
-        help="Take out more luck, at some 30 ms a game: good for slow agents. [default: if best plays]"
+        help="Take out more luck, at up to 0.1 s a game: good for slow agents. [default: if best plays]"
     ),
 ]
 Timeout = Annotated[float, typer.Option(help="Seconds that your own agent or bot may take over one reply.")]

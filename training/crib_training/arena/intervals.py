@@ -17,8 +17,9 @@ _PRIOR_SETS = 2
 def rate_interval(shares: NDArray[np.float64], games_a_set: int) -> tuple[float, Interval]:
     """A win rate from each set's share of wins, with Wilson's interval at `equivalent_games`."""
     rate, games = min(max(float(shares.mean()), 0.0), 1.0), equivalent_games(shares, games_a_set)
-    centre = (games * rate + Z**2 / 2) / (games + Z**2)
-    reach = Z * math.sqrt(games * rate * (1 - rate) + Z**2 / 4) / (games + Z**2)
+    t = _student(len(shares))
+    centre = (games * rate + t**2 / 2) / (games + t**2)
+    reach = t * math.sqrt(games * rate * (1 - rate) + t**2 / 4) / (games + t**2)
     return rate, (max(0.0, min(rate, centre - reach)), min(1.0, max(rate, centre + reach)))
 
 
@@ -34,9 +35,14 @@ def equivalent_games(shares: NDArray[np.float64], games_a_set: int) -> float:
     return sets * games_a_set * (if_independent + _PRIOR_SETS) / (seen + _PRIOR_SETS)
 
 
-def mean_interval(values: NDArray[np.float64], usual_variance: float = 1.0) -> tuple[float, Interval]:
-    """The mean of a value for each set."""
+def mean_interval(values: NDArray[np.float64]) -> tuple[float, Interval]:
+    """The mean of a value for each set, whose ordinary spread is about 1."""
     sets, mean = len(values), float(values.mean())
-    variance = (float(values.var()) * sets + _PRIOR_SETS * usual_variance) / (sets - 1 + _PRIOR_SETS)
-    reach = Z * math.sqrt(variance / sets)
+    variance = (float(values.var()) * sets + _PRIOR_SETS) / (sets - 1 + _PRIOR_SETS)
+    reach = _student(sets) * math.sqrt(variance / sets)
     return mean, (mean - reach, mean + reach)
+
+
+def _student(sets: int) -> float:
+    """Z, widened because the spread is itself an estimate: Student's t, to first order."""
+    return Z * (1 + (Z**2 + 1) / (4 * (sets - 1 + _PRIOR_SETS)))
