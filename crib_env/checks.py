@@ -4,6 +4,8 @@ import operator
 from collections.abc import Sequence
 from typing import Any
 
+import numpy as np
+
 from crib_env import layout as at
 from crib_env import reading, rules
 from crib_env.cards import card_text
@@ -16,12 +18,12 @@ TARGETS = (121, 61)
 
 
 def whole_number(name: str, value: Any, low: int, high: int) -> int:
-    if isinstance(value, bool) or not hasattr(type(value), "__index__") or getattr(value, "ndim", 0):
-        raise BadInput(f"{name} must be a whole number, not {value!r:.60}")
     try:
         number = operator.index(value)
     except TypeError:
-        raise BadInput(f"{name} must be a whole number, not {value!r:.60}") from None
+        number = None
+    if number is None or isinstance(value, bool) or (type(value) is not int and np.ndim(value)):
+        raise BadInput(f"{name} must be a whole number, not {value!r:.60}")
     if not low <= number <= high:
         raise BadInput(f"{name} must be from {low:,} to {high:,}, not {number}")
     return number

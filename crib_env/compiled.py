@@ -22,6 +22,7 @@ from numba.core import event
 from crib_env.errors import BadInput, MissingExtra
 
 Function = TypeVar("Function", bound=Callable[..., Any])
+Compiled = TypeVar("Compiled")
 
 _IMPORT = re.compile(r"^from (crib_\w+)([\w.]*) import (\([^)]*\)|.*)", re.MULTILINE)
 _THREADS_PER_BLOCK = 128
@@ -49,7 +50,7 @@ class Kernel:
 
     def cuda_source(self) -> Callable[..., None]:
         """The function `(rows, args)` that CUDA compiles."""
-        return self._bound(_launch, cuda=import_cuda())
+        return self._bound(_launch, cuda=import_cuda(), numba=numba)
 
     @functools.cached_property
     def _cuda_kernel(self) -> Any:
@@ -61,6 +62,13 @@ class Kernel:
         function = types.FunctionType(template.__code__, scope)
         function.__qualname__ = function.__name__ = self.name.replace(".", "_") + template.__name__
         return function
+
+
+def inlined(compiled: Compiled) -> Compiled:
+    """Above `@row_function` or `@Kernel`, for the hottest: passing an array can cost more than the work."""
+    # With NUMBA_DISABLE_JIT it is a plain function, which has no options.
+    getattr(getattr(compiled, "row", compiled), "targetoptions", {})["forceinline"] = True
+    return compiled
 
 
 _row: Any = None  # These two are bound for each kernel by `Kernel._bound`.

@@ -7,8 +7,7 @@ from numpy.typing import NDArray
 
 from crib_env import layout as at
 from crib_env import rules
-from crib_env.compiled import row_function
-from crib_env.inlining import inlined
+from crib_env.compiled import inlined, row_function
 from crib_env.layout import Row
 from crib_env.scoring import RankPoints
 

@@ -8,8 +8,7 @@ from numpy.typing import NDArray
 from crib_env import dealing, rules
 from crib_env import layout as at
 from crib_env.chance import below, mix
-from crib_env.compiled import Kernel, row_function
-from crib_env.inlining import inlined
+from crib_env.compiled import Kernel, inlined, row_function
 from crib_env.layout import Row, Rows
 from crib_env.observation import Mask, Observation, write_mask, write_observation
 from crib_env.rewards import Rewards, pay_forfeit, step_and_pay

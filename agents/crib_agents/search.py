@@ -147,7 +147,8 @@ def _worth_searching(view: Row, values: NDArray[np.float32]) -> Indices:
     if view[at.PHASE] == at.PLAYING and (near_the_end or view[at.LAID] >= 2 * view[at.PLAYERS] - 1):
         return ranked  # Late in the play few hands are possible, and rollouts are short.
     if not near_the_end:
-        return ranked[values[ranked] >= values.max() - _MARGIN[int(view[at.PHASE])]][:_MOST_DISCARDS]
+        close = np.count_nonzero(values >= values.max() - _MARGIN[int(view[at.PHASE])])
+        return ranked[: min(int(close), _MOST_DISCARDS)]
     safest = max(ranked, key=lambda option: min(hand_scores(view, option)))
     return np.array(list(dict.fromkeys([*ranked[:_MOST_DISCARDS], safest])))
 

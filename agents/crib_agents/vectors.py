@@ -18,7 +18,7 @@ _FLOATS, _INT = ir.VectorType(ir.FloatType(), LANES), ir.IntType(32)
 def halved(rows: NDArray[np.float32]) -> NDArray[np.uint32]:
     """(..., LANES) floats as (..., WORDS) pairs of bfloat16, which halves the traffic to memory."""
     bits = (np.ascontiguousarray(rows).view(np.uint32) + np.uint32(0x8000)) >> 16
-    return bits[..., :WORDS] | bits[..., WORDS:] << 16
+    return np.asarray(bits[..., :WORDS] | bits[..., WORDS:] << 16, np.uint32)
 
 
 @intrinsic  # type: ignore[untyped-decorator]
