@@ -16,9 +16,6 @@ jobs:
       fail-fast: false
       matrix:
         python: ["3.11", "3.12"]
-    env:
-      # The CPU build of torch saves gigabytes of CUDA.
-      PIP_EXTRA_INDEX_URL: https://download.pytorch.org/whl/cpu
     steps:
       - uses: actions/checkout@v4
       - uses: actions/setup-python@v5

@@ -100,7 +100,7 @@ class PythonAgent(GuardedAgent):
 
     def _takes_batches(self, views: Rows) -> bool:
         try:
-            return np.shape(_plain(self._act(*observe(views[[0, 0, 0]])))) == (3,)
+            return bool(np.shape(_plain(self._act(*observe(views[[0, 0, 0]])))) == (3,))
         except Exception as error:
             self._trial_failure = f"; given a batch, it raised {_described(error)}"
             return False
