@@ -9,6 +9,9 @@ from hypothesis import settings
 
 # Tests run in several processes at once, so threads inside one only get in the way.
 os.environ.setdefault("OMP_NUM_THREADS", "1")
+# Tianshou and TorchRL import Ray, which must then already know to stay on loopback and report to nobody.
+os.environ["RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER"] = os.environ["RAY_USAGE_STATS_ENABLED"] = "0"
+os.environ["RAY_USAGE_STATS_REPORT_URL"] = "disabled:"
 
 settings.register_profile("seeded", derandomize=True, database=None, deadline=None)
 settings.load_profile("seeded")

@@ -11,6 +11,16 @@ from crib_training.selfplay.running import train
 pytestmark = pytest.mark.skipif(not find_spec("ray"), reason="needs the cluster extra")
 
 
+def test_ray_stays_on_loopback_though_it_was_imported_earlier(monkeypatch):
+    import ray
+
+    monkeypatch.setattr("ray._private.ray_constants.ENABLE_RAY_CLUSTER", True)
+    monkeypatch.setattr("ray._private.services.node_ip_address_from_perspective", lambda *_: "looked up")
+    assert ray.util.get_node_ip_address() == "looked up"
+    with private_ray(loopback=True):
+        assert ray.util.get_node_ip_address() == "127.0.0.1"
+
+
 def test_training_finishes_and_learns_though_a_worker_is_killed(tiny, tmp_path):
     with private_ray(loopback=True) as ray:
         import psutil  # Ray brings its own.

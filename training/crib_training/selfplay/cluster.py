@@ -12,6 +12,7 @@ from collections.abc import Callable, Iterator
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
+from unittest.mock import patch
 
 from crib_agents.agent import Agent
 from crib_agents.checkpoints import Checkpoint
@@ -35,20 +36,18 @@ def private_ray(loopback: bool) -> Iterator[Any]:
     if not loopback:
         yield _import_ray()
         return
-    os.environ["RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER"] = "0"
-    # Without this file in the home folder, Ray asks the cloud metadata address where it is running.
     with tempfile.TemporaryDirectory() as home:
+        # Without this file in the home folder, Ray asks the cloud metadata address where it is running.
         Path(home, "ray_bootstrap_config.yaml").write_text("{}")
+        changes = {"HOME": home, "USERPROFILE": home, "RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER": "0"}
         # Workers inherit the scratch home, but should still find compiled code and the user's packages.
-        changes = {"HOME": home, "USERPROFILE": home, "PYTHONUSERBASE": site.getuserbase()}
+        changes["PYTHONUSERBASE"] = site.getuserbase()
         changes |= {"NUMBA_CACHE_DIR": str(root)} if (root := cache_root()) else {}
-        usual = {name: os.environ.get(name) for name in changes}
-        os.environ.update(changes)
-        try:
-            yield _import_ray()
-        finally:
-            for name, value in usual.items():
-                os.environ.pop(name) if value is None else os.environ.update({name: value})
+        ray = _import_ray()
+        # Ray reads that switch once, on import, which another library may have done long ago.
+        switch = patch("ray._private.ray_constants.ENABLE_RAY_CLUSTER", False)
+        with patch.dict(os.environ, changes), switch:
+            yield ray
 
 
 class Cluster:
