@@ -8,8 +8,9 @@ import numpy as np
 from crib_agents import options
 from crib_agents.agent import no_moves
 from crib_agents.averages import CRIB_SCALE, crib_totals
-from crib_agents.beliefs import Weights, make_moves
+from crib_agents.beliefs import Weights
 from crib_agents.net import NetAgent, ShippedNet
+from crib_agents.rollouts import make_moves
 from crib_agents.search import MAX_ROLLOUTS, TABLE_ROLLOUTS, hand_scores, search
 from crib_env import layout as at
 from crib_env import reading, rules

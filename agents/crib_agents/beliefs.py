@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from crib_agents import options
 from crib_agents.features.sparse import CLOSED, Floats
 from crib_agents.net import NetAgent
-from crib_agents.rollouts import Indices, make_move, start_games
+from crib_agents.rollouts import Indices, make_moves, start_games
 from crib_env import layout as at
 from crib_env import rules
 from crib_env.chance import below, fraction, mix, seed_key
@@ -93,11 +93,6 @@ def keep_rates(net: NetAgent) -> Floats:
     # Every hand gets a little credit, since people keep hands that the network never would.
     rates: Floats = (kept / ways * 270_725 / len(states) + 0.03).astype(np.float32)
     return rates
-
-
-@Kernel
-def make_moves(i: int, states: Rows, moves: NDArray[np.int8]) -> None:
-    make_move(states[i], moves[i])
 
 
 @row_function

@@ -58,6 +58,11 @@ def start_games(i: int, states: Rows, players: int, key: int) -> None:
 
 
 @Kernel
+def make_moves(i: int, states: Rows, moves: Moves) -> None:
+    make_move(states[i], moves[i])
+
+
+@Kernel
 def show_all(i: int, states: Rows, points: RankPoints) -> None:
     if states[i, at.PHASE] == at.SHOWING:
         rules.show(states[i], points)

@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from crib_agents.agent import Agent, Moves, no_moves
-from crib_agents.rollouts import play_out, show_all
+from crib_agents.rollouts import make_moves, play_out, show_all
 from crib_agents.win_table import LEDGER_STEPS, Ledger, WinTable, write_ledgers
 from crib_env import layout as at
 from crib_env.devices import CPU
@@ -105,10 +105,9 @@ class Hindsight:
         if other is None:  # Any discards before this one are the reference's, in the real state too.
             states = np.where((draws == 0)[:, np.newaxis], deals.starts[moments], imagined.starts)
             for step in range(steps.max()):
-                early = np.flatnonzero(step < steps)
-                kernels.make_moves(
-                    len(early), states, early, self._reference.choose(mover_views(states[early]))
-                )
+                early, moves = step < steps, no_moves(len(states))
+                moves[early] = self._reference.choose(mover_views(states[early]))
+                make_moves(len(states), states, moves)
             return moments, draws, states
 
         states[draws == 0], fits = real, np.ones(len(states), np.bool_)
@@ -124,7 +123,7 @@ class Hindsight:
         """The seats' chances once the reference has played each deal out."""
         states, values = states.copy(), np.empty(len(states))
         if first_moves is not None:
-            kernels.make_moves(len(states), states, np.arange(len(states)), first_moves)
+            make_moves(len(states), states, first_moves)
         kernels.values_at_end(len(states), self._finished(states), seats, self._table, values)
         return values
 

@@ -57,11 +57,6 @@ def mix_all(i: int, keys: Numbers, counters: Numbers, mixed: Numbers) -> None:
 
 
 @Kernel
-def make_moves(i: int, states: Rows, indices: Numbers, moves: Moves) -> None:
-    make_move(states[indices[i]], moves[i])
-
-
-@Kernel
 def values_at_end(i: int, finished: Rows, seats: Numbers, table: Chances, out: NDArray[np.float64]) -> None:
     out[i] = value_at_end(table, 0, finished[i], seats[i])
 
