@@ -15,7 +15,7 @@ def test_quick_holds_every_default_and_explains_it():
     assert tomllib.loads(text) == Config().model_dump()
 
 
-@pytest.mark.parametrize("name", ["quick", "full", "gpu", "exploit"])
+@pytest.mark.parametrize("name", ["quick", "full", "adapt", "gpu", "exploit"])
 def test_a_shipped_config_survives_being_saved(name, tmp_path):
     config = load_config(name).changed({"init": 'C:\\runs\\"é" 🂡'}, "test")
     (tmp_path / "saved.toml").write_text(config.as_toml(), "utf-8")
@@ -47,6 +47,7 @@ def test_settings_as_people_type_them():
         ("play_widths = [100000]", "4096"),
         ("version = 2\nnew_setting = 1", "version is 2"),
         ("deals = ", "not valid TOML"),
+        ("\n", "it is empty"),
     ],
 )
 def test_a_bad_config_exits_2_naming_the_file_and_the_cause(crib, tmp_path, text, cause):

@@ -11,7 +11,9 @@ from crib_app.training import Cluster, Minutes, Out, Resume, Settings, stopping_
 def train(
     config: Annotated[
         str | None,
-        typer.Argument(metavar="[CONFIG]", help="A TOML file, or quick, full, gpu or ppo. [default: quick]"),
+        typer.Argument(
+            metavar="[CONFIG]", help="A TOML file, or quick, full, adapt, gpu or ppo. [default: quick]"
+        ),
     ] = None,
     out: Out = None,
     minutes: Minutes = None,

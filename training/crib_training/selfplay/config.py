@@ -102,7 +102,8 @@ def load_config(name: str | os.PathLike[str]) -> Config:
             path = shipped[str(name).strip().lower()]
         elif not path.suffix and not path.exists():
             raise BadInput(f"there is no config called {str(name)!r}: {nearest(str(name), shipped)}")
-    text = read_text(path)
+    if not (text := read_text(path)).strip():
+        raise BadInput(f"{path}: it is empty; for the defaults, use quick")
     try:
         fields = parse_toml(text)
     except BadInput as error:
