@@ -99,7 +99,8 @@ def can_throw(row: Row, first: int, second: int) -> bool:
 
 @row_function
 def kept_cards(dealt: int, first: int, second: int) -> tuple[int, int, int, int]:
-    a = dealt & ~(1 << first) & ~(1 << (second & 63))
+    """Either card thrown may be NONE. It is masked, since a negative shift is undefined in compiled code."""
+    a = dealt & ~(1 << (first & 63)) & ~(1 << (second & 63))
     b = a & (a - 1)
     c = b & (b - 1)
     return lowest_card(a), lowest_card(b), lowest_card(c), lowest_card(c & (c - 1))

@@ -111,6 +111,25 @@ def test_a_dealer_who_passes_up_fifteen_is_less_likely_to_hold_a_five():
     assert chance_of_holding(4, passed_up) < 0.6 * chance_of_holding(4, no_chance)
 
 
+@pytest.mark.parametrize("players", [2, 3, 4])
+def test_imagined_hands_hold_pairs_as_often_as_kept_hands_do(players):
+    def pairs(state):
+        return 4 - len({card // 4 for card in reading.hand(state, state[at.DEALER])})
+
+    real, imagined, uniform = [], [], []
+    for seed in range(1000):
+        game = next(game for game in turns(players, seed) if game.state[at.PHASE] == at.PLAYING)
+        real.append(pairs(game.state))
+        if seed < 20:
+            seen = game.view(game.turn)
+            imagined += map(
+                pairs, beliefs.imagine_play(ShippedNet().network(players), seen, 200, seed).states
+            )
+            uniform += map(pairs, beliefs.sample_worlds(seen, 200, seed)[0])
+    assert np.mean(imagined) == pytest.approx(np.mean(real), abs=0.06)
+    assert np.mean(uniform) < np.mean(real) - 0.1
+
+
 def test_beliefs_foretell_the_networks_hidden_cards_better_than_chance():
     scores = Counter()
     for seed in range(60):
