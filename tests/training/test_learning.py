@@ -67,6 +67,14 @@ def played(players=2, opponent=None, margin=0.5):
     return net, act(net, net.table, task, opponent)
 
 
+@pytest.mark.parametrize("share", [0, 0.8])
+def test_a_share_of_games_is_short(tiny, share):
+    trainer = Trainer(tiny.changed({"short_games": share}, "test"), CPU)
+    net, task = ShippedNet().network(2), trainer.task(np.zeros((500, at.SIZE), np.int8), 0)
+    targets = act(net, net.table, task).finished[:, at.TARGET]
+    assert set(targets) <= {31, 121} and np.mean(targets == 31) == pytest.approx(share, rel=0.1)
+
+
 def test_targets_agree_on_average_with_a_trained_network():
     net, experience = played(margin=1000)
     for views, tried, targets in experience[:2]:

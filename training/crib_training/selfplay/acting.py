@@ -27,6 +27,8 @@ from crib_env.views import copy_row, write_mover_views
 
 # The discards tried beside the one made are drawn with this much Gumbel noise, in points.
 _DISCARD_SPREAD = 0.7
+# Features count the points still needed, so a game this short is the end of a close game to 121.
+_SHORT_TARGET = 31
 
 
 class Lesson(NamedTuple):
@@ -54,6 +56,7 @@ class Task:
     play_margin: float
     discards_tried: int
     discard_share: float
+    short_games: float = 0
 
 
 def act(learner: ValueAgent, table: WinTable, task: Task, opponent: Agent | None = None) -> Experience:
@@ -61,7 +64,8 @@ def act(learner: ValueAgent, table: WinTable, task: Task, opponent: Agent | None
     device = learner.device
     points, chances = device.put(rank_points()), device.put(table.values)
     dealt = device.zeros((len(task.previous), at.SIZE), np.int8)
-    device.run(_deal_next, len(dealt), task.previous, task.players, mix(task.key, 0), dealt)
+    games = task.players, float(task.short_games), mix(task.key, 0)
+    device.run(_deal_next, len(dealt), task.previous, *games, dealt)
 
     played, seats = dealt + 0, _Seats(learner, opponent, task)
     steps: list[tuple[Indices, Rows, Moves, Floats]] = []
@@ -146,13 +150,14 @@ class _Seats:
 
 
 @Kernel
-def _deal_next(i: int, previous: Rows, players: int, key: int, dealt: Rows) -> None:
+def _deal_next(i: int, previous: Rows, players: int, short_games: float, key: int, dealt: Rows) -> None:
     """Scores carry over, so that they come up as often as in real games."""
     if previous[i, at.PHASE] == at.DEAL_OVER:
         copy_row(previous[i], dealt[i])
         next_deal(dealt[i], key, i)
     else:
-        start_game(dealt[i], players, 121, mix(key, i))
+        short = fraction(mix(key, -1 - i)) < short_games
+        start_game(dealt[i], players, _SHORT_TARGET if short else 121, mix(key, i))
 
 
 @Kernel

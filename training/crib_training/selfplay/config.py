@@ -47,6 +47,7 @@ class Config(BaseModel):
     play_margin: Annotated[float, Field(gt=0, le=1000)] = 0.5
     discards_tried: Annotated[int, Field(ge=2, le=15)] = 3
     discard_share: Annotated[float, Field(gt=0, le=1)] = 0.25
+    short_games: Annotated[float, Field(ge=0, le=1)] = 0
 
     table_fits: Annotated[int, Field(ge=0, le=1000)] = 2
     table_deals: Annotated[int, Field(ge=16, le=MAX_DEALS_AT_ONCE)] = 8000

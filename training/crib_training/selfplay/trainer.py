@@ -172,6 +172,7 @@ class Trainer:
             config.play_margin,
             config.discards_tried,
             config.discard_share,
+            config.short_games,
         )
 
     def _study_into(self, figures: dict[str, float]) -> Callable[[], None]:
