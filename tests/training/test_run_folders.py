@@ -90,6 +90,13 @@ def test_a_folder_that_holds_a_run_or_is_in_use_is_refused(crib, tiny_file, tmp_
     )
 
 
+def test_a_run_that_could_not_start_leaves_its_folder_free(crib, tiny_file, monkeypatch):
+    monkeypatch.setitem(sys.modules, "ray", None)
+    refused = crib("train", tiny_file, "--out", "run", "--cluster", "local")
+    assert (refused.status, 'pip install ".[cluster]"' in refused.err) == (2, True)
+    assert crib("train", tiny_file, "--out", "run", "--games", 0).status == 0
+
+
 def test_the_sample_run_folder_resumes(tiny, tmp_path):
     shutil.copytree(SAMPLES / "run-v1", tmp_path / "run")
     assert read_checkpoint(tmp_path / "run").header.deals == 32

@@ -71,6 +71,10 @@ def train(
         try:
             write_atomically(folder.config, config.as_toml().encode())
             _run(trainer, folder, signals, watch)
+        except BadInput:
+            if not resuming and not folder.state.exists():  # Once put right, the same command should work.
+                folder.config.unlink()
+            raise
         except (OSError, RunStopped) as error:
             cause = f"cannot write to {out}: {error.strerror}" if isinstance(error, OSError) else error
             kept = (
