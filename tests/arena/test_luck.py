@@ -62,7 +62,7 @@ def test_imagined_hands_are_those_that_the_opponent_would_have_played_so():
 
 
 def test_being_thorough_saves_more_games():
-    usual, thorough = (evaluate("guide", "greedy", 100, target=61, thorough=flag) for flag in (False, True))
+    usual, thorough = (evaluate("net", "expected", 300, target=61, thorough=flag) for flag in (False, True))
     assert thorough.adjusted.worth_games > usual.adjusted.worth_games > usual.games
 
 
