@@ -36,18 +36,25 @@ def private_ray(loopback: bool) -> Iterator[Any]:
     if not loopback:
         yield _import_ray()
         return
-    with tempfile.TemporaryDirectory() as home:
-        # Without this file in the home folder, Ray asks the cloud metadata address where it is running.
-        Path(home, "ray_bootstrap_config.yaml").write_text("{}")
-        changes = {"HOME": home, "USERPROFILE": home, "RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER": "0"}
-        # Workers inherit the scratch home, but should still find compiled code and the user's packages.
-        changes["PYTHONUSERBASE"] = site.getuserbase()
-        changes |= {"NUMBA_CACHE_DIR": str(root)} if (root := cache_root()) else {}
-        ray = _import_ray()
-        # Ray reads that switch once, on import, which another library may have done long ago.
-        switch = patch("ray._private.ray_constants.ENABLE_RAY_CLUSTER", False)
-        with patch.dict(os.environ, changes), switch:
-            yield ray
+    home = _scratch_home().name
+    changes = {"HOME": home, "USERPROFILE": home, "RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER": "0"}
+    # Workers inherit the scratch home, but should still find compiled code and the user's packages.
+    changes["PYTHONUSERBASE"] = site.getuserbase()
+    changes |= {"NUMBA_CACHE_DIR": str(root)} if (root := cache_root()) else {}
+    ray = _import_ray()
+    # Ray reads that switch once, on import, which another library may have done long ago.
+    switch = patch("ray._private.ray_constants.ENABLE_RAY_CLUSTER", False)
+    with patch.dict(os.environ, changes), switch:
+        yield ray
+
+
+@functools.cache
+def _scratch_home() -> tempfile.TemporaryDirectory[str]:
+    """One for the whole process, since Ray keeps a token there that a later cluster needs too."""
+    home = tempfile.TemporaryDirectory()
+    # Without this file in the home folder, Ray asks the cloud metadata address where it is running.
+    Path(home.name, "ray_bootstrap_config.yaml").write_text("{}")
+    return home
 
 
 class Cluster:
