@@ -34,6 +34,11 @@ def cards_in_count(row: Row) -> list[int]:
     return [card for _, card in plays(row)[row[at.COUNT_START] :]]
 
 
+def cards_in_move(row: Row) -> int:
+    """How many cards the seat to move has to choose."""
+    return int(row[at.HELD + row[at.TURN]]) - at.KEPT if row[at.PHASE] == at.DISCARDING else 1
+
+
 def winners(row: Row) -> list[int]:
     return [seat for seat, score in enumerate(scores(row)) if score == row[at.TARGET]]
 

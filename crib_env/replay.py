@@ -56,7 +56,7 @@ class RecordedGame:
     @property
     def cards_wanted(self) -> int:
         """How many cards the next move has."""
-        return cards_in_move(self.game.state)
+        return reading.cards_in_move(self.game.state)
 
     def move(self, cards: Sequence[int]) -> Turn:
         """Make the move of the seat whose turn it is. An illegal one changes nothing."""
@@ -110,11 +110,6 @@ class RecordedGame:
             self.move([card])
         if deal.scores not in (None, self.game.scores):
             raise BadInput(f"its moves lead to the scores {self.game.scores}, not {deal.scores!s:.60}")
-
-
-def cards_in_move(row: Row) -> int:
-    """For the seat to move, in a state or a view."""
-    return int(row[at.HELD + row[at.TURN]]) - at.KEPT if row[at.PHASE] == at.DISCARDING else 1
 
 
 def shuffle_fault(record: Record) -> str | None:

@@ -9,8 +9,7 @@ from abc import abstractmethod
 import numpy as np
 
 from crib_agents.agent import Agent, Moves, no_moves
-from crib_env import layout as at
-from crib_env import rules
+from crib_env import reading, rules
 from crib_env.checks import checked_card
 from crib_env.errors import BadInput, IllegalMove
 from crib_env.layout import Row, Rows
@@ -74,7 +73,7 @@ class GuardedAgent(Agent):
     def _checked(self, views: Rows) -> Moves:
         moves = no_moves(len(views))
         for index, (view, cards) in enumerate(zip(views, self.ask(views), strict=True)):
-            if len(cards) != (wanted := cards_wanted(view)):
+            if len(cards) != (wanted := reading.cards_in_move(view)):
                 raise Failure(f"gave {len(cards)} cards where the move has {wanted}", index)
             after = view.copy()
             for order, card in enumerate(cards):
@@ -97,10 +96,6 @@ class GuardedAgent(Agent):
             print(json.dumps(positions), file=saved)
         first = json.dumps(positions[0])
         return f"{failure}\nThe {len(views)} positions asked are in {saved.name}. The first: {first}"
-
-
-def cards_wanted(view: Row) -> int:
-    return max(1, int(view[at.HELD + view[at.TURN]]) - at.KEPT)
 
 
 def legal_card(view: Row, card: object, index: int) -> int:

@@ -63,7 +63,8 @@ def _from_text(spec: str, timeout: float) -> Agent:
             raise BadInput(f"best:ROLLOUTS takes a whole number, as in best:500, not {rest!r:.40}")
         return _built_in("best", rollouts=int(rest))
     if _PYTHON_NAME.fullmatch(spec):
-        from crib_agents.python_agents import PythonAgent, import_named
+        from crib_agents.importing import import_named
+        from crib_agents.python_agents import PythonAgent
 
         return PythonAgent(import_named(spec), spec, timeout)
     if re.search(r"[/\\.]", spec):

@@ -1,25 +1,20 @@
 """A user's own Python object, class, factory or function as an agent."""
 
 import copy
-import functools
-import importlib
 import inspect
-import sys
 import threading
-import traceback
 from collections.abc import Callable
 from concurrent.futures import Future, wait
-from pathlib import Path
 from typing import Any
 
 import numpy as np
 
 from crib_agents.agent import Agent
-from crib_agents.guarded import TIMEOUT, Failure, GuardedAgent, Hang, cards_wanted, legal_card
+from crib_agents.guarded import TIMEOUT, Failure, GuardedAgent, Hang, legal_card
+from crib_agents.importing import described
 from crib_env import layout as at
-from crib_env import rules
+from crib_env import reading, rules
 from crib_env.errors import BadInput
-from crib_env.files import nearest
 from crib_env.layout import Rows
 from crib_env.observation import observe
 
@@ -67,7 +62,7 @@ class PythonAgent(GuardedAgent):
         except Failure as failure:
             answer.set_exception(failure)
         except BaseException as error:
-            crash = Failure(f"raised {_described(error)}{self._trial_failure}")
+            crash = Failure(f"raised {described(error)}{self._trial_failure}")
             crash.__cause__ = error
             answer.set_exception(crash)
 
@@ -78,7 +73,7 @@ class PythonAgent(GuardedAgent):
                 raise Failure(f"gave moves of shape {chosen.shape}, not {(len(views), 2)}")
             return [[card for card in move if card != at.NONE] for move in chosen.tolist()]
         moves = [[legal_card(views[index], card, index)] for index, card in enumerate(self._cards(views))]
-        if unfinished := [index for index, view in enumerate(views) if cards_wanted(view) == 2]:
+        if unfinished := [index for index, view in enumerate(views) if reading.cards_in_move(view) == 2]:
             for index in unfinished:
                 rules.move(views[index], moves[index][0])
             for index, card in zip(unfinished, self._cards(views[unfinished]), strict=True):
@@ -102,32 +97,8 @@ class PythonAgent(GuardedAgent):
         try:
             return bool(np.shape(_plain(self._act(*observe(views[[0, 0, 0]])))) == (3,))
         except Exception as error:
-            self._trial_failure = f"; given a batch, it raised {_described(error)}"
+            self._trial_failure = f"; given a batch, it raised {described(error)}"
             return False
-
-
-def import_named(spec: str) -> Any:
-    """What `package.module:name` or `folder/file.py:name` names. The current folder is searched too."""
-    module_name, _, name = (part.strip() for part in spec.rpartition(":"))
-    folder = Path.cwd()
-    if module_name.endswith(".py"):
-        file = Path(module_name).expanduser().resolve()
-        folder, module_name = file.parent, file.stem
-    if str(folder) not in sys.path:
-        sys.path.insert(0, str(folder))
-    importlib.invalidate_caches()
-    try:
-        found = importlib.import_module(module_name)
-    except (Exception, SystemExit) as error:
-        if isinstance(error, ModuleNotFoundError) and f"{module_name}.".startswith(f"{error.name}."):
-            raise BadInput(f"there is no module {error.name!r}, installed or in {folder}") from None
-        raise BadInput(f"importing {module_name!r} raised {_described(error)}") from error
-    try:
-        return functools.reduce(getattr, name.split("."), found)
-    except AttributeError:
-        public = [known for known in vars(found) if not known.startswith("_")][:20]
-        hint = f": {nearest(name, public)}" if public else ""
-        raise BadInput(f"module {module_name!r} has nothing called {name!r}{hint}") from None
 
 
 def _player(given: Any, name: str) -> Any:
@@ -139,7 +110,7 @@ def _player(given: Any, name: str) -> Any:
         except (Exception, SystemExit) as error:
             if isinstance(error, TypeError) and not _accepts(given, 0):
                 raise _not_an_agent(name) from None
-            raise BadInput(f"making the agent {name!r} raised {_described(error)}") from error
+            raise BadInput(f"making the agent {name!r} raised {described(error)}") from error
     if not _plays(given):
         raise _not_an_agent(name)
     return given
@@ -171,11 +142,3 @@ def _plain(answer: Any) -> Any:
     if isinstance(answer, tuple | list):
         return [_plain(item) for item in answer]
     return answer.tolist() if hasattr(answer, "tolist") else answer
-
-
-def _described(error: BaseException) -> str:
-    """The error on one line, with the deepest place in the user's own code."""
-    text = " ".join(f"{type(error).__name__}: {error}".split())[:200].removesuffix(":")
-    frames = [frame for frame in traceback.extract_tb(error.__traceback__) if frame.filename != __file__]
-    own = [frame for frame in frames if not frame.filename.startswith(("<", sys.prefix, sys.base_prefix))]
-    return f"{text} ({Path(own[-1].filename).name}, line {own[-1].lineno})" if own else text

@@ -45,7 +45,7 @@ def folder(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     monkeypatch.setattr(sys, "path", sys.path.copy())
     yield tmp_path
-    for name in ("mine", "ours", "ours.inner"):
+    for name in ("mine", "ours", "ours.inner", "helper"):
         sys.modules.pop(name, None)
 
 
@@ -158,3 +158,25 @@ def test_the_referee_checks_subclasses_of_agent_too(moves, cause):
 
     with pytest.raises(AgentFault, match=cause):
         evaluate(Sloppy(), "greedy", 4, adjust=False)
+
+
+def write_versions(folder, files):
+    for version, spec in (("old", "random"), ("new", "greedy")):
+        (folder / version).mkdir()
+        for name, text in files.items():
+            (folder / version / name).write_text(text.replace("SPEC", spec))
+
+
+@pytest.mark.parametrize("name", ["mine", "random", "my.agent-2"])
+def test_files_of_one_name_are_different_agents(folder, name):
+    write_versions(folder, {f"{name}.py": "import crib_agents\nplayer = crib_agents.load('SPEC')"})
+    result = evaluate(f"new/{name}.py:player", f"old/{name}.py:player", 200, adjust=False)
+    assert result.win_rate > 0.9
+
+
+def test_agents_whose_helpers_share_a_name_are_refused(folder):
+    helper = "import crib_agents\nplayer = crib_agents.load('SPEC')"
+    write_versions(folder, {"mine.py": "from helper import player", "helper.py": helper})
+    load("old/mine.py:player")
+    with pytest.raises(BadInput, match=r"helper\.py has the same name.*cmd:crib bot new/mine"):
+        load("new/mine.py:player")

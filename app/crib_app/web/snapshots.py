@@ -13,7 +13,7 @@ from crib_env.cards import card_text
 from crib_env.counting import Count
 from crib_env.events import Event
 from crib_env.layout import Row
-from crib_env.replay import RecordedGame, cards_in_move
+from crib_env.replay import RecordedGame
 
 Json = dict[str, Any]
 
@@ -44,7 +44,7 @@ def scene(view: Row) -> Json:
         "count": int(view[at.COUNT]),
         "count_start": int(view[at.COUNT_START]),
         "legal": texts(hand[: rules.legal_count(view)]) if to_move else [],
-        "cards_wanted": cards_in_move(view) if to_move else 0,
+        "cards_wanted": reading.cards_in_move(view) if to_move else 0,
     }
 
 
