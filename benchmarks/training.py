@@ -18,7 +18,7 @@ from crib_training.selfplay.config import Config, load_config
 from crib_training.selfplay.trainer import Trainer
 from crib_training.torch_device import choose_device
 
-WARM_UP_ITERATIONS = 10
+WARM_UP_ITERATIONS = 3
 
 
 def warmed_up(config: Config) -> Trainer:

@@ -7,7 +7,8 @@ from crib_training.selfplay.config import Config
 def tiny():
     """A run of about a second."""
     settings = {"play_widths": [64, 64], "discard_widths": [64], "table_deals": 200, "table_fits": 0}
-    return Config(deals=1024, deals_per_iteration=256, evaluations=0, device="cpu", cores=2, **settings)
+    settings |= {"deals_per_iteration": 256, "steps_per_iteration": 4}
+    return Config(deals=1024, evaluations=0, device="cpu", cores=2, **settings)
 
 
 @pytest.fixture

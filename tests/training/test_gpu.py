@@ -55,7 +55,7 @@ def test_a_device_has_the_cpus_table_features_and_values(device):
         WinTable.fit(deals).values, abs=1e-5
     )
     net = ShippedNet().network(2)
-    experience = act(net, net.table, Task(np.zeros((100, at.SIZE), np.int8), 1, 2, 0.1, 0.5, 3, 1.0))
+    experience = act(net, net.table, Task(np.zeros((100, at.SIZE), np.int8), 1, 2, 0.1, 0.5, 3, 1.0, 0))
     views = np.concatenate([experience.discards.views, experience.plays.views])
     here, there = (
         FeatureWriter(net.table.values)(views),

@@ -10,6 +10,7 @@ from crib_env import layout as at
 from crib_env.devices import CPU
 from crib_training.arena import evaluate
 from crib_training.selfplay.acting import Task, act
+from crib_training.selfplay.actors import spans
 from crib_training.selfplay.running import train
 from crib_training.selfplay.trainer import Trainer
 
@@ -61,9 +62,25 @@ def test_a_budget_in_minutes_ends_the_run(tiny, tmp_path):
     assert run.seconds >= 0.12
 
 
+def test_a_budget_under_one_iteration_is_still_learnt_from(tiny, tmp_path):
+    changes, steps = {"deals": 3000, "deals_per_iteration": 4096, "steps_per_iteration": 16}, []
+    train(tiny, tmp_path, changes=changes, watch=lambda trainer: steps.append(trainer.learner.moments()))
+    assert [int(taken.get("optimiser.play.embedding.step", 0)) for taken in steps[:1] + steps[-1:]] == [0, 8]
+
+
+@pytest.mark.parametrize(("count", "sizes"), [(4096, [6, 5, 4, 3, 2, 1]), (2, [3, 2, 1]), (0, [1]), (9, [1])])
+def test_tasks_cover_each_deal_once_in_proportion(count, sizes):
+    parts = spans(count, sizes)
+    assert [deal for start, stop in parts for deal in range(start, stop)] == list(range(count))
+    assert all(start < stop for start, stop in parts)
+    if count >= sum(sizes):
+        wanted = [count * size / sum(sizes) for size in sizes]
+        assert [stop - start for start, stop in parts] == pytest.approx(wanted, abs=1)
+
+
 def played(players=2, opponent=None, margin=0.5):
     net = ShippedNet().network(players)
-    task = Task(np.zeros((300, at.SIZE), np.int8), 7, players, 0.0, margin, 3, 1.0)
+    task = Task(np.zeros((300, at.SIZE), np.int8), 7, players, 0.0, margin, 3, 1.0, 0)
     return net, act(net, net.table, task, opponent)
 
 

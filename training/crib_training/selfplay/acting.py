@@ -56,7 +56,7 @@ class Task:
     play_margin: float
     discards_tried: int
     discard_share: float
-    short_games: float = 0
+    short_games: float
 
 
 def act(learner: ValueAgent, table: WinTable, task: Task, opponent: Agent | None = None) -> Experience:

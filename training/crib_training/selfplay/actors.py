@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
-from itertools import pairwise
+from itertools import accumulate, pairwise
 from typing import Any, Protocol
 
 import torch
@@ -17,7 +17,8 @@ from crib_training.selfplay.acting import Experience, Task, act
 
 class Actors(Protocol):
     @property
-    def tasks_wanted(self) -> int: ...
+    def task_sizes(self) -> list[int]:
+        """How to split an iteration: each task's size, relative to the others."""
 
     def play(
         self, agent: ValueAgent, table: WinTable, tasks: list[Task], meanwhile: Callable[[], None]
@@ -27,14 +28,21 @@ class Actors(Protocol):
     def close(self) -> None: ...
 
 
+def spans(count: int, sizes: list[int]) -> list[tuple[int, int]]:
+    """Split `range(count)` in proportion to `sizes`, leaving out any part that is empty."""
+    total = sum(sizes)
+    return list(pairwise(sorted({count * part // total for part in accumulate(sizes, initial=0)})))
+
+
 class Cores(Cpu):
     """Actors on threads; and a device that spreads a kernel's rows over them."""
 
     def __init__(self, cores: int, opponent: Agent | None) -> None:
-        self._cores, self._opponent = cores, opponent
+        self._opponent = opponent
         # Adam's moments for rare features decay into denormals, which some CPUs are slow at.
         self._pool = ThreadPoolExecutor(cores, initializer=torch.set_flush_denormal, initargs=(True,))
-        self.tasks_wanted = 2 * cores
+        # Large tasks wait less for the GIL. Small ones come last, so that the threads finish together.
+        self.task_sizes = list(range(3 * cores, 0, -1))
 
     def play(
         self, agent: ValueAgent, table: WinTable, tasks: list[Task], meanwhile: Callable[[], None]
@@ -46,8 +54,7 @@ class Cores(Cpu):
         return results
 
     def run(self, kernel: Kernel, rows: int, *args: Any) -> None:
-        edges = [rows * part // self.tasks_wanted for part in range(self.tasks_wanted + 1)]
-        list(self._pool.map(lambda span: kernel.span(*span, args), pairwise(edges)))
+        list(self._pool.map(lambda span: kernel.span(*span, args), spans(rows, self.task_sizes)))
 
     def close(self) -> None:
         self._pool.shutdown(cancel_futures=True)
@@ -56,10 +63,8 @@ class Cores(Cpu):
 class OnDevice:
     """One big batch, on the learner's own device and network."""
 
-    tasks_wanted = 1
-
     def __init__(self, opponent: Agent | None) -> None:
-        self._opponent = opponent
+        self._opponent, self.task_sizes = opponent, [1]
 
     def play(
         self, agent: ValueAgent, table: WinTable, tasks: list[Task], meanwhile: Callable[[], None]

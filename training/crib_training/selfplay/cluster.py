@@ -81,8 +81,8 @@ class Cluster:
         self._act = self._ray.remote(max_retries=_RETRIES, scheduling_strategy="SPREAD")(_act_remotely)
 
     @property
-    def tasks_wanted(self) -> int:
-        return max(1, int(self._ray.cluster_resources().get("CPU", 1)))
+    def task_sizes(self) -> list[int]:
+        return [1] * max(1, int(self._ray.cluster_resources().get("CPU", 1)))
 
     def play(
         self, agent: ValueAgent, table: WinTable, tasks: list[Task], meanwhile: Callable[[], None]

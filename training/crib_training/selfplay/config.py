@@ -38,8 +38,8 @@ class Config(BaseModel):
     play_widths: Widths = [128, 64]
     discard_widths: Widths = [64, 64]
 
-    deals_per_iteration: Annotated[int, Field(ge=16, le=MAX_DEALS_AT_ONCE)] = 1024
-    steps_per_iteration: Annotated[int, Field(ge=1, le=1024)] = 4
+    deals_per_iteration: Annotated[int, Field(ge=16, le=MAX_DEALS_AT_ONCE)] = 4096
+    steps_per_iteration: Annotated[int, Field(ge=1, le=1024)] = 16
     learning_rate: Annotated[float, Field(gt=0)] = 3e-3
     weight_decay: Annotated[float, Field(ge=0)] = 0.01
     noise: Annotated[float, Field(ge=0, le=100)] = 0.2
@@ -59,6 +59,10 @@ class Config(BaseModel):
     @property
     def shape(self) -> dict[str, list[int]]:
         return {"discard": self.discard_widths, "play": self.play_widths}
+
+    @property
+    def deals_per_step(self) -> float:
+        return self.deals_per_iteration / self.steps_per_iteration
 
     @field_validator("*", mode="before")
     @classmethod

@@ -23,7 +23,7 @@ _MOMENTS = ("step", "exp_avg", "exp_avg_sq")
 
 class Learner:
     def __init__(self, config: Config, device: Device) -> None:
-        self.device, self._steps = device, config.steps_per_iteration
+        self.device, self._deals_per_step = device, config.deals_per_step
         with torch.random.fork_rng(devices=[]):
             torch.manual_seed(seed_key(config.seed, "weights"))
             self.network = ValueNetwork(config.shape, device)
@@ -38,9 +38,9 @@ class Learner:
     def learn(self, experience: Experience, rate: float) -> dict[str, float]:
         """One pass over the experience. Returns each phase's loss, in points squared."""
         self._optimiser.param_groups[0]["lr"] = rate
-        losses = []
-        for step in range(self._steps):
-            losses.append(self.losses(experience, slice(step, None, self._steps)))
+        losses, steps = [], max(1, round(len(experience.finished) / self._deals_per_step))
+        for step in range(steps):
+            losses.append(self.losses(experience, slice(step, None, steps)))
             self._optimiser.zero_grad()
             torch.autograd.backward(losses[-1].sum())
             torch.nn.utils.clip_grad_norm_(self.network.parameters(), _MAX_GRADIENT, foreach=True)

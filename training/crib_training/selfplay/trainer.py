@@ -6,7 +6,6 @@ the iteration, so the iteration's number is the whole random state.
 
 import time
 from collections.abc import Callable
-from itertools import pairwise
 
 import numpy as np
 import torch
@@ -26,15 +25,17 @@ from crib_env.devices import CPU, Device, usable_cores
 from crib_env.errors import BadInput
 from crib_env.files import validated
 from crib_training.selfplay.acting import Experience, Lesson, Task, act, join_experience, moved
-from crib_training.selfplay.actors import Actors, Cores, OnDevice
+from crib_training.selfplay.actors import Actors, Cores, OnDevice, spans
 from crib_training.selfplay.cluster import Cluster
 from crib_training.selfplay.config import Config
 from crib_training.selfplay.learner import Learner
 from crib_training.selfplay.network import TorchAgent
 from crib_training.selfplay.opponents import on_device
 
-_WARM_UP_ITERATIONS = 8
+_WARM_UP_STEPS = 32
 _FEWEST_DEALS_IN_TASK = 64
+# Learning lags the play by an iteration, so a small budget is split into this many, down to this size.
+_FEWEST_ITERATIONS, _SHORT_ITERATION = 32, 1024
 
 
 class Progress(BaseModel):
@@ -98,12 +99,11 @@ class Trainer:
         if progress.table_fits < min(config.table_fits, int(self.done * (config.table_fits + 1))):
             progress.table_fits += 1
             self._fit_table()
-        deals = min(config.deals_per_iteration, config.deals - progress.deals if config.deals else 1 << 62)
+        deals = self._deals_to_play()
         previous = self.device.zeros((deals, at.SIZE), np.int8)
         previous[: len(self.unstudied.finished)] = self.unstudied.finished[:deals]
-        parts = max(1, min(self._actors.tasks_wanted, deals // _FEWEST_DEALS_IN_TASK))
-        edges = [deals * part // parts for part in range(parts + 1)]
-        tasks = [self.task(previous[start:stop], start) for start, stop in pairwise(edges)]
+        sizes = self._actors.task_sizes[: max(1, deals // _FEWEST_DEALS_IN_TASK)]
+        tasks = [self.task(previous[start:stop], start) for start, stop in spans(deals, sizes)]
 
         figures: dict[str, float] = {}
         results = self._actors.play(self.agent(), self.learner.table, tasks, self._study_into(figures))
@@ -175,12 +175,15 @@ class Trainer:
             config.short_games,
         )
 
+    def _deals_to_play(self) -> int:
+        usual, budget = self.config.deals_per_iteration, self.config.deals
+        if not budget:
+            return usual
+        return min(usual, max(budget // _FEWEST_ITERATIONS, _SHORT_ITERATION), budget - self.progress.deals)
+
     def _study_into(self, figures: dict[str, float]) -> Callable[[], None]:
-        rate = (
-            self.config.learning_rate
-            * min(self.progress.iteration / _WARM_UP_ITERATIONS, 1)
-            * (1 - self.done)
-        )
+        steps = self.progress.deals / self.config.deals_per_step
+        rate = self.config.learning_rate * min(steps / _WARM_UP_STEPS, 1) * (1 - self.done)
 
         def study() -> None:
             if len(self.unstudied.finished):
