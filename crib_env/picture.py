@@ -8,6 +8,7 @@ from numpy.typing import NDArray
 from PIL import Image, ImageDraw, ImageFont
 
 from crib_env.cards import RANKS, SUITS
+from crib_env.rules import side_count
 from crib_env.scene import Scene
 
 # Video encoders want sides that are multiples of 16.
@@ -23,7 +24,7 @@ _PEGS = ("#c62828", "#1c57b5", "#1d1d1d")
 def draw(scene: Scene) -> NDArray[np.uint8]:
     """(height, WIDTH, 3). The height depends on the number of players alone."""
     image = Image.new("RGB", (WIDTH, _ROW * (len(scene.seats) + 2) + _LINE * _NEWS_LINES + 48), _FELT)
-    pen, sides = ImageDraw.Draw(image), 3 if len(scene.seats) == 3 else 2
+    pen, sides = ImageDraw.Draw(image), side_count(len(scene.seats))
     _board(pen, [seat.score for seat in scene.seats[:sides]], scene.target)
     top = _ROW + 32
     for label, left in (("hand", _HAND_X), ("laid", _LAID_X), ("crib", _CRIB_X)):

@@ -23,11 +23,11 @@ def step_and_pay(state: Row, card: int, kind: int, table: RankPoints, rewards: R
     """Make a legal move."""
     if kind == POINTS:
         for seat in range(state[at.PLAYERS]):
-            rewards[seat] -= _lead(state, seat)
+            rewards[seat] -= lead_of(state, seat)
     rules.step(state, card, table)
     if kind == POINTS:
         for seat in range(state[at.PLAYERS]):
-            rewards[seat] += _lead(state, seat)
+            rewards[seat] += lead_of(state, seat)
     elif state[at.PHASE] == at.GAME_OVER:
         _pay_result(state, kind, rewards)
 
@@ -39,13 +39,13 @@ def pay_forfeit(state: Row, kind: int, rewards: Rewards) -> None:
     side, sides = rules.side_of(players, state[at.TURN]), rules.side_count(players)
     loss = _stake(players, kind, 0, target)
     if kind == POINTS:
-        loss = target - (state[at.SCORES + side] - _lead(state, side))
+        loss = target - (state[at.SCORES + side] - lead_of(state, side))
     for seat in range(players):
         rewards[seat] += -loss if rules.side_of(players, seat) == side else loss / (sides - 1)
 
 
 @row_function
-def _lead(state: Row, seat: int) -> float:
+def lead_of(state: Row, seat: int) -> float:
     """A side's score minus the mean of the other sides'."""
     score: float = state[at.SCORES + seat] * 1.0
     if state[at.PLAYERS] == 3:

@@ -63,7 +63,7 @@ def observe_seat(state: Row, seat: int, view: Row, observation: Observation, mas
 @inlined
 @row_function
 def _observe_mover(state: Row, view: Row, observation: Observation, mask: Mask) -> int:
-    """Returns the set of legal cards."""
+    """`observe_seat` for the mover, which also finds the set of legal cards as it writes the mask."""
     write_view(state, state[at.TURN], view)
     write_observation(view, observation)
     for card in range(52):

@@ -16,6 +16,7 @@ from crib_env.compiled import Kernel, row_function
 from crib_env.dealing import lowest_card, start_game, unseen_cards
 from crib_env.devices import Device
 from crib_env.layout import Row, Rows
+from crib_env.rewards import lead_of
 from crib_env.scoring import RankPoints, rank_points
 from crib_env.views import write_view
 
@@ -84,7 +85,7 @@ def outcome(
     With `any_starter`, the show is averaged over every card that could have been cut.
     """
     if state[at.PHASE] != at.SHOWING:
-        return value_at_end(table, skunks, state, seat), _lead(state, seat)
+        return value_at_end(table, skunks, state, seat), lead_of(state, seat)
     starters = 1 << state[at.STARTER] | (unseen_cards(state) if any_starter else 0)
     scores = state[at.SCORES], state[at.SCORES + 1], state[at.SCORES + 2], state[at.SCORES + 3]
     value, lead, shows = 0.0, 0.0, 0
@@ -93,18 +94,10 @@ def outcome(
         state[at.SCORES], state[at.SCORES + 1], state[at.SCORES + 2], state[at.SCORES + 3] = scores
         rules.show(state, points)
         value += value_at_end(table, skunks, state, seat)
-        lead += _lead(state, seat)
+        lead += lead_of(state, seat)
         shows += 1
         starters &= starters - 1
     return value / shows, lead / shows
-
-
-@row_function
-def _lead(state: Row, seat: int) -> float:
-    players = state[at.PLAYERS]
-    left, right = rules.seat_after(players, seat, 1), rules.seat_after(players, seat, players - 1)
-    lead: float = state[at.SCORES + seat] - (state[at.SCORES + left] + state[at.SCORES + right]) / 2
-    return lead
 
 
 @Kernel

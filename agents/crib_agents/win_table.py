@@ -42,7 +42,7 @@ class WinTable:
     @classmethod
     def even(cls, players: int, skunks: bool = False) -> Self:
         """A table that knows nothing yet."""
-        return cls(np.full(table_shape(players), 1 / (3 if players == 3 else 2), np.float32), skunks)
+        return cls(np.full(table_shape(players), 1 / rules.side_count(players), np.float32), skunks)
 
     @classmethod
     def fit(cls, finished: Rows, skunks: bool = False, device: Device = CPU) -> Self:

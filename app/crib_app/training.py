@@ -29,6 +29,13 @@ Cluster = Annotated[
 ]
 
 
+def changes_asked(settings: list[str] | None, **flags: object) -> dict[str, Any]:
+    """Changes to a config: those of --set, and then the flags that were given."""
+    from crib_training.selfplay.config import parse_settings
+
+    return parse_settings(settings or []) | {key: value for key, value in flags.items() if value is not None}
+
+
 @contextlib.contextmanager
 def stopping_safely() -> Iterator[None]:
     from crib_training.run_folder import RunStopped

@@ -16,7 +16,7 @@ PACKAGES = {"crib_env": ".", "crib_agents": "agents", "crib_training": "training
 
 
 def run(*words, **options):
-    ran = subprocess.run(words, capture_output=True, encoding="utf-8", timeout=600, **options)
+    ran = subprocess.run(words, capture_output=True, encoding="utf-8", timeout=300, **options)
     assert ran.returncode == 0, ran.stdout + ran.stderr
     return ran
 

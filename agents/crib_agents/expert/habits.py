@@ -108,7 +108,7 @@ def card_by_habit(state: Row, habits: Habits, whims: int) -> int:
 
 
 @row_function
-def play_out(state: Row, card: int, habits: Habits, key: int) -> None:
+def finish_by_habit(state: Row, card: int, habits: Habits, key: int) -> None:
     """Lay a card, then finish the play by habit."""
     while True:
         rules.move(state, card)

@@ -9,7 +9,7 @@ from crib_agents import options
 from crib_agents.agent import Moves
 from crib_agents.expert.beliefs import MOST_HANDS, Hands, Keeps, Weights, spread_hands, weigh_hands
 from crib_agents.expert.cribs import CribOdds, crib_row
-from crib_agents.expert.habits import Habits, card_worth, play_out, ranks_in_hand, stage_in, without
+from crib_agents.expert.habits import Habits, card_worth, finish_by_habit, ranks_in_hand, stage_in, without
 from crib_agents.expert.outlook import CRIBS, NEAR_END, ByCrib, Outlook, add_show, over_cribs
 from crib_agents.win_table import needs_of, order_of
 from crib_env import layout as at
@@ -18,7 +18,7 @@ from crib_env.chance import below, fraction, mix
 from crib_env.compiled import row_function
 from crib_env.dealing import lowest_card, unseen_cards
 from crib_env.layout import Row, Rows
-from crib_env.scoring import RankPoints, hand_points, peg_points
+from crib_env.scoring import RankPoints, hand_points
 from crib_env.views import copy_row
 
 # The least that a point is worth, so that habit decides when the game is as good as won or lost.
@@ -80,13 +80,14 @@ def _shortlist(view: Row, habits: Habits, worths: Weights) -> int:
     held, first = view[at.HELD + view[at.TURN]], rules.hand_at(view[at.TURN])
     if held == 1:
         return 1
+    winner = options.pegging_out(view)
+    if winner != at.NONE:
+        return 1 << winner
     stage, history, hand = stage_in(view), rules.history_of(view), ranks_in_hand(view)
     candidates, best = 0, 0
     for option in range(held):
         if options.can_lay(view, option):
             rank = view[first + option] >> 2
-            if peg_points(history, view[at.COUNT], rank) >= view[at.TARGET] - view[at.SCORES + view[at.TURN]]:
-                return 1 << option
             worths[option] = card_worth(habits, stage, history, view[at.COUNT], rank, without(hand, option))
             candidates |= 1 << option
             best = option if worths[option] > worths[best] else best
@@ -137,7 +138,7 @@ def _search(
         for option in range(at.KEPT):
             if candidates >> option & 1:
                 copy_row(world, trial)
-                play_out(trial, view[rules.hand_at(seat) + option], habits, luck)
+                finish_by_habit(trial, view[rules.hand_at(seat) + option], habits, luck)
                 first, second, third = needs_of(trial)
                 add_show(chances[option], outlook, players, side, first | second << 8 | third << 16, counts)
 

@@ -12,7 +12,7 @@ from crib_agents.expert.habits import (
     card_by_habit,
     card_worth,
     cells_of,
-    play_out,
+    finish_by_habit,
     ranks_in_hand,
     stage_in,
     without,
@@ -71,7 +71,7 @@ def add_pegging(
     for deal in range(deals):
         _seat_hands(state, kept, place, hand, mix(key, 2 * deal))
         luck = mix(key, 2 * deal + 1)
-        play_out(state, card_by_habit(state, habits, luck), habits, luck)
+        finish_by_habit(state, card_by_habit(state, habits, luck), habits, luck)
         for side in range(len(pegging)):
             pegging[side] += state[at.SCORES + side] / deals
 
@@ -108,7 +108,7 @@ def _learn(
         if options.can_lay(state, slot):
             card = state[rules.hand_at(seat) + slot]
             copy_row(state, trial)
-            play_out(trial, card, habits, key)
+            finish_by_habit(trial, card, habits, key)
             errors[slot] = -card_worth(habits, stage, history, count, card >> 2, without(hand, slot))
             for side in range(sides):
                 errors[slot] += (trial[at.SCORES + seat] - trial[at.SCORES + side]) / (sides - 1)

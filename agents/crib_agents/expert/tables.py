@@ -16,6 +16,7 @@ from crib_agents.expert.beliefs import MOST_HANDS
 from crib_agents.expert.habits import CELLS
 from crib_agents.win_table import LEDGER_STEPS, table_shape
 from crib_env.errors import BadInput
+from crib_env.rules import side_count
 
 FORMAT = "cribbage-rl expert tables"
 VERSION = 1
@@ -38,7 +39,7 @@ def blank_tables(players: int) -> Tables:
     """Tables that know nothing but that points are good."""
     habits = np.zeros(CELLS, np.float16)
     habits[:16] = np.arange(16)
-    sides = 3 if players == 3 else 2
+    sides = side_count(players)
     return Tables(
         habits,
         keeps=np.ones((players, MOST_HANDS), np.float32),

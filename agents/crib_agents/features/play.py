@@ -35,6 +35,9 @@ _REPLY_RANK = _ids.block(2, 13)
 _REPLY_TELL = _ids.block(13, 13)  # a scoring reply, a rank that the replier has laid
 SIZE = _ids.size
 
+# An option's figures. The last two are the points now and the threat, times the stance.
+NOW, THREAT, ANSWER, LOSES, GO, _KEEN_NOW, _KEEN_THREAT = range(FIGURES)
+
 
 @row_function
 def write_play_features(
@@ -61,9 +64,9 @@ def write_play_features(
             sizes[option + 1] = _put_replies(
                 view, option, history, replier, unseen, option_ids, figures, size
             )
-            figures[0] = now / 2
-            figures[5] = now * stance
-            figures[6] = figures[1] * stance * 2
+            figures[NOW] = now / 2
+            figures[_KEEN_NOW] = now * stance
+            figures[_KEEN_THREAT] = figures[THREAT] * stance * 2
             obvious[option] = now
 
 
@@ -144,22 +147,22 @@ def _put_replies(
     history, count = push_rank(history, rank), view[at.COUNT] + rank_pips(rank)
     room = at.MAX_COUNT - count
     if replier == at.NONE or room == 0:
-        weights[4] = room > 0
+        weights[GO] = room > 0
         return size
     held, need = view[at.HELD + replier], view[at.TARGET] - view[at.SCORES + replier]
     possible = unseen >> 4 * view[at.GO_ROOM + replier] << 4 * view[at.GO_ROOM + replier]
     pool = set_size(possible)
     if room < 10:
-        weights[4] = _chance_of_none(pool - set_size(possible >> 4 * room), pool, held)
+        weights[GO] = _chance_of_none(pool - set_size(possible >> 4 * room), pool, held)
     for reply in range(13 if room >= 10 else room):
         scored = peg_points(history, count, reply)
         if scored and possible >> 4 * reply & 15:
             chance = 1 - _chance_of_none(set_size(possible >> 4 * reply & 15), pool, held)
             answer = _best_answer(view, option, push_rank(history, reply), count + rank_pips(reply))
             threat = chance * scored
-            weights[1] += threat
-            weights[2] += chance * answer
-            weights[3] += 3 * chance * (scored >= need)
+            weights[THREAT] += threat
+            weights[ANSWER] += chance * answer
+            weights[LOSES] += 3 * chance * (scored >= need)
             size = put(ids, weights, size, _REPLY_POINTS + 8 * min(scored, 7) + min(answer, 7), 2 * chance)
             size = put(ids, weights, size, _REPLY_RANK + 13 * (seat == view[at.DEALER]) + reply, threat)
             for slot in range(rules.hand_at(replier) + held, rules.hand_at(replier) + at.KEPT):

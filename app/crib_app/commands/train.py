@@ -1,11 +1,20 @@
 import os
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated
 
 import typer
 
 from crib_app.output import AsJson, console, note, print_json, progress
-from crib_app.training import Cluster, Minutes, Out, Resume, Settings, stopping_safely, train_in_view
+from crib_app.training import (
+    Cluster,
+    Minutes,
+    Out,
+    Resume,
+    Settings,
+    changes_asked,
+    stopping_safely,
+    train_in_view,
+)
 
 
 def train(
@@ -39,21 +48,20 @@ def train(
     from crib_env.errors import BadInput
     from crib_training.arena import BASELINES, evaluate, print_results
     from crib_training.run_folder import default_folder
-    from crib_training.selfplay.config import load_config, parse_settings
+    from crib_training.selfplay.config import load_config
 
     name = config or "quick"
     out = out.expanduser() if out else default_folder(Path(name).stem, resume)
-    flags: dict[str, Any] = {"minutes": minutes, "deals": deals, "init": init, "cluster": cluster}
-    flags = {key: value for key, value in flags.items() if value is not None}
     if name.lower() == "ppo":
         from crib_training.ppo import train_ppo
 
-        if extra := sorted(flags.keys() - {"minutes"}):
-            raise BadInput(f"the reference PPO does not take --{extra[0]}")
+        if extra := changes_asked(None, cluster=cluster, deals=deals, init=init):
+            raise BadInput(f"the reference PPO does not take --{min(extra)}")
         with stopping_safely():
             model = train_ppo(out, minutes, settings or [], resume)
     else:
-        model = train_in_view(load_config(name), out, resume, parse_settings(settings or []) | flags).model
+        changes = changes_asked(settings, minutes=minutes, deals=deals, init=init, cluster=cluster)
+        model = train_in_view(load_config(name), out, resume, changes).model
 
     header, results = read_checkpoint(model).header, []
     note(f"Saved {model}, after {header.deals:,} deals.")

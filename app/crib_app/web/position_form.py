@@ -6,7 +6,7 @@ from typing import Annotated
 from pydantic import BaseModel, Field
 
 from crib_env import layout as at
-from crib_env import reading
+from crib_env import reading, rules
 from crib_env.cards import card_text, cards_text, parse_cards
 from crib_env.errors import BadInput
 from crib_env.layout import Row
@@ -33,7 +33,7 @@ class PositionForm(BaseModel, extra="forbid"):
             players=players,
             target=int(view[at.TARGET]),
             dealer=(int(view[at.DEALER]) - seat) % players,
-            scores="-".join(map(str, (scores[seat:] + scores[:seat])[: 3 if players == 3 else 2])),
+            scores="-".join(map(str, (scores[seat:] + scores[:seat])[: rules.side_count(players)])),
             hand=cards_text(sorted(reading.hand(view, seat) + [card for who, card in plays if who == seat])),
             discards=cards_text(reading.discards(view, seat)),
             starter="" if starter is None else card_text(starter),
@@ -60,7 +60,7 @@ class PositionForm(BaseModel, extra="forbid"):
         return parse_position(position).to_view()
 
     def _scores(self) -> list[int]:
-        sides = 3 if self.players == 3 else 2
+        sides = rules.side_count(self.players)
         scores = (
             [int(score) for score in re.findall("[0-9]+", self.scores)]
             if self.scores.strip()
