@@ -30,17 +30,22 @@ _MARKS = (
 _ODD_SPACES = re.compile("[\xa0\u2000-\u200b\u202f\u3000\ufeff]")
 
 
+def user_path(path: str | os.PathLike[str]) -> Path:
+    """With a leading ~ expanded. Like a shell, this leaves a ~name alone if that is no user."""
+    return Path(os.path.expanduser(path))  # noqa: PTH111 (Path's own would raise)
+
+
 def read_text(path: str | os.PathLike[str], limit: int = MAX_FILE_BYTES) -> str:
     """A file of at most `limit` bytes, as `decode_text` reads it."""
     try:
-        if (file := Path(path).expanduser()).is_dir():
+        if (file := user_path(path)).is_dir():
             raise BadInput("it is a folder, not a file")
         with file.open("rb") as stream:
             data = stream.read(limit + 1)
         if len(data) > limit:
             raise BadInput(f"it is over the limit of {limit:,} bytes")
         return decode_text(data)
-    except (OSError, ValueError, RuntimeError) as error:
+    except (OSError, ValueError) as error:
         raise BadInput(f"cannot read {path}: {getattr(error, 'strerror', None) or error}") from None
 
 

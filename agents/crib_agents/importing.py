@@ -12,7 +12,7 @@ from types import ModuleType
 from typing import Any
 
 from crib_env.errors import BadInput
-from crib_env.files import nearest
+from crib_env.files import nearest, user_path
 
 _OURS = Path(__file__).parent
 _folders: set[Path] = set()  # where the agents so far were looked for
@@ -21,10 +21,12 @@ _folders: set[Path] = set()  # where the agents so far were looked for
 def import_named(spec: str) -> Any:
     """The current folder is searched too; for a file, its own."""
     module_name, _, name = (part.strip() for part in spec.rpartition(":"))
-    file = Path(module_name).expanduser().resolve() if module_name.endswith(".py") else None
-    folder = file.parent if file else Path.cwd()
-    if file and not file.is_file():
-        raise BadInput(f"there is no file {module_name!r}")
+    file, folder = None, Path.cwd()
+    if module_name.endswith(".py"):
+        if not user_path(module_name).is_file():
+            raise BadInput(f"there is no file {module_name!r}")
+        file = user_path(module_name).resolve()
+        folder = file.parent
     _refuse_namesakes(folder, file, spec)
     _folders.add(folder)
     if str(folder) not in sys.path:

@@ -9,7 +9,7 @@ from typing import Any
 from crib_agents.agent import Agent
 from crib_agents.guarded import TIMEOUT
 from crib_env.errors import BadInput
-from crib_env.files import nearest
+from crib_env.files import nearest, user_path
 
 # Each name's module, class and arguments.
 _BUILT_IN: dict[str, tuple[str, str, dict[str, Any]]] = {
@@ -56,7 +56,7 @@ def _from_text(spec: str, timeout: float) -> Agent:
         from crib_agents.bots import BotAgent
 
         return BotAgent(rest.strip(), timeout)
-    if spec and os.path.exists(os.path.expanduser(spec)):  # noqa: PTH110, PTH111 (Path raises on odd text)
+    if spec and os.path.exists(user_path(spec)):  # noqa: PTH110 (Path raises on odd text)
         return _from_path(Path(spec))
     if colon and kind.lower() == "best":
         if not re.fullmatch(r"[0-9]{1,18}", rest.strip()):
@@ -81,7 +81,7 @@ def _built_in(name: str, **settings: Any) -> Agent:
 def _from_path(path: Path) -> Agent:
     from crib_agents.checkpoints import read_checkpoint
 
-    path = path.expanduser()
+    path = user_path(path)
     if path.suffix == ".py":
         raise BadInput(f"say which agent in the file you mean, as in {path}:MyAgent")
     checkpoint = read_checkpoint(path)

@@ -140,6 +140,9 @@ def test_analyze_a_position_from_a_file_or_stdin(crib):
         ("analyze a23456 --position file", "give it alone"),
         ("analyze --position missing", "cannot read missing"),
         ("analyze --position file", "file: seat is missing"),
+        ("train ~Documents/mine.toml", "No such file"),
+        ("train --init ~Documents/run", "no such checkpoint"),
+        ("eval ~Documents/mine.py:act random", "there is no file"),
         ("bot nobody", "no agent called 'nobody'"),
     ],
 )
@@ -148,6 +151,20 @@ def test_bad_input_exits_2_with_its_cause(words, cause, crib, tmp_path):
     ran = crib(*words.split())
     assert (ran.status, ran.out) == (2, "")
     assert cause in ran.err and len(ran.err.splitlines()) <= 2
+
+
+def test_a_tilde_is_the_home_folder_or_else_just_a_name(crib, tmp_path, monkeypatch):
+    for variable in ("HOME", "USERPROFILE"):
+        monkeypatch.setenv(variable, str(tmp_path / "home"))
+    assert crib("tournament", "greedy", "random", "--games", 2, "--no-adjust", "--plot=~/a.svg").status == 0
+    assert (tmp_path / "home/a.svg").is_file()
+    assert crib("play", "--terminal", "--opponent", "random", "--data", "~Documents").status == 0
+    assert (tmp_path / "~Documents/games.sqlite").is_file()
+
+
+def test_exploit_needs_an_agent(crib):
+    ran = crib("exploit", " ")
+    assert (ran.status, "name the agent" in ran.err) == (2, True)
 
 
 def test_a_terminal_that_knows_only_ascii():

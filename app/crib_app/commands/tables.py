@@ -26,10 +26,11 @@ def tables(
     from crib_agents.expert.tables import FILE_NAME, read_header, write_tables
     from crib_env.checks import PLAYER_COUNTS
     from crib_env.errors import BadInput
+    from crib_env.files import user_path
 
     if not LEAST_EFFORT <= effort <= MOST_EFFORT:
         raise BadInput(f"--effort must be from {LEAST_EFFORT} to {MOST_EFFORT}, not {effort}")
-    out = out.expanduser()
+    out = user_path(out)
     if out.suffix != ".safetensors" and not out.is_file():
         out /= FILE_NAME
     # Find out about a bad path before the work, not after it.

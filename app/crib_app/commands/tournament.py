@@ -27,11 +27,12 @@ def tournament(
 
     Example: crib tournament net expert guide expected greedy
     """
+    from crib_env.files import user_path
     from crib_training import arena
     from crib_training.arena.plot import check_plot_path, save_plot
     from crib_training.arena.report import print_tournament
 
-    check_plot_path(plot)
+    check_plot_path(plot := user_path(plot))
     with (
         contextlib.redirect_stdout(sys.stderr),  # A user's agent may print.
         progress("playing", math.comb(len(agents), 2) * games) as advance,

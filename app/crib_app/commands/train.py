@@ -46,12 +46,13 @@ def train(
     """
     from crib_agents.checkpoints import read_checkpoint
     from crib_env.errors import BadInput
+    from crib_env.files import user_path
     from crib_training.arena import BASELINES, evaluate, print_results
     from crib_training.run_folder import default_folder
     from crib_training.selfplay.config import load_config
 
     name = config or "quick"
-    out = out.expanduser() if out else default_folder(Path(name).stem, resume)
+    out = user_path(out) if out else default_folder(Path(name).stem, resume)
     if name.lower() == "ppo":
         from crib_training.ppo import train_ppo
 

@@ -14,6 +14,7 @@ import platformdirs
 
 from crib_app.table.telling import outcome
 from crib_env.errors import BadInput
+from crib_env.files import user_path
 from crib_env.record import parse_record
 from crib_env.replay import RecordedGame
 
@@ -59,7 +60,7 @@ class StoreFailed(BadInput):
 
 class Store:
     def __init__(self, folder: Path | None = None) -> None:
-        self.folder = (folder or Path(platformdirs.user_data_dir("cribbage-rl"))).expanduser()
+        self.folder = user_path(folder or platformdirs.user_data_dir("cribbage-rl"))
         self._lock = threading.Lock()
         self._replayed: dict[str, RecordedGame] = {}
         try:

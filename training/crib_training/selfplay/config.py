@@ -3,14 +3,13 @@
 import json
 import os
 from collections.abc import Iterable
-from pathlib import Path
 from typing import Annotated, Any, Literal, Self
 
 from pydantic import BaseModel, ConfigDict, Field, field_validator, model_validator
 
 from crib_agents.checkpoints import Objective, Widths
 from crib_env.errors import BadInput
-from crib_env.files import nearest, parse_toml, plain_keys, read_text, validated
+from crib_env.files import nearest, parse_toml, plain_keys, read_text, user_path, validated
 from crib_env.shipped import shipped_folder
 
 VERSION = 1
@@ -101,7 +100,7 @@ class Config(BaseModel):
 def load_config(name: str | os.PathLike[str]) -> Config:
     """A TOML file, or a shipped config by name. What a file leaves out is as in `quick`."""
     shipped = {file.stem: file for file in sorted(shipped_folder("configs").glob("*.toml"))}
-    path = Path(name).expanduser()
+    path = user_path(name)
     if not path.is_file():
         if str(name).strip().lower() in shipped:
             path = shipped[str(name).strip().lower()]

@@ -16,6 +16,7 @@ from crib_agents.checkpoints import Checkpoint, read_checkpoint, write_atomicall
 from crib_agents.net import NetAgent, ShippedNet
 from crib_env.devices import Device
 from crib_env.errors import BadInput
+from crib_env.files import user_path
 from crib_training.run_folder import Curves, RunFolder, RunStopped
 from crib_training.selfplay.config import Config, load_config
 from crib_training.selfplay.monitoring import points_by_phase, win_rates
@@ -132,7 +133,7 @@ def _resumed(file: Path, changes: dict[str, Any]) -> Config:
 def _starting_weights(config: Config) -> Checkpoint:
     if config.init in ("net", "net-skunk"):
         return ShippedNet("win" if config.init == "net" else "skunk").network(config.players).checkpoint
-    return NetAgent(read_checkpoint(Path(config.init).expanduser())).checkpoint
+    return NetAgent(read_checkpoint(user_path(config.init))).checkpoint
 
 
 @contextlib.contextmanager
