@@ -48,10 +48,6 @@ def cards_text(cards: Iterable[int]) -> str:
     return " ".join(map(card_text, cards))
 
 
-def card_name(card: int) -> str:
-    return f"{RANK_NAMES[card // 4]} of {SUIT_NAMES[card % 4]}"
-
-
 def parse_cards(text: str, count: int | None = None) -> list[int]:
     """Read cards such as `5h 10♦, king of clubs`; exactly `count` of them, if that is given."""
     cards = []
