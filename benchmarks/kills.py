@@ -1,6 +1,6 @@
 """Kill a run at random moments, resume it each time, and compare it with an unbroken run.
 
-python benchmarks/kills.py [--kills 20] [--deals 100000]
+python benchmarks/kills.py [--kills 20] [--deals 200000]
 """
 
 import argparse
@@ -24,7 +24,7 @@ def saved_deals(run: Path) -> int:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("--kills", type=int, default=20)
-    parser.add_argument("--deals", type=int, default=100_000)
+    parser.add_argument("--deals", type=int, default=200_000)
     options, rng = parser.parse_args(), random.Random(0)
     # Saving all the time makes it likely that some kills land in the middle of a write.
     train = [
