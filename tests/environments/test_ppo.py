@@ -1,4 +1,6 @@
 import itertools
+import signal
+import sys
 from pathlib import Path
 
 import numpy as np
@@ -13,6 +15,7 @@ from crib_env import BadInput, BatchEnv
 from crib_training.arena import evaluate
 from crib_training.ppo import train_ppo
 from crib_training.ppo.loop import Policy, Settings, advantages_of, learn
+from crib_training.run_folder import Curves
 
 SAMPLE = Path(__file__).parents[1] / "samples" / "ppo.safetensors"
 TINY = ["games=4", "steps=24", "widths=[4]"]
@@ -79,6 +82,18 @@ def test_a_run_is_kept_loaded_and_resumed(tmp_path):
     train_ppo(tmp_path, first.progress["seconds"] / 60 + ONE_UPDATE, [], resume=True)
     state = read_checkpoint(tmp_path / "state.safetensors")
     assert (state.header.deals, state.tensors["layers.0.bias.step"]) == (8, 4)
+
+
+@pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM])
+def test_a_signal_saves_the_run_and_then_takes_its_course(tmp_path, monkeypatch, number):
+    monkeypatch.setattr(Curves, "add", lambda *_: signal.raise_signal(number))
+    usual = signal.signal(number, lambda *_: sys.exit(number))
+    try:
+        with pytest.raises(SystemExit):
+            train_ppo(tmp_path, 1, [*TINY, "players=3"], resume=False)
+    finally:
+        signal.signal(number, usual)
+    assert read_checkpoint(tmp_path / "state.safetensors").header.deals == 4
 
 
 @pytest.mark.parametrize(

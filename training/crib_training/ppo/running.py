@@ -1,5 +1,6 @@
 """`crib train ppo`: the loop, with a run's folder, curves and checkpoints."""
 
+import signal
 import sys
 import time
 from pathlib import Path
@@ -15,6 +16,7 @@ from crib_env.files import validated
 from crib_training.ppo.loop import Policy, Settings, learn
 from crib_training.run_folder import Curves, RunFolder, RunStopped
 from crib_training.selfplay.config import parse_settings
+from crib_training.stopping import stop_signals
 
 _FIXED = ("players", "reward", "seed", "widths")
 _MOMENTS = ("exp_avg", "exp_avg_sq")
@@ -73,22 +75,22 @@ class _Run:
 
     def train(self, folder: RunFolder) -> None:
         curves, saved_at = Curves(folder.path / "tensorboard", self.deals), time.monotonic()
-        try:
+        with stop_signals() as signals:
             for figures in learn(self.policy, self.optimizer, self.settings, self.seconds):
                 self.deals, self.seconds = self.deals + int(figures.pop("deals")), figures.pop("seconds")
                 if not all(weights.isfinite().all() for weights in self.policy.parameters()):
                     raise RunStopped("training stopped: the weights are not finite; lower learning_rate")
                 curves.add(self.deals, {f"ppo/{name}": figure for name, figure in figures.items()})
+                if signals:
+                    break
                 if time.monotonic() - saved_at >= _SAVE_SECONDS:
                     self._save(folder)
                     saved_at, done = time.monotonic(), min(self.seconds / (60 * self.settings.minutes), 1)
                     print(f"Training {done:.0%}: {self.deals:,} deals", file=sys.stderr)
-        except KeyboardInterrupt:
-            if self.seconds:
-                self._save(folder)
-                print(f"Stopped and saved. To carry on, add: --out {folder.path} --resume", file=sys.stderr)
-            raise
-        self._save(folder)
+            self._save(folder)
+        if signals:
+            print(f"Stopped and saved. To carry on, add: --out {folder.path} --resume", file=sys.stderr)
+            signal.raise_signal(signals[0])
 
     def _save(self, folder: RunFolder) -> None:
         header = Header.model_validate(

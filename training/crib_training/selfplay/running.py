@@ -1,11 +1,9 @@
 """A run from start to finish: its folder, its checkpoints and curves, and stopping safely."""
 
 import contextlib
-import signal
-import threading
 import time
 from collections import defaultdict
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -21,6 +19,7 @@ from crib_training.run_folder import Curves, RunFolder, RunStopped
 from crib_training.selfplay.config import Config, load_config
 from crib_training.selfplay.monitoring import points_by_phase, win_rates
 from crib_training.selfplay.trainer import Trainer
+from crib_training.stopping import stop_signals
 from crib_training.torch_device import choose_device
 
 # A run that changed these would no longer be the same run.
@@ -59,7 +58,7 @@ def train(
             {f"{phase}_widths": widths for phase, widths in init.header.shape.items()}, "init"
         )
     trainer = Trainer(config, device or choose_device(config.device, tell))
-    with contextlib.closing(trainer), RunFolder(out, resume) as folder, _stop_signals() as signals:
+    with contextlib.closing(trainer), RunFolder(out, resume) as folder, stop_signals() as signals:
         if folder.state.exists():
             trainer.restore(read_checkpoint(folder.state))
             tell(f"Resuming {out} from {trainer.progress.deals:,} deals.")
@@ -134,22 +133,3 @@ def _starting_weights(config: Config) -> Checkpoint:
     if config.init in ("net", "net-skunk"):
         return ShippedNet("win" if config.init == "net" else "skunk").network(config.players).checkpoint
     return NetAgent(read_checkpoint(user_path(config.init))).checkpoint
-
-
-@contextlib.contextmanager
-def _stop_signals() -> Iterator[list[int]]:
-    """Collect Ctrl-C and SIGTERM, so that the run ends between iterations. A second one stops it at once."""
-    received: list[int] = []
-
-    def note(number: int, _: object) -> None:
-        if received:
-            raise KeyboardInterrupt
-        received.append(number)
-
-    numbers = (signal.SIGINT, signal.SIGTERM) if threading.current_thread() is threading.main_thread() else ()
-    usual = {number: signal.signal(number, note) for number in numbers}
-    try:
-        yield received
-    finally:
-        for number, handler in usual.items():
-            signal.signal(number, handler)
