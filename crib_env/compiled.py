@@ -5,32 +5,26 @@ Nothing in one is bounds-checked: validate before the call.
 """
 
 import functools
-import hashlib
 import os
-import re
-import sys
-import tempfile
 import types
 from collections.abc import Callable
-from pathlib import Path
 from typing import Any, TypeVar, cast
 
 import numba
-import platformdirs
 from numba.core import event
 
+from crib_env.cache import CodeCache, cache_root
 from crib_env.errors import BadInput, MissingExtra
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 Compiled = TypeVar("Compiled")
 
-_IMPORT = re.compile(r"^from (crib_\w+)([\w.]*) import (\([^)]*\)|.*)", re.MULTILINE)
 _THREADS_PER_BLOCK = 128
 
 
 def row_function(function: Function) -> Function:
     """Compile `function` on its first call, and keep the result on disk."""
-    return cast(Function, _compile(function, function.__module__))
+    return cast(Function, _compile(function, function))
 
 
 class Kernel:
@@ -39,7 +33,7 @@ class Kernel:
     def __init__(self, function: Callable[..., None]) -> None:
         self.name = f"{function.__module__}.{function.__name__}"
         self.row = row_function(function)
-        self.span: Callable[..., None] = _compile(self._bound(_loop), function.__module__)
+        self.span: Callable[..., None] = _compile(self._bound(_loop), function)
 
     def __call__(self, rows: int, *args: Any) -> None:
         self.span(0, rows, args)
@@ -57,7 +51,7 @@ class Kernel:
         return import_cuda().jit(self.cuda_source())
 
     def _bound(self, template: Callable[..., None], **names: Any) -> Callable[..., None]:
-        # A closure would do, but Numba cannot find one again in its cache.
+        # A closure would do, but each kernel needs a name of its own in the compiled code.
         scope = {"__name__": __name__, "_row": self.row, **names}
         function = types.FunctionType(template.__code__, scope)
         function.__qualname__ = function.__name__ = self.name.replace(".", "_") + template.__name__
@@ -117,60 +111,19 @@ def on_first_compile(announce: Callable[[], None]) -> None:
     event.register("numba:compile", Listener())
 
 
-def _compile(function: Callable[..., Any], module: str) -> Any:
+def _compile(function: Callable[..., Any], source: Callable[..., Any]) -> Any:
     # Without reference counts (_nrt), passing a row costs nothing and threads share tables freely.
     dispatcher = numba.njit(nogil=True, error_model="numpy", no_cfunc_wrapper=True, _nrt=False)(function)
+    if numba.config.DISABLE_JIT:
+        return dispatcher
     # Numba would compile a callee again for each literal and each width of int that it is called with.
-    resolve = getattr(dispatcher, "get_call_template", None)
-    if resolve:
-        dispatcher.get_call_template = lambda args, kws: resolve(tuple(map(_widened, args)), kws)
-    if (root := cache_root()) and not numba.config.DISABLE_JIT:
-        usual = numba.config.CACHE_DIR
-        numba.config.CACHE_DIR = str(root / _fingerprint(module))
-        try:
-            dispatcher.enable_caching()
-        finally:
-            numba.config.CACHE_DIR = usual
+    resolve = dispatcher.get_call_template
+    dispatcher.get_call_template = lambda args, kws: resolve(tuple(map(_widened, args)), kws)
+    # Code typed at a prompt or in a notebook is redefined under one name, so it is not kept.
+    if (root := cache_root()) and os.path.isfile(source.__code__.co_filename):  # noqa: PTH113 (Path can raise)
+        dispatcher._cache = CodeCache(dispatcher, root)
     return dispatcher
 
 
 def _widened(kind: Any) -> Any:
     return numba.int64 if isinstance(kind, numba.types.Integer) else numba.types.unliteral(kind)
-
-
-@functools.cache
-def cache_root() -> Path | None:
-    """The first writable place for compiled code. With none, each process compiles afresh."""
-    for folder in (os.environ.get("NUMBA_CACHE_DIR"), platformdirs.user_cache_dir("cribbage-rl")):
-        if folder:
-            try:
-                Path(folder).mkdir(parents=True, exist_ok=True)
-                tempfile.TemporaryFile(dir=folder).close()
-            except OSError:
-                continue
-            return Path(folder)
-    return None
-
-
-@functools.cache
-def _fingerprint(module: str) -> str:
-    """A hash of a module and all of ours that it imports: Numba itself misses changes to those."""
-    files, waiting = set(), [Path(str(sys.modules[module].__file__))]
-    while waiting:
-        if (file := waiting.pop()) not in files:
-            files.add(file)
-            waiting += _imported_by(file)
-    digest = hashlib.sha256(str(numba.config.BOUNDSCHECK).encode())
-    for file in sorted(files):
-        digest.update(file.read_bytes())
-    return digest.hexdigest()[:16]
-
-
-@functools.cache
-def _imported_by(file: Path) -> list[Path]:
-    found = []
-    for package, inner, names in _IMPORT.findall(file.read_text(encoding="utf-8")):
-        if package in sys.modules:
-            base = Path(str(sys.modules[package].__file__)).parent.joinpath(*inner.split("."))
-            found += [base.with_suffix(".py"), *(base / f"{name}.py" for name in re.findall(r"\w+", names))]
-    return [path for path in found if path.is_file()]

@@ -42,7 +42,9 @@ ENVIRONMENTS = {
 
 
 def digest(*arrays):
-    return hashlib.sha256(b"".join(np.ascontiguousarray(array).tobytes() for array in arrays)).hexdigest()[:16]
+    return hashlib.sha256(b"".join(np.ascontiguousarray(array).tobytes() for array in arrays)).hexdigest()[
+        :16
+    ]
 
 
 def modules():
@@ -57,7 +59,9 @@ def names():
     for path in modules():
         module = importlib.import_module(path)
         public = DOCUMENTED.get(path, getattr(module, "__all__", []))
-        public = [name for name in vars(module) if name.isupper() and name[0] != "_"] if public is None else public
+        public = (
+            [name for name in vars(module) if name.isupper() and name[0] != "_"] if public is None else public
+        )
         found |= {f"{path}:{name}": described(getattr(module, name)) for name in public}
     return found
 

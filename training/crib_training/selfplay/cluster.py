@@ -19,7 +19,7 @@ from crib_agents.checkpoints import Checkpoint
 from crib_agents.loading import load
 from crib_agents.net import NetAgent, ValueAgent
 from crib_agents.win_table import WinTable
-from crib_env.compiled import cache_root
+from crib_env.cache import cache_root
 from crib_env.devices import Device
 from crib_env.errors import BadInput, MissingExtra
 from crib_training.run_folder import RunStopped
