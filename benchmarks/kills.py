@@ -13,7 +13,7 @@ from pathlib import Path
 
 import numpy as np
 
-from crib_agents.checkpoints import read_checkpoint
+from crib_agents.network.checkpoints import read_checkpoint
 
 
 def saved_deals(run: Path) -> int:

@@ -10,7 +10,7 @@ from pathlib import Path
 import numpy as np
 from matplotlib.figure import Figure
 
-from crib_agents.net import ShippedNet
+from crib_agents.network.net import ShippedNet
 from crib_training.arena import evaluate
 from crib_training.selfplay.config import load_config
 from crib_training.selfplay.running import train

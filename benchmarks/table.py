@@ -18,8 +18,8 @@ from typing import Any
 import httpx
 
 from crib_app.table.store import Store
-from crib_env.record import parse_record
-from crib_env.replay import RecordedGame
+from crib_env.formats.record import parse_record
+from crib_env.formats.replay import RecordedGame
 
 
 @contextlib.contextmanager

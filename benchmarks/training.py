@@ -12,9 +12,9 @@ from typing import Any
 
 import torch
 
-from crib_env.devices import CPU, usable_cores
-from crib_training.selfplay.acting import act
+from crib_env.kernels.devices import CPU, usable_cores
 from crib_training.selfplay.config import Config, load_config
+from crib_training.selfplay.experience import act
 from crib_training.selfplay.trainer import Trainer
 from crib_training.torch_device import choose_device
 

@@ -6,12 +6,12 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from crib_env import layout as at
-from crib_env.compiled import Kernel, row_function
-from crib_env.dealing import clear_table, set_size, unseen_cards
+from crib_env.engine.dealing import clear_table, set_size, unseen_cards
+from crib_env.engine.rules import cards_dealt, hand_at, legal_count, places_left, seat_after
+from crib_env.engine.scoring import rank_pips
 from crib_env.errors import BadInput
+from crib_env.kernels.compiled import Kernel, row_function
 from crib_env.layout import Row, Rows
-from crib_env.rules import cards_dealt, hand_at, legal_count, places_left, seat_after
-from crib_env.scoring import rank_pips
 
 Observation: TypeAlias = NDArray[np.int8]
 Mask: TypeAlias = NDArray[np.int8]

@@ -5,28 +5,30 @@ from typing import TYPE_CHECKING, Any
 
 import gymnasium
 
-from crib_agents.agent import Agent
+from crib_agents.agent import Agent, MixingAgent
 from crib_agents.loading import load
+from crib_env import __version__ as __version__
+from crib_env.moved import old_module
 
 if TYPE_CHECKING:
-    from crib_agents.wrappers import FEATURES, FEATURES_A_CARD, features_of, with_features
+    from crib_agents.gym.wrappers import FEATURES, FEATURES_A_CARD, features_of, with_features
 
-__all__ = ["FEATURES", "FEATURES_A_CARD", "Agent", "features_of", "load", "with_features"]
+__all__ = ["FEATURES", "FEATURES_A_CARD", "Agent", "MixingAgent", "features_of", "load", "with_features"]
 
 if not TYPE_CHECKING:
 
     def __getattr__(name: str) -> Any:
         """The features are imported on first use, since most programs never need them."""
         if name not in __all__:
-            raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
-        return getattr(importlib.import_module(f"{__name__}.wrappers"), name)
+            return old_module(__name__, name)
+        return getattr(importlib.import_module(f"{__name__}.gym.wrappers"), name)
 
 
 # The environment makes the checks of Gymnasium's stock wrappers itself, and they would hide `action_masks`.
 gymnasium.register(
     "crib/Cribbage-v0",
-    entry_point="crib_agents.gym_env:CribbageEnv",
-    vector_entry_point="crib_agents.vector_env:CribbageVectorEnv",
+    entry_point="crib_agents.gym.gym_env:CribbageEnv",
+    vector_entry_point="crib_agents.gym.vector_env:CribbageVectorEnv",
     order_enforce=False,
     disable_env_checker=True,
 )

@@ -1,18 +1,26 @@
 """What every player has in common."""
 
+import copy
 from abc import ABC, abstractmethod
-from typing import Any, TypeAlias
+from typing import Any, Self
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+from crib_agents.core.odds import (
+    Odds,
+    before_discarding,
+    drawn,
+    first_card_odds,
+    odds_of_moves,
+    option_moves,
+)
+from crib_agents.core.options import Moves as Moves
 from crib_env import layout as at
 from crib_env.errors import BadInput
+from crib_env.kernels.chance import seed_key
 from crib_env.layout import Rows
 from crib_env.observation import observe, views_from
-
-# (n, 2) cards. The second is NONE unless two cards are still to be discarded.
-Moves: TypeAlias = NDArray[np.int8]
 
 
 class Agent(ABC):
@@ -24,19 +32,19 @@ class Agent(ABC):
     def choose(self, views: Rows) -> Moves:
         """The whole move for each view (n, layout.SIZE) of a seat to move. Threads may call this at once."""
 
+    def odds(self, views: Rows) -> Odds:
+        """(n, MAX_OPTIONS): the chance of each option, as `core/options.py` numbers them."""
+        return odds_of_moves(views, self.choose(views))
+
+    def policy(self, observation: ArrayLike, action_mask: ArrayLike) -> Odds:
+        """The chance of each of the 52 cards, for one observation or a batch."""
+        by_card = self._card_odds(views_to_move(observation, action_mask))
+        return by_card[0] if np.ndim(observation) == 1 else by_card
+
     def act(self, observation: ArrayLike, action_mask: ArrayLike) -> Any:
-        """A card (an int) for one observation, or an array of cards for a batch."""
-        observations, masks = np.asarray(observation), np.asarray(action_mask)
-        views = views_from(np.atleast_2d(observations))
-        if masks.shape != (*observations.shape[:-1], 52):
-            raise BadInput(f"each observation needs an action mask of 52 entries; got shape {masks.shape}")
-        legal = observe(views)[1]
-        if not (to_move := legal.any(axis=1)).all():
-            raise BadInput(f"observation {to_move.argmin()} is of a seat that is not to move")
-        if not (matching := (legal == (masks != 0)).all(axis=1)).all():
-            raise BadInput(f"action mask {matching.argmin()} does not belong to its observation")
-        cards = self.choose(views)[:, 0].astype(np.int64)
-        return int(cards[0]) if observations.ndim == 1 else cards
+        """A card (an int) for one observation, or an array of cards for a batch, drawn from `policy`."""
+        cards = self._next_cards(views_to_move(observation, action_mask)).astype(np.int64)
+        return int(cards[0]) if np.ndim(observation) == 1 else cards
 
     def seeded(self, seed: int) -> "Agent":
         """This agent with its random draws restarted from `seed`. Most make none."""
@@ -47,6 +55,65 @@ class Agent(ABC):
 
     def close(self) -> None:  # noqa: B027
         """Release whatever the agent holds, such as another process."""
+
+    def _card_odds(self, views: Rows) -> Odds:
+        by_card: Odds = np.eye(52)[self._next_cards(views)]
+        return by_card
+
+    def _next_cards(self, views: Rows) -> NDArray[np.integer[Any]]:
+        """The second card of a discard completes the choice that the first began."""
+        whole, gone = before_discarding(views)
+        first, second = np.asarray(self.choose(whole)).T
+        cards: NDArray[np.int8] = np.where(first == gone, second, first)
+        if (strayed := (gone != at.NONE) & (first != gone) & (second != gone)).any():
+            cards[strayed] = np.asarray(self.choose(views[strayed]))[:, 0]
+        return cards
+
+
+class MixingAgent(Agent):
+    """A player that gives `odds`. Its moves are drawn from them: by the system's chance, unless `seeded`."""
+
+    _chance: np.random.Generator | None = None
+
+    @abstractmethod
+    def odds(self, views: Rows) -> Odds: ...
+
+    def choose(self, views: Rows) -> Moves:
+        return option_moves(views)[np.arange(len(views)), self._drawn(self.odds(views))]
+
+    def seeded(self, seed: int) -> Self:
+        twin = copy.copy(self)
+        twin._chance = np.random.default_rng(seed_key(seed, "mixing") % 2**64)
+        return twin
+
+    def _card_odds(self, views: Rows) -> Odds:
+        """After one card of two, the odds are of the throws that begin with it."""
+        whole, gone = before_discarding(views)
+        odds, halfway = self.odds(whole), gone != at.NONE
+        odds[halfway] *= option_moves(whole[halfway])[:, :, 0] == gone[halfway, None]
+        if (strayed := odds.sum(axis=1) == 0).any():
+            odds[strayed] = self.odds(views[strayed])
+        return first_card_odds(views, odds / odds.sum(axis=1, keepdims=True))
+
+    def _next_cards(self, views: Rows) -> NDArray[np.integer[Any]]:
+        return self._drawn(self._card_odds(views))
+
+    def _drawn(self, odds: Odds) -> NDArray[np.int64]:
+        return drawn(odds, self._chance or np.random.default_rng())
+
+
+def views_to_move(observation: ArrayLike, action_mask: ArrayLike) -> Rows:
+    """The views behind one observation or a batch, each of a seat to move and with its own mask."""
+    observations, masks = np.asarray(observation), np.asarray(action_mask)
+    views = views_from(np.atleast_2d(observations))
+    if masks.shape != (*observations.shape[:-1], 52):
+        raise BadInput(f"each observation needs an action mask of 52 entries; got shape {masks.shape}")
+    legal = observe(views)[1]
+    if not (to_move := legal.any(axis=1)).all():
+        raise BadInput(f"observation {to_move.argmin()} is of a seat that is not to move")
+    if not (matching := (legal == (masks != 0)).all(axis=1)).all():
+        raise BadInput(f"action mask {matching.argmin()} does not belong to its observation")
+    return views
 
 
 def no_moves(count: int) -> Moves:

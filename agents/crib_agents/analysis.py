@@ -5,22 +5,22 @@ from typing import Any
 
 import numpy as np
 
-from crib_agents import options
 from crib_agents.agent import no_moves
-from crib_agents.averages import CRIB_SCALE, crib_totals
-from crib_agents.beliefs import Weights
-from crib_agents.net import NetAgent, ShippedNet
-from crib_agents.rollouts import make_moves
+from crib_agents.core import options
+from crib_agents.core.averages import CRIB_SCALE, crib_totals
+from crib_agents.core.ranges import Weights
+from crib_agents.core.rollouts import make_moves
+from crib_agents.network.net import NetAgent, ShippedNet
 from crib_agents.search import MAX_ROLLOUTS, TABLE_ROLLOUTS, hand_scores, search
 from crib_env import layout as at
-from crib_env import reading, rules
-from crib_env.cards import RANKS, card_text
-from crib_env.checks import check_table, checked_scores, whole_number
+from crib_env.deck.cards import RANKS, card_text
+from crib_env.engine import reading, rules
+from crib_env.engine.checks import check_table, checked_scores, whole_number
+from crib_env.engine.scoring import peg_points
+from crib_env.engine.views import mover_views
 from crib_env.errors import BadInput
+from crib_env.formats.position import Position, parse_position
 from crib_env.layout import Row, Rows
-from crib_env.position import Position, parse_position
-from crib_env.scoring import peg_points
-from crib_env.views import mover_views
 
 REVIEW_ROLLOUTS = 2400
 

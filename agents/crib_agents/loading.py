@@ -7,19 +7,19 @@ from pathlib import Path
 from typing import Any
 
 from crib_agents.agent import Agent
-from crib_agents.guarded import TIMEOUT
+from crib_agents.external.guarded import TIMEOUT
 from crib_env.errors import BadInput
-from crib_env.files import nearest, user_path
+from crib_env.formats.files import nearest, user_path
 
 # Each name's module, class and arguments.
 _BUILT_IN: dict[str, tuple[str, str, dict[str, Any]]] = {
-    "random": ("baselines", "RandomAgent", {}),
-    "greedy": ("baselines", "GreedyAgent", {}),
-    "guide": ("guide", "GuideAgent", {}),
-    "expected": ("baselines", "ExpectedAgent", {}),
+    "random": ("simple.baselines", "RandomAgent", {}),
+    "greedy": ("simple.baselines", "GreedyAgent", {}),
+    "guide": ("simple.guide", "GuideAgent", {}),
+    "expected": ("simple.baselines", "ExpectedAgent", {}),
     "expert": ("expert", "ExpertAgent", {}),
-    "net": ("net", "ShippedNet", {}),
-    "net-skunk": ("net", "ShippedNet", {"objective": "skunk"}),
+    "net": ("network.net", "ShippedNet", {}),
+    "net-skunk": ("network.net", "ShippedNet", {"objective": "skunk"}),
     "best": ("search", "SearchAgent", {}),
 }
 NAMES = tuple(_BUILT_IN)
@@ -41,7 +41,7 @@ def load(spec: Any, seed: int = 0, timeout: float = TIMEOUT) -> Agent:
     elif isinstance(spec, str):
         agent, name = _from_text(spec.strip(), timeout).seeded(seed), spec.strip()
     else:
-        from crib_agents.python_agents import PythonAgent
+        from crib_agents.external.python_agents import PythonAgent
 
         return PythonAgent(spec, timeout=timeout)
     agent.name = name.lower() if name.lower() in NAMES else name
@@ -53,7 +53,7 @@ def _from_text(spec: str, timeout: float) -> Agent:
     if spec.lower() in NAMES:
         return _built_in(spec.lower())
     if colon and kind.lower() == "cmd":
-        from crib_agents.bots import BotAgent
+        from crib_agents.external.bots import BotAgent
 
         return BotAgent(rest.strip(), timeout)
     if spec and os.path.exists(user_path(spec)):  # noqa: PTH110 (Path raises on odd text)
@@ -63,8 +63,8 @@ def _from_text(spec: str, timeout: float) -> Agent:
             raise BadInput(f"best:ROLLOUTS takes a whole number, as in best:500, not {rest!r:.40}")
         return _built_in("best", rollouts=int(rest))
     if _PYTHON_NAME.fullmatch(spec):
-        from crib_agents.importing import import_named
-        from crib_agents.python_agents import PythonAgent
+        from crib_agents.external.importing import import_named
+        from crib_agents.external.python_agents import PythonAgent
 
         return PythonAgent(import_named(spec), spec, timeout)
     if re.search(r"[/\\.]", spec):
@@ -79,16 +79,16 @@ def _built_in(name: str, **settings: Any) -> Agent:
 
 
 def _from_path(path: Path) -> Agent:
-    from crib_agents.checkpoints import read_checkpoint
+    from crib_agents.network.checkpoints import read_checkpoint
 
     path = user_path(path)
     if path.suffix == ".py":
         raise BadInput(f"say which agent in the file you mean, as in {path}:MyAgent")
     checkpoint = read_checkpoint(path)
     if checkpoint.header.kind == "ppo":
-        from crib_agents.ppo_agent import PpoAgent
+        from crib_agents.network.ppo_agent import PpoAgent
 
         return PpoAgent(checkpoint)
-    from crib_agents.net import NetAgent
+    from crib_agents.network.net import NetAgent
 
     return NetAgent(checkpoint)

@@ -11,12 +11,12 @@ from typing import Any
 
 from crib_agents.analysis import REVIEW_ROLLOUTS, Analysis, MoveAnalysis, analyze, win_chances
 from crib_env import layout as at
-from crib_env import reading, rules
-from crib_env.cards import card_text
-from crib_env.devices import usable_cores
+from crib_env.deck.cards import card_text
+from crib_env.engine import reading, rules
 from crib_env.errors import BadInput
+from crib_env.formats.replay import RecordedGame, Turn
+from crib_env.kernels.devices import usable_cores
 from crib_env.layout import Row
-from crib_env.replay import RecordedGame, Turn
 
 # The least cost of each grade of error. Early in a game, one point is worth about 0.025.
 GRADES = {"blunder": 0.03, "mistake": 0.01, "slip": 0.003}

@@ -75,7 +75,7 @@ def _refuse(message: str) -> int:
 
 @functools.cache
 def _announce_compiling() -> None:
-    from crib_env.compiled import on_first_compile
+    from crib_env.kernels.compiled import on_first_compile
 
     on_first_compile(lambda: note("Compiling for this machine. This happens once, and can take a minute."))
 

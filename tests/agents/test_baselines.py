@@ -11,10 +11,11 @@ import numpy as np
 import pytest
 
 from crib_agents import load
-from crib_agents.averages import CRIB_SCALE, crib_totals
-from crib_env import parse_cards, reading
-from crib_env.counting import pips, score_hand, score_play
-from crib_env.game import Game
+from crib_agents.core.averages import CRIB_SCALE, crib_totals
+from crib_env import parse_cards
+from crib_env.deck.counting import pips, score_hand, score_play
+from crib_env.engine import reading
+from crib_env.engine.game import Game
 from crib_env.observation import observe
 from crib_training.arena import evaluate
 

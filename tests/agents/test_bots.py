@@ -8,9 +8,10 @@ from pathlib import Path
 
 import pytest
 
-from crib_agents import load, serving
-from crib_agents.guarded import AgentFault
-from crib_env.position import parse_position
+from crib_agents import load
+from crib_agents.external import serving
+from crib_agents.external.guarded import AgentFault
+from crib_env.formats.position import parse_position
 from crib_training.arena import evaluate
 
 SAMPLES = Path(__file__).parents[1] / "samples"

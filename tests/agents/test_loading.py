@@ -6,9 +6,9 @@ import pytest
 from crib_agents import load
 from crib_agents.loading import NAMES
 from crib_env import BadInput
-from crib_env.game import Game
+from crib_env.engine.game import Game
+from crib_env.formats.shipped import shipped_folder
 from crib_env.observation import observe
-from crib_env.shipped import shipped_folder
 
 
 def first_card(agent):

@@ -6,9 +6,9 @@ import numpy as np
 import pytest
 
 from crib_agents import Agent, load
-from crib_agents.guarded import AgentFault
+from crib_agents.external.guarded import AgentFault
 from crib_env import BadInput, observation
-from crib_env.position import parse_position
+from crib_env.formats.position import parse_position
 from crib_training.arena import evaluate
 
 MODULE = """

@@ -2,10 +2,10 @@ import numpy as np
 import pytest
 
 from crib_agents import load
-from crib_agents.win_table import WinTable, table_shape
+from crib_agents.core.win_table import WinTable, table_shape
 from crib_env import layout as at
-from crib_env import reading
-from crib_env.views import mover_views
+from crib_env.engine import reading
+from crib_env.engine.views import mover_views
 from crib_training.arena import evaluate
 from crib_training.arena.evaluation import play_match
 from crib_training.arena.hindsight import Hindsight

@@ -6,11 +6,12 @@ import pytest
 
 from crib_agents import load
 from crib_agents.agent import Agent
-from crib_env import BadInput, dealing
+from crib_env import BadInput
 from crib_env import layout as at
-from crib_env.chance import mix, seed_key
-from crib_env.devices import Cpu
-from crib_env.game import Game
+from crib_env.engine import dealing
+from crib_env.engine.game import Game
+from crib_env.kernels.chance import mix, seed_key
+from crib_env.kernels.devices import Cpu
 from crib_training.arena import evaluate
 
 

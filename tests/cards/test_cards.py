@@ -5,8 +5,8 @@ from hypothesis import example, given, settings
 from hypothesis import strategies as st
 
 from crib_env import BadInput, card_text, parse_cards, score_hand
-from crib_env.cards import Written, cards_text, read_cards
-from crib_env.suits import with_suits
+from crib_env.deck.cards import Written, cards_text, read_cards
+from crib_env.deck.suits import with_suits
 
 RANKS = [
     *(["A", "1", "ace"], ["2", "two"], ["3", "three"], ["4", "four"], ["5", "five"], ["6", "six"]),

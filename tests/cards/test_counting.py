@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 from crib_env import BadInput, parse_cards, score_hand
-from crib_env.counting import score_play
+from crib_env.deck.counting import score_play
 
 
 @pytest.mark.parametrize(

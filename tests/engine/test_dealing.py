@@ -3,7 +3,8 @@ import random
 import numpy as np
 import pytest
 
-from crib_env import BadInput, BatchEnv, Game, IllegalMove, layout, random_playouts, reading
+from crib_env import BadInput, BatchEnv, Game, IllegalMove, layout, random_playouts
+from crib_env.engine import reading
 from engine.playing import arranged, dealt, play, positions
 from engine.referee import Referee, value
 

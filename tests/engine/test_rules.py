@@ -3,8 +3,9 @@ import random
 
 import pytest
 
-from crib_env import Game, IllegalMove, layout, reading
-from crib_env.rules import games_lost
+from crib_env import Game, IllegalMove, layout
+from crib_env.engine import reading
+from crib_env.engine.rules import games_lost
 from engine.playing import arranged, dealt, play, positions
 from engine.referee import Referee
 

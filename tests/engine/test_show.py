@@ -7,8 +7,8 @@ import numpy as np
 import pytest
 
 from crib_env import parse_cards, score_hand
-from crib_env.counting import score_play
-from crib_env.scoring import hand_points, peg_points, push_rank, rank_points
+from crib_env.deck.counting import score_play
+from crib_env.engine.scoring import hand_points, peg_points, push_rank, rank_points
 from engine import referee
 
 

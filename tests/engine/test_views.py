@@ -3,9 +3,10 @@ import random
 import numpy as np
 import pytest
 
-from crib_env import BadInput, layout, observation, reading
+from crib_env import BadInput, layout, observation
+from crib_env.engine import reading
+from crib_env.engine.views import view_of
 from crib_env.observation import observe, views_from
-from crib_env.views import view_of
 from engine.playing import positions
 
 

@@ -8,8 +8,9 @@ import numpy as np
 import pytest
 
 import crib_env
-from crib_env import BadInput, BatchEnv, Game, IllegalMove, backends, layout
-from crib_env.compiled import Kernel
+from crib_env import BadInput, BatchEnv, Game, IllegalMove, layout
+from crib_env.kernels import backends
+from crib_env.kernels.compiled import Kernel
 
 
 def run(env, steps, games=slice(None)):

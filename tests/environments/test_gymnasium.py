@@ -9,7 +9,7 @@ from gymnasium.vector import AutoresetMode
 
 import crib_agents
 import crib_env
-from crib_agents.baselines import ExpectedAgent
+from crib_agents.simple.baselines import ExpectedAgent
 from crib_env import BadInput, IllegalMove, layout, parse_cards
 
 ID = "crib_agents:crib/Cribbage-v0"

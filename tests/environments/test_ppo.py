@@ -8,9 +8,9 @@ import pytest
 import torch
 
 import crib_agents
-from crib_agents.checkpoints import Checkpoint, Header, read_checkpoint
 from crib_agents.features import sparse
-from crib_agents.ppo_agent import PpoAgent
+from crib_agents.network.checkpoints import Checkpoint, Header, read_checkpoint
+from crib_agents.network.ppo_agent import PpoAgent
 from crib_env import BadInput, BatchEnv
 from crib_training.arena import evaluate
 from crib_training.ppo import train_ppo

@@ -6,7 +6,15 @@ from hypothesis import strategies as st
 from pydantic import BaseModel, ConfigDict
 
 from crib_env import BadInput
-from crib_env.files import MAX_NESTING, decode_text, parse_json, parse_toml, read_lines, read_text, validated
+from crib_env.formats.files import (
+    MAX_NESTING,
+    decode_text,
+    parse_json,
+    parse_toml,
+    read_lines,
+    read_text,
+    validated,
+)
 
 TEXT = '{"hand": "5♥ 6♣",\n\n "seat": 0}\n'
 SAVED = [
@@ -105,3 +113,16 @@ def test_validation_errors_become_one_line(network, message):
     with pytest.raises(BadInput) as raised:
         validated(Settings, {"networks": [network]})
     assert str(raised.value) == message
+
+
+def test_odd_spaces_stay_inside_strings():
+    assert parse_json('{"a\\"":\xa0"b\xa0c"}') == {'a"': "b\xa0c"}
+    text = "a\xa0= 'runs/b\xa0c' # it's\nb =\u2003\"d\xa0'\"\nc = ~~~e'\xa0\n~~~\xa0".replace("~", "'")
+    assert parse_toml(text) == {"a": "runs/b\xa0c", "b": "d\xa0'", "c": "e'\xa0\n"}
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "cp1252"])
+def test_short_files_and_accents_read_as_saved(encoding):
+    names = ["Zoë", "José “Pépé”", "Åsa\xa0Ö", "Renée £", "Müller", "a"]
+    for text in ["seed = 1", "deals=10\n", "seed\xa0= 12\n", *(f'init = "{name}"\n' for name in names)]:
+        assert decode_text(text.encode(encoding)) == text

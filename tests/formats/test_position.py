@@ -8,11 +8,11 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from crib_env import BadInput
-from crib_env.cards import card_text
-from crib_env.files import parse_json, read_text
-from crib_env.game import Game
+from crib_env.deck.cards import card_text
+from crib_env.engine.game import Game
+from crib_env.formats.files import parse_json, read_text
+from crib_env.formats.position import Position, parse_position
 from crib_env.observation import observe, views_from
-from crib_env.position import Position, parse_position
 
 SAMPLE = parse_json(read_text(Path(__file__).parents[1] / "samples" / "position.json"))
 

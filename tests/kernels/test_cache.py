@@ -8,13 +8,13 @@ import numba
 import numpy as np
 import pytest
 
-from crib_env.compiled import inlined, row_function
+from crib_env.kernels.compiled import inlined, row_function
 
 FILES = {
     "toys/__init__.py": "from toys.callee import pegs",
     "toys/numbers.py": "BONUS = 0",
     "toys/callee.py": """
-from crib_env.compiled import row_function
+from crib_env.kernels.compiled import row_function
 from toys import numbers
 
 @row_function
@@ -23,7 +23,7 @@ def pegs(count):
 """,
     "caller.py": """
 import numpy as np
-from crib_env.compiled import Kernel, on_first_compile
+from crib_env.kernels.compiled import Kernel, on_first_compile
 from toys import pegs
 
 @Kernel
@@ -82,9 +82,8 @@ def test_a_full_disk_costs_only_time(folder):
 
 
 def test_a_row_function_can_be_typed_at_a_prompt(tmp_path):
-    code = (
-        "from crib_env.compiled import row_function as f; print(f(lambda n: n + 1)(1), f(lambda n: n * 7)(1))"
-    )
+    code = "from crib_env.kernels.compiled import row_function as f\n"
+    code += "print(f(lambda n: n + 1)(1), f(lambda n: n * 7)(1))"
     assert python(tmp_path, "-c", code) == ["2", "7"]
 
 

@@ -8,9 +8,9 @@ import pytest
 import safetensors.numpy
 
 from crib_agents import load
-from crib_agents.checkpoints import FORMAT, read_checkpoint, write_checkpoint
 from crib_agents.features.writing import FeatureWriter
-from crib_env.game import Game
+from crib_agents.network.checkpoints import FORMAT, read_checkpoint, write_checkpoint
+from crib_env.engine.game import Game
 
 SAMPLE = Path(__file__).parents[1] / "samples/run-v1/model.safetensors"
 

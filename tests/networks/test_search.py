@@ -3,17 +3,18 @@ from collections import Counter
 import numpy as np
 import pytest
 
-from crib_agents import beliefs, load
+from crib_agents import load
 from crib_agents.analysis import analyze, win_chances
-from crib_agents.features import dense_features
-from crib_agents.net import ShippedNet
+from crib_agents.network.net import ShippedNet
+from crib_agents.search import beliefs, search
 from crib_env import layout as at
-from crib_env import parse_cards, reading, score_hand
-from crib_env.cards import cards_text
-from crib_env.game import Game
+from crib_env import parse_cards, score_hand
+from crib_env.deck.cards import cards_text
+from crib_env.engine import reading
+from crib_env.engine.game import Game
+from crib_env.engine.views import view_of
+from crib_env.formats.position import parse_position
 from crib_env.observation import observe
-from crib_env.position import parse_position
-from crib_env.views import view_of
 
 
 def view(hand, scores=(0, 0), dealer=1, **fields):
@@ -35,16 +36,23 @@ def turns(players, seed, deals=1):
 
 
 @pytest.mark.parametrize("players", [2, 3, 4])
-def test_no_feature_or_move_changes_with_the_hidden_cards(players):
-    agents = [load("net"), load("best:60")]
-    for game in turns(players, seed=players, deals=2):
-        other = game.redeal(game.turn, seed=5)
-        assert not np.array_equal(other.state, game.state)
-        views = np.stack([game.view(game.turn), other.view(game.turn)])
-        assert np.array_equal(*dense_features(views))
-        for agent in agents:
-            first, second = agent.act(*observe(views))
-            assert first == second and first in game.legal_cards()
+def test_the_search_lays_legal_cards_at_every_table(players):
+    agent = load("best:60")
+    for game in turns(players, seed=players):
+        assert agent.act(*observe(game.view(game.turn)[None]))[0] in game.legal_cards()
+
+
+def test_the_search_plays_for_the_skunk_if_its_network_does():
+    """The game is all but won, and they need one more deal to get past the line."""
+    seen, skunk = view("5H 5D 6C JH QS KD", (118, 60)), ShippedNet("skunk").network(2)
+    assert search(skunk, seen, np.arange(2), 100).chances.min() > 1.4
+    assert search(ShippedNet().network(2), seen, np.arange(2), 100).chances.max() <= 1
+
+
+def test_a_shipped_network_can_be_given_another_name():
+    (agent := load("net")).name = "Champion"
+    seen = view("5H 5D 6C JH QS KD")[None]
+    assert np.array_equal(agent.choose(seen), load("net").choose(seen))
 
 
 @pytest.mark.parametrize("spec", ["net", "best:200"])

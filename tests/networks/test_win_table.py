@@ -2,13 +2,13 @@ import numpy as np
 import pytest
 
 from crib_agents import load
-from crib_agents.rollouts import opening_deals, play_out, show_all, start_games
-from crib_agents.win_table import WinTable
+from crib_agents.core.rollouts import opening_deals, play_out, show_all, start_games
+from crib_agents.core.win_table import WinTable
 from crib_env import layout as at
-from crib_env.dealing import next_deal
-from crib_env.devices import CPU
-from crib_env.rules import games_lost
-from crib_env.scoring import rank_points
+from crib_env.engine.dealing import next_deal
+from crib_env.engine.rules import games_lost
+from crib_env.engine.scoring import rank_points
+from crib_env.kernels.devices import CPU
 
 
 def final_scores(scores, games):

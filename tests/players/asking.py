@@ -3,8 +3,8 @@
 import random
 
 from crib_env import parse_cards
-from crib_env.cards import cards_text
-from crib_env.position import Position
+from crib_env.deck.cards import cards_text
+from crib_env.formats.position import Position
 
 
 def throw(agent, hand, *, dealing, scores=(0, 0), target=121):

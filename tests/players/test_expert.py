@@ -5,20 +5,22 @@ import numpy as np
 import pytest
 
 from crib_agents import load
-from crib_agents.averages import CRIB_SCALE, crib_totals
+from crib_agents.core.averages import CRIB_SCALE, crib_totals
+from crib_agents.core.ranges import MOST_HANDS, hand_numbers, possible_hands
+from crib_agents.core.win_table import needs_of, order_of, value_at_end
 from crib_agents.expert import ExpertAgent, habits
-from crib_agents.expert.beliefs import MOST_HANDS, hand_numbers, possible_hands, spread_hands, weigh_hands
+from crib_agents.expert.beliefs import spread_hands, weigh_hands
 from crib_agents.expert.cribs import crib_odds, crib_row
 from crib_agents.expert.outlook import CRIBS, add_show, outlook_from
 from crib_agents.expert.player import Expert
 from crib_agents.expert.tables import FILE_NAME, blank_tables, read_tables
-from crib_agents.win_table import needs_of, order_of, value_at_end
 from crib_env import layout as at
-from crib_env import parse_cards, reading, rules
-from crib_env.dealing import unseen_cards
+from crib_env import parse_cards
+from crib_env.engine import reading, rules
+from crib_env.engine.dealing import unseen_cards
+from crib_env.engine.scoring import hand_points, rank_pips, rank_points
 from crib_env.errors import BadInput
-from crib_env.scoring import hand_points, rank_pips, rank_points
-from crib_env.shipped import shipped_folder
+from crib_env.formats.shipped import shipped_folder
 from engine.playing import positions
 from players.asking import card, kept, play_view, random_hands, throw
 

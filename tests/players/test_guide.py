@@ -3,7 +3,7 @@
 import pytest
 
 from crib_agents import load
-from crib_agents.averages import crib_totals
+from crib_agents.core.averages import crib_totals
 from crib_env import parse_cards
 from players.asking import card, random_hands, throw
 

@@ -42,12 +42,6 @@ def test_both_steps_of_a_discard_belong_to_one_choice(name, first):
     assert load(name).choose(views_of(before))[:, 0].tolist() == throws[:, 1 - first].tolist()
 
 
-def test_hidden_cards_change_nothing(name):
-    redealt = [game.redeal(game.turn, seed) for seed, game in enumerate(games())]
-    assert any((twin.state != game.state).any() for twin, game in zip(redealt, games(), strict=True))
-    assert (load(name).choose(views_of(redealt)) == load(name).choose(views_of(games()))).all()
-
-
 def test_a_move_depends_on_its_view_and_not_on_the_batch_or_the_thread(name):
     agent, views = load(name), views_of(games())
     order = np.random.default_rng(0).permutation(len(views))

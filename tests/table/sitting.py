@@ -3,8 +3,8 @@
 import random
 from pathlib import Path
 
-from crib_env.record import Record, hash_of_seed
-from crib_env.replay import RecordedGame
+from crib_env.formats.record import Record, hash_of_seed
+from crib_env.formats.replay import RecordedGame
 
 SAMPLES = Path(__file__).parents[1] / "samples"
 SAMPLE = SAMPLES / "record.json"

@@ -11,8 +11,8 @@ import uvicorn
 from playwright.sync_api import expect, sync_playwright
 
 from crib_app.web.server import create_app, listen
-from crib_env.cards import card_text, parse_card
-from crib_env.counting import score_hand
+from crib_env.deck.cards import card_text, parse_card
+from crib_env.deck.counting import score_hand
 from table.sitting import SAMPLE
 
 CHROMIUM = os.environ.get("CHROMIUM") or next(

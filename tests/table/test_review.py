@@ -31,14 +31,16 @@ def test_a_gap_within_the_noise_is_no_error(gap, noise, grade):
 
 
 @pytest.mark.parametrize("players", [2, 3, 4])
-def test_luck_and_skill_add_up_to_the_result(players):
+def test_a_sides_skill_is_what_the_others_gave_up_less_what_it_did(players):
     played, steps = random_game(players), []
     found = review(played, FEW, lambda *step: steps.append(step)).as_json()
     total = len(found["decisions"])
     assert steps == [(done, total) for done in range(total + 1)]
     for side in found["sides"]:
         assert side["result"] == (played.game.scores[side["seats"][0]] == 61)
-        assert side["start"] + side["luck"] + side["skill"] == pytest.approx(side["result"])
+        own = sum(each["cost"] for each in found["decisions"] if each["seat"] in side["seats"])
+        others = sum(each["cost"] for each in found["decisions"]) - own
+        assert own > 0 and side["skill"] == pytest.approx(others / (len(found["sides"]) - 1) - own)
         assert sum(side["points"].values()) == played.game.scores[side["seats"][0]]
     assert sum(side["skill"] for side in found["sides"]) == pytest.approx(0)
     assert sum(side["luck"] for side in found["sides"]) == pytest.approx(0, abs=1e-4)

@@ -16,9 +16,9 @@ from crib_app.table.opponents import Opponents
 from crib_app.table.store import FILE_NAME, Store
 from crib_app.web import server
 from crib_app.web.snapshots import snapshot
-from crib_env.cards import parse_card
+from crib_env.deck.cards import parse_card
 from crib_env.errors import BadInput
-from crib_env.record import MAX_BYTES, hash_of_seed
+from crib_env.formats.record import MAX_BYTES, hash_of_seed
 from table.sitting import SAMPLE, SAMPLES, new_game, next_request, play_until, random_steps, start
 
 CARD = re.compile(r"(?<![0-9A-Za-z])(?:10|[2-9ATJQK])[CDHS♣♦♥♠](?![0-9A-Za-z])")

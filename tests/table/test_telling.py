@@ -3,10 +3,10 @@ import pytest
 from crib_app.table.telling import Teller, outcome, pegs, skunk_lines
 from crib_app.web.position_form import PositionForm
 from crib_env import layout as at
-from crib_env.cards import parse_cards
-from crib_env.counting import Count, score_play
-from crib_env.events import Event
-from crib_env.position import Position
+from crib_env.deck.cards import parse_cards
+from crib_env.deck.counting import Count, score_play
+from crib_env.engine.events import Event
+from crib_env.formats.position import Position
 from table.sitting import new_game, random_steps
 
 

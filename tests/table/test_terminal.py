@@ -6,7 +6,7 @@ import sys
 import pytest
 
 from crib_app.table.store import Store
-from crib_env.cards import card_text
+from crib_env.deck.cards import card_text
 
 pytestmark = pytest.mark.usefixtures("known_shuffles")
 PLAY = ("play", "--terminal", "--opponent", "greedy", "--target", 61, "--data", "data")

@@ -1,3 +1,4 @@
+import inspect
 import os
 import signal
 from importlib.util import find_spec
@@ -52,3 +53,11 @@ def test_training_finishes_and_learns_though_a_worker_is_killed(tiny, tmp_path):
     assert killed and [node["NodeManagerAddress"] for node in nodes] == ["127.0.0.1"] * 2
     assert run.deals == 20_000
     assert evaluate(run.model, "expected", 3000, adjust=False).ci95[0] > 0.53
+
+
+def test_ray_still_has_the_private_parts_that_keep_it_on_loopback():
+    import ray
+    from ray._private import ray_constants
+
+    assert isinstance(ray_constants.ENABLE_RAY_CLUSTER, bool)
+    assert "_node_ip_address" in inspect.getsource(ray.init)

@@ -3,9 +3,9 @@ import tomllib
 import pytest
 import torch
 
-from crib_env.devices import CPU
 from crib_env.errors import MissingExtra
-from crib_env.shipped import shipped_folder
+from crib_env.formats.shipped import shipped_folder
+from crib_env.kernels.devices import CPU
 from crib_training import torch_device
 from crib_training.selfplay.config import Config, load_config, parse_settings
 

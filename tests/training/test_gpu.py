@@ -15,22 +15,22 @@ import crib_env
 import crib_training
 from crib_agents import load
 from crib_agents.analysis import analyze
-from crib_agents.baselines import ExpectedAgent
+from crib_agents.core.rollouts import opening_deals
+from crib_agents.core.win_table import WinTable
 from crib_agents.features import dense_features
 from crib_agents.features.writing import FeatureWriter
-from crib_agents.net import ShippedNet
-from crib_agents.rollouts import opening_deals
-from crib_agents.win_table import WinTable
+from crib_agents.network.net import ShippedNet
+from crib_agents.simple.baselines import ExpectedAgent
 from crib_env import layout as at
-from crib_env.compiled import Kernel, import_cuda
-from crib_env.devices import CPU
-from crib_env.game import Game
+from crib_env.engine.game import Game
+from crib_env.engine.playouts import random_playouts
+from crib_env.kernels.compiled import Kernel, import_cuda
+from crib_env.kernels.devices import CPU
 from crib_env.observation import observe
-from crib_env.playouts import random_playouts
 from crib_training.arena import evaluate
-from crib_training.selfplay.acting import Task, act
-from crib_training.selfplay.opponents import on_device
+from crib_training.selfplay.experience import Task, act
 from crib_training.selfplay.running import train
+from crib_training.selfplay.seating import on_device
 from crib_training.torch_device import TorchDevice
 
 needs_extra = pytest.mark.skipif(not find_spec("numba_cuda"), reason="needs the cuda extra")

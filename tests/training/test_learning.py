@@ -4,13 +4,13 @@ import torch
 from tensorboard.backend.event_processing.event_accumulator import EventAccumulator
 
 from crib_agents import load
-from crib_agents.checkpoints import read_checkpoint
-from crib_agents.net import ShippedNet
+from crib_agents.network.checkpoints import read_checkpoint
+from crib_agents.network.net import ShippedNet
 from crib_env import layout as at
-from crib_env.devices import CPU
+from crib_env.kernels.devices import CPU
 from crib_training.arena import evaluate
-from crib_training.selfplay.acting import Task, act
 from crib_training.selfplay.actors import spans
+from crib_training.selfplay.experience import Task, act
 from crib_training.selfplay.running import train
 from crib_training.selfplay.trainer import Trainer
 
@@ -88,8 +88,9 @@ def played(players=2, opponent=None, margin=0.5):
 def test_a_share_of_games_is_short(tiny, share):
     trainer = Trainer(tiny.changed({"short_games": share}, "test"), CPU)
     net, task = ShippedNet().network(2), trainer.task(np.zeros((500, at.SIZE), np.int8), 0)
-    targets = act(net, net.table, task).finished[:, at.TARGET]
-    assert set(targets) <= {31, 121} and np.mean(targets == 31) == pytest.approx(share, rel=0.1)
+    finished = act(net, net.table, task).finished
+    assert set(finished[:, at.TARGET]) == {121}  # which is a game that any opponent can be asked about
+    assert np.mean(finished[:, at.SCORES] >= 90) == pytest.approx(share, rel=0.1)
 
 
 def test_targets_agree_on_average_with_a_trained_network():

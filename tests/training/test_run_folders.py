@@ -10,7 +10,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from crib_agents.checkpoints import read_checkpoint
+from crib_agents.network.checkpoints import read_checkpoint
 from crib_training.run_folder import RunFolder
 from crib_training.selfplay.running import train
 

@@ -9,7 +9,7 @@ import filelock
 from tensorboard.compat.proto import event_pb2, summary_pb2
 from tensorboard.summary.writer.record_writer import RecordWriter
 
-from crib_agents.checkpoints import MODEL_FILE
+from crib_agents.network.checkpoints import MODEL_FILE
 from crib_env.errors import BadInput
 
 RUNS = Path("runs")

@@ -8,12 +8,12 @@ import torch
 from numpy.typing import DTypeLike, NDArray
 from torch import Tensor
 
-from crib_env.compiled import Kernel, import_cuda, require_gpu
-from crib_env.devices import CPU, Device
 from crib_env.errors import BadInput, MissingExtra
+from crib_env.kernels.compiled import Kernel, import_cuda, require_gpu
+from crib_env.kernels.devices import CPU, Device
 
 
-class TorchDevice:
+class TorchDevice(Device):
     def __init__(self, name: str) -> None:
         self.name = name
 

@@ -4,45 +4,22 @@ A hand's weight is the ways to make it from the unseen cards, times how often su
 chance that its holder would have laid what it has laid.
 """
 
-import functools
-import itertools
 from typing import TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
 
+from crib_agents.core.ranges import Hands, Weights
 from crib_agents.expert.habits import Habits, chance_of_laying, stage_of
 from crib_env import layout as at
-from crib_env import rules
-from crib_env.compiled import row_function
-from crib_env.dealing import set_size, unseen_cards
+from crib_env.engine import rules
+from crib_env.engine.dealing import set_size, unseen_cards
+from crib_env.engine.scoring import push_rank, rank_pips
+from crib_env.kernels.compiled import row_function
 from crib_env.layout import Row
-from crib_env.scoring import push_rank, rank_pips
 
 # (13 ** 4,): how readily any four cards of these ranks are kept, by the ranks as digits in base 13.
 Keeps: TypeAlias = NDArray[np.float32]
-Hands: TypeAlias = NDArray[np.int64]
-Weights: TypeAlias = NDArray[np.float64]
-
-MOST_HANDS = 1820
-
-
-@functools.cache
-def possible_hands() -> Hands:
-    """(KEPT + 1, MOST_HANDS + 1): by size, every hand of ranks, packed, and then zeros."""
-    hands = np.zeros((at.KEPT + 1, MOST_HANDS + 1), np.int64)
-    for size in range(1, at.KEPT + 1):
-        ranks = np.array(list(itertools.combinations_with_replacement(range(13), size)))
-        hands[size, : len(ranks)] = (ranks + 1 << 4 * np.arange(size)).sum(axis=1)
-    return hands
-
-
-@functools.cache
-def hand_numbers() -> Hands:
-    """(13 ** 4,): where in `possible_hands` four ranks are, by the ranks as digits in base 13."""
-    ranks = np.sort(np.indices((13,) * at.KEPT).reshape(at.KEPT, -1).T, axis=1)
-    numbers: Hands = np.unique(ranks @ 13 ** np.arange(at.KEPT)[::-1], return_inverse=True)[1]
-    return numbers
 
 
 @row_function

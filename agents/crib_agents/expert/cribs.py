@@ -8,9 +8,9 @@ from numpy.typing import NDArray
 
 from crib_agents.expert.outlook import CRIBS
 from crib_env import layout as at
-from crib_env.cards import JACK
-from crib_env.compiled import row_function
-from crib_env.scoring import rank_points
+from crib_env.deck.cards import JACK
+from crib_env.engine.scoring import rank_points
+from crib_env.kernels.compiled import row_function
 
 # (rows, CRIBS), by `crib_row`.
 CribOdds: TypeAlias = NDArray[np.float64]

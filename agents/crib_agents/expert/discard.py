@@ -6,18 +6,18 @@ from typing import TypeAlias
 import numpy as np
 from numpy.typing import NDArray
 
-from crib_agents import options
 from crib_agents.agent import Moves
+from crib_agents.core import options
+from crib_agents.core.win_table import Ledger, needs_of, order_of
 from crib_agents.expert.cribs import CribOdds, crib_row
 from crib_agents.expert.outlook import CRIBS, NEAR_END, Outlook, add_show, over_cribs
-from crib_agents.win_table import Ledger, needs_of, order_of
 from crib_env import layout as at
-from crib_env import rules
-from crib_env.chance import below, mix
-from crib_env.compiled import row_function
-from crib_env.dealing import DECK
+from crib_env.engine import rules
+from crib_env.engine.dealing import DECK
+from crib_env.engine.scoring import RankPoints, hand_index, hand_points
+from crib_env.kernels.chance import below, mix
+from crib_env.kernels.compiled import row_function
 from crib_env.layout import Row, Rows
-from crib_env.scoring import RankPoints, hand_index, hand_points
 
 # (13 ** 4, sides): what each side pegs, over its average, when these ranks are kept.
 Pegging: TypeAlias = NDArray[np.float32]

@@ -11,18 +11,19 @@ import numpy as np
 from numpy.typing import NDArray
 
 from crib_agents.agent import Moves
-from crib_agents.baselines import ExpectedAgent
-from crib_agents.expert.beliefs import MOST_HANDS, Keeps, hand_numbers, possible_hands
+from crib_agents.core.ranges import MOST_HANDS, hand_numbers, possible_hands
+from crib_agents.core.rollouts import opening_deals
+from crib_agents.core.win_table import WinTable, write_ledgers
+from crib_agents.expert.beliefs import Keeps
 from crib_agents.expert.habits import Habits
 from crib_agents.expert.player import Expert
 from crib_agents.expert.practice import KeptHands, add_pegging, form_habits
 from crib_agents.expert.tables import SAMPLE_DEALS, Tables, blank_tables
-from crib_agents.rollouts import opening_deals
-from crib_agents.win_table import WinTable, write_ledgers
+from crib_agents.simple.baselines import ExpectedAgent
 from crib_env import layout as at
-from crib_env import rules
-from crib_env.chance import mix, seed_key
-from crib_env.devices import CPU
+from crib_env.engine import rules
+from crib_env.kernels.chance import mix, seed_key
+from crib_env.kernels.devices import CPU
 from crib_env.layout import Rows
 
 ROUNDS = 2

@@ -14,11 +14,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 from crib_env import layout as at
-from crib_env import rules
-from crib_env.chance import mix
-from crib_env.compiled import row_function
+from crib_env.engine import rules
+from crib_env.engine.scoring import peg_points, push_rank, rank_pips
+from crib_env.kernels.chance import mix
+from crib_env.kernels.compiled import row_function
 from crib_env.layout import Row
-from crib_env.scoring import peg_points, push_rank, rank_pips
 
 Habits: TypeAlias = NDArray[np.float32]  # (CELLS,)
 

@@ -8,9 +8,9 @@ from typing import TypeAlias
 import numpy as np
 from numpy.typing import NDArray
 
-from crib_agents.win_table import MAX_NEED, Chances, look_up
-from crib_env import rules
-from crib_env.compiled import row_function
+from crib_agents.core.win_table import MAX_NEED, Chances, look_up
+from crib_env.engine import rules
+from crib_env.kernels.compiled import row_function
 
 # A side's chance once a deal is over. The axes: the side; the first side's need - 1; the middle side's
 # need - 1, if there are three; and MAX_NEED less the dealer's need, which runs on past the end of the game.

@@ -5,21 +5,22 @@ from typing import NamedTuple
 
 import numpy as np
 
-from crib_agents import options
 from crib_agents.agent import Moves
-from crib_agents.expert.beliefs import MOST_HANDS, Hands, Keeps, Weights, spread_hands, weigh_hands
+from crib_agents.core import options
+from crib_agents.core.ranges import MOST_HANDS, Hands, Weights, give_cards, with_suits
+from crib_agents.core.win_table import needs_of, order_of
+from crib_agents.expert.beliefs import Keeps, spread_hands, weigh_hands
 from crib_agents.expert.cribs import CribOdds, crib_row
 from crib_agents.expert.habits import Habits, card_worth, finish_by_habit, ranks_in_hand, stage_in, without
 from crib_agents.expert.outlook import CRIBS, NEAR_END, ByCrib, Outlook, add_show, over_cribs
-from crib_agents.win_table import needs_of, order_of
 from crib_env import layout as at
-from crib_env import rules
-from crib_env.chance import below, fraction, mix
-from crib_env.compiled import row_function
-from crib_env.dealing import lowest_card, unseen_cards
+from crib_env.engine import rules
+from crib_env.engine.dealing import lowest_card, unseen_cards
+from crib_env.engine.scoring import RankPoints, hand_points
+from crib_env.engine.views import copy_row
+from crib_env.kernels.chance import below, fraction, mix
+from crib_env.kernels.compiled import row_function
 from crib_env.layout import Row, Rows
-from crib_env.scoring import RankPoints, hand_points
-from crib_env.views import copy_row
 
 # The least that a point is worth, so that habit decides when the game is as good as won or lost.
 _PRIDE = 1e-6
@@ -148,18 +149,11 @@ def _give_hands(world: Row, hands: Hands, unseen: int, luck: int) -> bool:
     """Give the other seats unseen cards of those ranks. False if between them they want too many of one."""
     for seat in range(world[at.PLAYERS]):
         if seat != world[at.TURN]:
-            cards = 0
-            for slot in range(world[at.HELD + seat]):
-                rank = (hands[seat] >> 4 * slot & 15) - 1
-                suits, luck = unseen >> 4 * rank & 15, luck >> 2
-                if not suits:
-                    return False
-                suit = (lowest_card(17 * suits >> (luck & 3)) + luck) & 3  # the first free from a random one
-                cards |= 1 << 4 * rank + suit
-                unseen &= ~cards
-            for slot in range(world[at.HELD + seat]):
-                world[rules.hand_at(seat) + slot] = lowest_card(cards)
-                cards &= cards - 1
+            cards, ways = with_suits(hands[seat] if world[at.HELD + seat] else 0, unseen, mix(luck, seat))
+            if not ways:
+                return False
+            unseen &= ~cards
+            give_cards(world, rules.hand_at(seat), cards)
     return True
 
 

@@ -7,17 +7,17 @@ from pathlib import Path
 import numpy as np
 
 from crib_agents.agent import Agent, Moves, no_moves
-from crib_agents.expert.beliefs import hand_numbers, possible_hands
+from crib_agents.core.ranges import hand_numbers, possible_hands
 from crib_agents.expert.cribs import crib_odds
 from crib_agents.expert.discard import GRID_SHAPE, choose_throws
 from crib_agents.expert.outlook import outlook_from
 from crib_agents.expert.play import choose_cards, scratch_for
 from crib_agents.expert.tables import FILE_NAME, Tables, read_tables
 from crib_env import layout as at
-from crib_env.checks import whole_number
+from crib_env.engine.checks import whole_number
+from crib_env.engine.scoring import rank_points
+from crib_env.formats.shipped import shipped_folder
 from crib_env.layout import Rows
-from crib_env.scoring import rank_points
-from crib_env.shipped import shipped_folder
 
 WORLDS = 32
 MOST_WORLDS = 100_000

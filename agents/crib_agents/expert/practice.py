@@ -6,7 +6,7 @@ from typing import TypeAlias
 import numpy as np
 from numpy.typing import NDArray
 
-from crib_agents import options
+from crib_agents.core import options
 from crib_agents.expert.habits import (
     Habits,
     card_by_habit,
@@ -18,16 +18,16 @@ from crib_agents.expert.habits import (
     without,
 )
 from crib_env import layout as at
-from crib_env import rules
-from crib_env.chance import below, mix
-from crib_env.compiled import row_function
-from crib_env.dealing import clear_table, lowest_card
+from crib_env.engine import rules
+from crib_env.engine.dealing import clear_table, lowest_card
+from crib_env.engine.views import copy_row
+from crib_env.kernels.chance import below, mix
+from crib_env.kernels.compiled import row_function
 from crib_env.layout import Row, Rows
-from crib_env.views import copy_row
 
 # (deals, players): sets of four cards, by place from the dealer, who is seat 0 in practice.
 KeptHands: TypeAlias = NDArray[np.int64]
-Floats: TypeAlias = NDArray[np.float64]
+Totals: TypeAlias = NDArray[np.float64]
 
 _RATE = 0.06
 _STRAY = 12  # One card in this many is laid at random, so that habits cover poor play too.
@@ -42,7 +42,7 @@ def form_habits(
     pace: float,
     key: int,
     rows: Rows,
-    errors: Floats,
+    errors: Totals,
 ) -> None:
     """Try each card on the same hidden cards, and move its worth towards how it fared against the others.
 
@@ -65,7 +65,7 @@ def form_habits(
 
 @row_function
 def add_pegging(
-    pegging: Floats, habits: Habits, kept: KeptHands, place: int, hand: int, deals: int, key: int, state: Row
+    pegging: Totals, habits: Habits, kept: KeptHands, place: int, hand: int, deals: int, key: int, state: Row
 ) -> None:
     """Add to `pegging` what each side pegs, on average, when the set of cards `hand` is held at `place`."""
     for deal in range(deals):
@@ -99,7 +99,7 @@ def _seat_hands(state: Row, kept: KeptHands, place: int, hand: int, key: int) ->
 
 @row_function
 def _learn(
-    habits: Habits, visits: Habits, state: Row, trial: Row, errors: Floats, key: int, rate: float
+    habits: Habits, visits: Habits, state: Row, trial: Row, errors: Totals, key: int, rate: float
 ) -> None:
     seat, count, sides = state[at.TURN], state[at.COUNT], rules.side_count(state[at.PLAYERS])
     stage, history, hand = stage_in(state), rules.history_of(state), ranks_in_hand(state)

@@ -1,27 +1,24 @@
 """The expert's tables for each size of table, and the safetensors file that holds them."""
 
-import json
-import zlib
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
-import safetensors
-import safetensors.numpy
 from numpy.typing import NDArray
 
-from crib_agents.checkpoints import write_atomically
-from crib_agents.expert.beliefs import MOST_HANDS
+from crib_agents.core.ranges import MOST_HANDS
+from crib_agents.core.tensor_files import TensorFormat, checksum
+from crib_agents.core.win_table import LEDGER_STEPS, table_shape
 from crib_agents.expert.habits import CELLS
-from crib_agents.win_table import LEDGER_STEPS, table_shape
+from crib_env.engine.rules import side_count
 from crib_env.errors import BadInput
-from crib_env.rules import side_count
 
 FORMAT = "cribbage-rl expert tables"
 VERSION = 1
 FILE_NAME = "expert-tables.safetensors"
 SAMPLE_DEALS = 1024
+_FILES = TensorFormat(FORMAT, VERSION, "file of the expert's tables", "`crib tables` makes it afresh")
 
 
 class Tables(NamedTuple):
@@ -52,40 +49,26 @@ def blank_tables(players: int) -> Tables:
 
 def write_tables(path: Path, by_players: Mapping[int, Tables], **notes: float) -> None:
     tensors = {
-        f"{players}.{name}": np.ascontiguousarray(table)
+        f"{players}.{name}": table
         for players, tables in by_players.items()
         for name, table in tables._asdict().items()
     }
-    checksums = {str(players): _checksum(tables) for players, tables in by_players.items()}
-    header = json.dumps({"version": VERSION, "crc32": checksums, **notes})
-    write_atomically(path, safetensors.numpy.save(tensors, {FORMAT: header}))
+    checksums = {str(players): checksum(tables) for players, tables in by_players.items()}
+    _FILES.write(path, {"crc32": checksums, **notes}, tensors)
 
 
 def read_header(path: Path) -> dict[str, Any]:
-    if not path.is_file():
-        raise BadInput(f"{path}: there is no such file of tables; `crib tables` makes one")
-    try:
-        with safetensors.safe_open(path, "numpy") as file:
-            header = json.loads(file.metadata()[FORMAT])
-        return {**header, "version": header["version"]}
-    except (safetensors.SafetensorError, KeyError, TypeError, ValueError, RecursionError):
-        raise BadInput(f"{path}: it is truncated, or is not a file of the expert's tables") from None
+    return _FILES.read(path, any_version=True)[0]
 
 
 def read_tables(path: Path, players: int) -> Tables:
-    header = read_header(path)
-    if header["version"] != VERSION:
-        raise BadInput(
-            f"{path}: its format version is {header['version']!r:.20}, and this release reads {VERSION}; "
-            "`crib tables` makes it afresh"
-        )
+    header, tensors = _FILES.read(path)
     try:
-        with safetensors.safe_open(path, "numpy") as file:
-            tables = Tables(*(file.get_tensor(f"{players}.{name}") for name in Tables._fields))
-        checksum = header["crc32"][str(players)]
-    except (safetensors.SafetensorError, KeyError, TypeError):
+        tables = Tables(*(tensors[f"{players}.{name}"] for name in Tables._fields))
+        stored = header["crc32"][str(players)]
+    except (KeyError, TypeError):
         raise BadInput(f"{path}: it has no tables for {players} players") from None
-    if checksum != _checksum(tables):
+    if stored != checksum(tables):
         raise BadInput(f"{path}: it is damaged: its tables do not match their checksum")
     for name, blank in blank_tables(players)._asdict().items():
         table = getattr(tables, name)
@@ -97,7 +80,3 @@ def read_tables(path: Path, players: int) -> Tables:
     if (tables.keeps <= 0).any() or (tables.throws <= 0).any():
         raise BadInput(f"{path}: {players}.keeps and {players}.throws must be above 0")
     return tables
-
-
-def _checksum(tables: Tables) -> int:
-    return zlib.crc32(b"".join(table.tobytes() for table in tables))

@@ -5,21 +5,21 @@ import functools
 import numpy as np
 from numpy.typing import NDArray
 
-from crib_agents import options
+from crib_agents.core import options
+from crib_agents.core.win_table import WinTable
 from crib_agents.features import discard, play
 from crib_agents.features.sparse import FIGURES, Floats, Ids, Sizes
 from crib_agents.features.writing import FeatureWriter
-from crib_agents.win_table import WinTable
 from crib_env import layout as at
-from crib_env.compiled import Kernel
+from crib_env.kernels.compiled import Kernel
 from crib_env.layout import Rows
 
 # Each phase has its own context. Then come, for each card, whether it is open, its obvious value less the
 # best card's, and its option's figures. In the discard a card stands for the best throw that includes it.
 _DISCARD_CONTEXT = play.CONTEXT_END
 _CARDS = _DISCARD_CONTEXT + discard.CONTEXT_END
-_PER_CARD = 2 + FIGURES
-DENSE_SIZE = _CARDS + 52 * _PER_CARD
+FEATURES_A_CARD = 2 + FIGURES
+DENSE_SIZE = _CARDS + 52 * FEATURES_A_CARD
 
 
 def dense_features(views: Rows) -> Floats:
@@ -67,7 +67,7 @@ def _spread(
         elif not playing or moves[i, 0] >> 2 != options.rank_held(view, source):
             continue
         for card in (moves[i, 0], moves[i, 1]):
-            start, gap = _CARDS + card * _PER_CARD, (obvious[i, source] - best) / 2
+            start, gap = _CARDS + card * FEATURES_A_CARD, (obvious[i, source] - best) / 2
             if card != at.NONE and sizes[i, source + 1] and (out[start] == 0 or gap > out[start + 1]):
                 out[start], out[start + 1] = 1, gap
                 for figure in range(FIGURES):

@@ -1,16 +1,16 @@
 """Features of each way to discard."""
 
-from crib_agents import options
-from crib_agents.averages import CRIB_SCALE, CribTotals
+from crib_agents.core import options
+from crib_agents.core.averages import CRIB_SCALE, CribTotals
+from crib_agents.core.win_table import Chances
 from crib_agents.features import standing
 from crib_agents.features.sparse import FIGURES, Floats, Ids, Sizes, Vocabulary, put
-from crib_agents.win_table import Chances
 from crib_env import layout as at
-from crib_env import rules
-from crib_env.compiled import row_function
-from crib_env.dealing import DECK, set_size
+from crib_env.engine import rules
+from crib_env.engine.dealing import DECK, set_size
+from crib_env.engine.scoring import RankPoints, hand_index, rank_pips, suit_points
+from crib_env.kernels.compiled import row_function
 from crib_env.layout import Row
-from crib_env.scoring import RankPoints, hand_index, rank_pips, suit_points
 
 _SCORES = 30
 _ids = Vocabulary(standing.END)

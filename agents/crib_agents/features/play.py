@@ -1,15 +1,15 @@
 """Features of each card that could be laid."""
 
-from crib_agents import options
+from crib_agents.core import options
+from crib_agents.core.win_table import Chances
 from crib_agents.features import standing
 from crib_agents.features.sparse import FIGURES, Floats, Ids, Sizes, Vocabulary, put
-from crib_agents.win_table import Chances
 from crib_env import layout as at
-from crib_env import rules
-from crib_env.compiled import row_function
-from crib_env.dealing import set_size, unseen_cards
+from crib_env.engine import rules
+from crib_env.engine.dealing import set_size, unseen_cards
+from crib_env.engine.scoring import RankPoints, hand_points, peg_points, push_rank, rank_pips
+from crib_env.kernels.compiled import row_function
 from crib_env.layout import Row
-from crib_env.scoring import RankPoints, hand_points, peg_points, push_rank, rank_pips
 
 _ids = Vocabulary(standing.END)
 _STAGE = _ids.block(4, at.MAX_PLAYS)  # places left of the dealer, cards laid

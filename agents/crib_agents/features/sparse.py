@@ -9,7 +9,7 @@ from typing import NamedTuple, TypeAlias
 import numpy as np
 from numpy.typing import NDArray
 
-from crib_env.compiled import row_function
+from crib_env.kernels.compiled import row_function
 
 VERSION = 1
 SLOTS = 48

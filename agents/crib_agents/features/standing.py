@@ -1,10 +1,10 @@
 """Features of the scores, shared by the discard and the play. They are the first ids after the figures."""
 
+from crib_agents.core.win_table import Chances, look_up, needs_of, order_of, pick, slopes
 from crib_agents.features.sparse import FIGURES, Floats, Ids, Vocabulary, put
-from crib_agents.win_table import Chances, look_up, needs_of, order_of, pick, slopes
 from crib_env import layout as at
-from crib_env import rules
-from crib_env.compiled import row_function
+from crib_env.engine import rules
+from crib_env.kernels.compiled import row_function
 from crib_env.layout import Row
 
 NEED_BUCKETS = 36

@@ -2,17 +2,17 @@
 
 import numpy as np
 
-from crib_agents import options
-from crib_agents.averages import CribTotals, crib_totals
+from crib_agents.core import options
+from crib_agents.core.averages import CribTotals, crib_totals
+from crib_agents.core.win_table import Chances
 from crib_agents.features.discard import write_discard_features
 from crib_agents.features.play import write_play_features
 from crib_agents.features.sparse import CLOSED, SLOTS, Features, Floats, Ids, Sizes
-from crib_agents.win_table import Chances
 from crib_env import layout as at
-from crib_env.compiled import Kernel, row_function
-from crib_env.devices import CPU, Device
+from crib_env.engine.scoring import RankPoints, rank_points
+from crib_env.kernels.compiled import Kernel, row_function
+from crib_env.kernels.devices import CPU, Device
 from crib_env.layout import Row, Rows
-from crib_env.scoring import RankPoints, rank_points
 
 
 class FeatureWriter:

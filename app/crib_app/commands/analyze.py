@@ -1,4 +1,3 @@
-import re
 import sys
 from typing import TYPE_CHECKING, Annotated
 
@@ -8,7 +7,7 @@ from crib_app.output import AsJson, console, print_json
 
 if TYPE_CHECKING:
     from crib_agents.analysis import MoveAnalysis
-    from crib_env.position import Position
+    from crib_env.formats.position import Position
 
 
 def analyze(
@@ -56,8 +55,8 @@ def analyze(
 
 def _from_file(path: str) -> "Position":
     from crib_env.errors import BadInput
-    from crib_env.files import MAX_FILE_BYTES, decode_text, parse_json, read_text
-    from crib_env.position import parse_position
+    from crib_env.formats.files import MAX_FILE_BYTES, decode_text, parse_json, read_text
+    from crib_env.formats.position import parse_position
 
     text = None if path == "-" else read_text(path)
     try:
@@ -72,27 +71,26 @@ def _from_file(path: str) -> "Position":
 def _from_cards(
     text: str, dealer: bool, scores: str | None, players: int, target: int
 ) -> tuple["Position", str | None]:
-    from crib_env.cards import cards_text, read_cards
-    from crib_env.checks import check_table
+    from crib_env.deck.cards import cards_text, read_cards
+    from crib_env.deck.suits import with_suits
+    from crib_env.engine.checks import check_table
+    from crib_env.engine.rules import cards_dealt
     from crib_env.errors import BadInput
-    from crib_env.position import parse_position
-    from crib_env.rules import cards_dealt, side_count
-    from crib_env.suits import with_suits
+    from crib_env.formats.position import parse_position
+    from crib_env.formats.scores import parse_scores
 
     check_table(players, target)
-    typed, sides = read_cards(text, cards_dealt(players)), side_count(players)
-    numbers = (
-        ["0"] * sides if scores is None else re.split(r"\s*(?:to|[-\u2010-\u2015,:/ ])\s*", scores.strip())
-    )
-    if len(numbers) != sides or not all(re.fullmatch("[0-9]{1,3}", number) for number in numbers):
-        example = "-".join(("47", "52", "38")[:sides])
-        raise BadInput(f"--scores takes {sides} numbers, yours first, such as {example}; got {scores!r:.40}")
+    typed = read_cards(text, cards_dealt(players))
+    try:
+        by_seat = parse_scores(scores or "", players)
+    except BadInput as error:
+        raise BadInput(f"--scores: {error}") from None
     position = {
         "players": players,
         "target": target,
         "seat": 0,
         "dealer": 0 if dealer else players - 1,
-        "scores": [int(numbers[seat % sides]) for seat in range(players)],
+        "scores": by_seat,
         "hand": cards_text(with_suits(typed)),
     }
     chosen = any(card.suit is None for card in typed)
@@ -100,15 +98,17 @@ def _from_cards(
 
 
 def _print(position: "Position", remark: str | None, moves: list["MoveAnalysis"]) -> None:
-    from crib_env import layout as at
-    from crib_env.cards import card_text, cards_text
-    from crib_env.rules import side_count, side_of
+    from crib_env.deck.cards import card_text, cards_text
+    from crib_env.engine.reading import View
+    from crib_env.engine.rules import side_count, side_of
     from crib_training.arena.report import print_table
 
     players, seat = position.players, position.seat
     scores = "-".join(str(position.scores[(seat + left) % players]) for left in range(side_count(players)))
     crib = "your" if side_of(players, seat) == side_of(players, position.dealer) else "their"
-    count = f", starter {position.starter}, count {position.to_view()[at.COUNT]}" if position.starter else ""
+    count = (
+        f", starter {position.starter}, count {View(position.to_view()).count}" if position.starter else ""
+    )
     print(f"Holding {' '.join(position.hand)} at {scores}, {crib} crib{count}.")
     if remark:
         print(remark)
@@ -133,7 +133,7 @@ def _print(position: "Position", remark: str | None, moves: list["MoveAnalysis"]
 
 
 def _card_cells(move: "MoveAnalysis") -> list[str]:
-    from crib_env.cards import RANK_NAMES
+    from crib_env.deck.cards import RANK_NAMES
 
     reply = "none" if move.likely_reply is None else RANK_NAMES[move.likely_reply]
     return [

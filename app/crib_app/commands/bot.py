@@ -17,8 +17,8 @@ def bot(
 
     Example: crib eval "cmd:crib bot greedy" expected
     """
+    from crib_agents.external.serving import serve
     from crib_agents.loading import load
-    from crib_agents.serving import serve
 
     replies = sys.stdout
     # Whatever an agent prints must not be taken for a reply.

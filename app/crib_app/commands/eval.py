@@ -30,7 +30,7 @@ def eval(
 
     Example: crib eval net expected greedy --games 20000
     """
-    from crib_env.rules import side_count
+    from crib_env.engine.rules import side_count
     from crib_training.arena import BASELINES, evaluate, print_results
     from crib_training.arena.evaluation import check_match, seated
 

@@ -33,7 +33,7 @@ def play(
     from crib_app.table.host import Host
     from crib_app.table.opponents import Opponents
     from crib_app.table.store import Store
-    from crib_env.checks import check_table
+    from crib_env.engine.checks import check_table
     from crib_env.errors import BadInput
 
     check_table(players, target)

@@ -20,9 +20,9 @@ def review(
     from crib_agents.review import review as review_game
     from crib_agents.search import MAX_ROLLOUTS
     from crib_app.terminal.review import print_review
-    from crib_env.checks import whole_number
-    from crib_env.record import read_record
-    from crib_env.replay import RecordedGame
+    from crib_env.engine.checks import whole_number
+    from crib_env.formats.record import read_record
+    from crib_env.formats.replay import RecordedGame
 
     effort = None if rollouts is None else whole_number("--rollouts", rollouts, 1, MAX_ROLLOUTS)
     played = RecordedGame(read_record(file))

@@ -17,10 +17,10 @@ def score(
 
     Example: crib score 5h 5d 5c js --starter 5s
     """
-    from crib_env.cards import card_text, cards_text, read_cards
-    from crib_env.counting import score_hand
+    from crib_env.deck.cards import card_text, cards_text, read_cards
+    from crib_env.deck.counting import score_hand
+    from crib_env.deck.suits import with_suits
     from crib_env.errors import BadInput
-    from crib_env.suits import with_suits
 
     typed = read_cards(" ".join(cards), 4)
     try:

@@ -24,9 +24,9 @@ def tables(
     """
     from crib_agents.expert.fitting import STEPS, fit_tables
     from crib_agents.expert.tables import FILE_NAME, read_header, write_tables
-    from crib_env.checks import PLAYER_COUNTS
+    from crib_env.engine.checks import PLAYER_COUNTS
     from crib_env.errors import BadInput
-    from crib_env.files import user_path
+    from crib_env.formats.files import user_path
 
     if not LEAST_EFFORT <= effort <= MOST_EFFORT:
         raise BadInput(f"--effort must be from {LEAST_EFFORT} to {MOST_EFFORT}, not {effort}")

@@ -27,7 +27,7 @@ def tournament(
 
     Example: crib tournament net expert guide expected greedy
     """
-    from crib_env.files import user_path
+    from crib_env.formats.files import user_path
     from crib_training import arena
     from crib_training.arena.plot import check_plot_path, save_plot
     from crib_training.arena.report import print_tournament

@@ -44,9 +44,9 @@ def train(
 
     Example: crib train quick --out runs/first --set seed=1
     """
-    from crib_agents.checkpoints import read_checkpoint
+    from crib_agents.network.checkpoints import read_checkpoint
     from crib_env.errors import BadInput
-    from crib_env.files import user_path
+    from crib_env.formats.files import user_path
     from crib_training.arena import BASELINES, evaluate, print_results
     from crib_training.run_folder import default_folder
     from crib_training.selfplay.config import load_config

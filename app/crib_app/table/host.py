@@ -8,13 +8,12 @@ from typing import Any
 
 from crib_app.table.opponents import Opponents, seat_name
 from crib_app.table.store import StaleMove, Store
-from crib_env import layout as at
-from crib_env.checks import check_table
+from crib_env.engine.checks import check_table
+from crib_env.engine.reading import Row, cards_of
 from crib_env.errors import BadInput, IllegalMove
-from crib_env.files import validated
-from crib_env.layout import Row
-from crib_env.record import VERSION, Record, hash_of_seed
-from crib_env.replay import RecordedGame, shuffle_fault
+from crib_env.formats.files import validated
+from crib_env.formats.record import VERSION, Record, hash_of_seed
+from crib_env.formats.replay import RecordedGame, shuffle_fault
 
 
 class Host:
@@ -63,7 +62,7 @@ class Host:
             move = self.opponents.agent(played.record.opponent).choose(
                 played.game.view(played.game.turn)[None]
             )
-            played.move([card for card in move[0].tolist() if card != at.NONE])
+            played.move(cards_of(move[0]))
         self.store.save(game_id, played)
         return played
 

@@ -14,9 +14,9 @@ import platformdirs
 
 from crib_app.table.telling import outcome
 from crib_env.errors import BadInput
-from crib_env.files import user_path
-from crib_env.record import parse_record
-from crib_env.replay import RecordedGame
+from crib_env.formats.files import user_path
+from crib_env.formats.record import parse_record
+from crib_env.formats.replay import RecordedGame
 
 VERSION = 1
 FILE_NAME = "games.sqlite"

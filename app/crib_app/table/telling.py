@@ -2,12 +2,12 @@
 
 from collections.abc import Callable, Iterable
 
-from crib_env import rules
-from crib_env.cards import RANKS, SUIT_SYMBOLS, SUITS
-from crib_env.counting import Count
-from crib_env.events import Event
-from crib_env.record import Record
-from crib_env.replay import RecordedGame
+from crib_env.deck.cards import RANKS, SUIT_SYMBOLS, SUITS
+from crib_env.deck.counting import Count
+from crib_env.engine import rules
+from crib_env.engine.events import Event
+from crib_env.formats.record import Record
+from crib_env.formats.replay import RecordedGame
 
 
 def card_label(card: int, symbols: bool = True) -> str:

@@ -8,12 +8,12 @@ from crib_app.table.host import Host, own_view
 from crib_app.table.store import StaleMove, StoreFailed
 from crib_app.table.telling import Teller
 from crib_app.terminal.screen import Screen
-from crib_env import reading, rules
-from crib_env.cards import RANK_NAMES, read_cards
-from crib_env.counting import pips
+from crib_env.deck.cards import RANK_NAMES, read_cards
+from crib_env.deck.counting import pips
+from crib_env.engine import reading, rules
+from crib_env.engine.events import Event
 from crib_env.errors import BadInput
-from crib_env.events import Event
-from crib_env.replay import RecordedGame
+from crib_env.formats.replay import RecordedGame
 
 HELP = "Type cards like 5h 10d ks, or just their ranks; or hint, board or quit."
 _BEAT = 0.5  # seconds between the others' moves

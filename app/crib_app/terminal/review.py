@@ -3,8 +3,8 @@
 from crib_agents.review import Review, grade_of
 from crib_app.table.telling import Teller
 from crib_app.terminal.screen import Screen
-from crib_env import layout as at
-from crib_env import reading
+from crib_env.engine import reading
+from crib_env.engine.reading import View
 
 _BAR = 30  # characters for certainty
 
@@ -54,7 +54,7 @@ def print_review(review: Review) -> None:
     rows = [
         [
             str(error.turn.deal + 1),
-            "discard" if error.turn.view[at.PHASE] == at.DISCARDING else f"count {error.turn.view[at.COUNT]}",
+            "discard" if (seen := View(error.turn.view)).discarding else f"count {seen.count}",
             screen.cards(reading.hand(error.turn.view, seat)),
             *(screen.cards(error.turn.cards), screen.cards(error.best.cards)),
             *(f"{error.cost:.1%}", grade_of(error.played, error.analysis)),

@@ -10,7 +10,7 @@ from crib_agents.analysis import Analysis
 from crib_agents.review import cost_of, grade_of
 from crib_app.output import console
 from crib_app.table.telling import Teller, card_label, pegs, rank_label, side_seats, skunk_lines
-from crib_env.replay import RecordedGame
+from crib_env.formats.replay import RecordedGame
 
 _TRACK = 60  # characters
 _RED_CARD = r"\b(10|[2-9AJQK])([♦♥]|[DH]\b)"

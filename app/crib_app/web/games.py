@@ -13,8 +13,8 @@ from crib_app.table.store import StaleMove
 from crib_app.web.position_form import PositionForm
 from crib_app.web.reviews import Reviews
 from crib_app.web.snapshots import Json, ranking, snapshot
-from crib_env.files import decode_text
-from crib_env.record import MAX_NAME, MAX_SPEC, Cards, parse_record
+from crib_env.formats.files import decode_text
+from crib_env.formats.record import MAX_NAME, MAX_SPEC, Cards, parse_record
 
 PAGE_SIZE = 20
 

@@ -5,12 +5,11 @@ from typing import Annotated
 
 from pydantic import BaseModel, Field
 
-from crib_env import layout as at
-from crib_env import reading, rules
-from crib_env.cards import card_text, cards_text, parse_cards
-from crib_env.errors import BadInput
-from crib_env.layout import Row
-from crib_env.position import parse_position
+from crib_env.deck.cards import card_text, cards_text, parse_cards
+from crib_env.engine import rules
+from crib_env.engine.reading import Row, View
+from crib_env.formats.position import parse_position
+from crib_env.formats.scores import parse_scores
 
 Text = Annotated[str, Field(max_length=400)]
 
@@ -27,15 +26,15 @@ class PositionForm(BaseModel, extra="forbid"):
 
     @classmethod
     def from_view(cls, view: Row) -> "PositionForm":
-        seat, players, starter = int(view[at.VIEWER]), int(view[at.PLAYERS]), reading.starter(view)
-        scores, plays = reading.scores(view), reading.plays(view)
+        seen = View(view)
+        seat, players, starter, scores, plays = seen.seat, seen.players, seen.starter, seen.scores, seen.plays
         return cls(
             players=players,
-            target=int(view[at.TARGET]),
-            dealer=(int(view[at.DEALER]) - seat) % players,
+            target=seen.target,
+            dealer=(seen.dealer - seat) % players,
             scores="-".join(map(str, (scores[seat:] + scores[:seat])[: rules.side_count(players)])),
-            hand=cards_text(sorted(reading.hand(view, seat) + [card for who, card in plays if who == seat])),
-            discards=cards_text(reading.discards(view, seat)),
+            hand=cards_text(sorted(seen.hand + [card for who, card in plays if who == seat])),
+            discards=cards_text(seen.discards),
             starter="" if starter is None else card_text(starter),
             plays=" ".join(
                 f"{(who - seat) % players}:" * (players > 2) + card_text(card) for who, card in plays
@@ -51,25 +50,13 @@ class PositionForm(BaseModel, extra="forbid"):
             "target": self.target,
             "seat": 0,
             "dealer": self.dealer,
-            "scores": self._scores(),
+            "scores": parse_scores(self.scores, self.players),
             "hand": [card_text(card) for card in hand if card not in gone],
             "discards": self.discards,
             "starter": self.starter.strip() or None,
             "plays": [(seat, card_text(card)) for seat, card in plays],
         }
         return parse_position(position).to_view()
-
-    def _scores(self) -> list[int]:
-        sides = rules.side_count(self.players)
-        scores = (
-            [int(score) for score in re.findall("[0-9]+", self.scores)]
-            if self.scores.strip()
-            else [0] * sides
-        )
-        if len(scores) != sides:
-            example = "-".join(["45", "38", "51"][:sides])
-            raise BadInput(f"give {sides} scores, yours first, like {example}")
-        return scores * (self.players // sides)
 
     def _plays(self, hand: list[int]) -> list[tuple[int, int]]:
         """A card with no seat is the person's if it is in their hand, or else the next other seat's."""

@@ -8,11 +8,11 @@ from fastapi import APIRouter
 from crib_agents.analysis import analyze
 from crib_app.web.position_form import PositionForm
 from crib_app.web.snapshots import counted, ranking, scene, texts
-from crib_env import layout as at
-from crib_env import reading
-from crib_env.cards import card_text, parse_card, parse_cards
-from crib_env.counting import score_hand
-from crib_env.game import Game
+from crib_env.deck.cards import card_text, parse_card, parse_cards
+from crib_env.deck.counting import score_hand
+from crib_env.engine import reading
+from crib_env.engine.game import Game
+from crib_env.engine.reading import KEPT
 
 KINDS = ("fifteen", "pair", "run", "flush", "nobs")
 _LEAST_WORTH_COUNTING = 4
@@ -29,7 +29,7 @@ def count(hand: str, starter: str, crib: bool = False) -> dict[str, Any]:
 def hand_to_count() -> dict[str, Any]:
     draw = secrets.SystemRandom()
     while True:
-        *hand, starter = draw.sample(range(52), at.KEPT + 1)
+        *hand, starter = draw.sample(range(52), KEPT + 1)
         crib = draw.random() < 0.25
         if score_hand(hand, starter, crib).total >= _LEAST_WORTH_COUNTING:
             return _counted_hand(sorted(hand), starter, crib)

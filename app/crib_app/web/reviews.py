@@ -11,7 +11,7 @@ from crib_app.table.telling import outcome
 from crib_app.web.position_form import PositionForm
 from crib_app.web.snapshots import ranking, scene
 from crib_env.errors import BadInput
-from crib_env.replay import RecordedGame
+from crib_env.formats.replay import RecordedGame
 
 
 class Reviews:

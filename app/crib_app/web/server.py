@@ -24,10 +24,10 @@ from crib_app.web import practice
 from crib_app.web.games import game_routes
 from crib_app.web.guard import Guard
 from crib_app.web.reviews import Reviews
-from crib_env import layout as at
-from crib_env.compiled import on_first_compile
+from crib_env.engine.game import Game
+from crib_env.engine.reading import View
 from crib_env.errors import BadInput
-from crib_env.game import Game
+from crib_env.kernels.compiled import on_first_compile
 
 DEFAULT_PORT = 8121
 _PORTS_TO_TRY = 20
@@ -102,7 +102,7 @@ def serve(app: FastAPI, listener: socket.socket) -> None:
 def _first_moves(host: Host, players: int) -> None:
     """Load and compile what a game needs, while the person is still choosing one."""
     game, agent = Game(players), host.opponents.agent(host.opponents.default)
-    while not game.state[at.LAID]:
+    while not View(game.view(0)).plays:
         game.play(int(agent.choose(game.view(game.turn)[None])[0, 0]))
     for position in (Game(players), game):
         analyze(position.view(position.turn), rollouts=32)

@@ -7,13 +7,12 @@ from crib_agents.analysis import Analysis
 from crib_agents.review import cost_of, grade_of
 from crib_app.table.opponents import level_name
 from crib_app.table.telling import Teller, outcome, pegs, rank_label, reasons, side_seats, skunk_lines
-from crib_env import layout as at
-from crib_env import reading, rules
-from crib_env.cards import card_text
-from crib_env.counting import Count
-from crib_env.events import Event
-from crib_env.layout import Row
-from crib_env.replay import RecordedGame
+from crib_env.deck.cards import card_text
+from crib_env.deck.counting import Count
+from crib_env.engine import reading, rules
+from crib_env.engine.events import Event
+from crib_env.engine.reading import KEPT, Row, View
+from crib_env.formats.replay import RecordedGame
 
 Json = dict[str, Any]
 
@@ -24,27 +23,25 @@ def texts(cards: Iterable[int]) -> list[str]:
 
 def scene(view: Row) -> Json:
     """A view, as the page draws it."""
-    seat, players, starter = int(view[at.VIEWER]), int(view[at.PLAYERS]), reading.starter(view)
-    in_deal = bool(view[at.PHASE] <= at.PLAYING)
-    to_move, hand = in_deal and int(view[at.TURN]) == seat, reading.hand(view, seat)
+    seen = View(view)
     return {
-        "players": players,
-        "target": int(view[at.TARGET]),
-        "seat": seat,
-        "dealer": int(view[at.DEALER]),
-        "own_crib": rules.side_of(players, seat) == rules.side_of(players, view[at.DEALER]),
-        "turn": int(view[at.TURN]) if in_deal else None,
-        "discarding": bool(view[at.PHASE] == at.DISCARDING),
-        "scores": reading.scores(view),
-        "hand": texts(hand),
-        "discards": texts(reading.discards(view, seat)),
-        "held": view[at.HELD : at.HELD + players].tolist(),
-        "starter": None if starter is None else card_text(starter),
-        "plays": [[who, card_text(card)] for who, card in reading.plays(view)],
-        "count": int(view[at.COUNT]),
-        "count_start": int(view[at.COUNT_START]),
-        "legal": texts(hand[: rules.legal_count(view)]) if to_move else [],
-        "cards_wanted": reading.cards_in_move(view) if to_move else 0,
+        "players": seen.players,
+        "target": seen.target,
+        "seat": seen.seat,
+        "dealer": seen.dealer,
+        "own_crib": rules.side_of(seen.players, seen.seat) == rules.side_of(seen.players, seen.dealer),
+        "turn": seen.turn,
+        "discarding": seen.discarding,
+        "scores": seen.scores,
+        "hand": texts(seen.hand),
+        "discards": texts(seen.discards),
+        "held": seen.held,
+        "starter": None if seen.starter is None else card_text(seen.starter),
+        "plays": [[who, card_text(card)] for who, card in seen.plays],
+        "count": seen.count,
+        "count_start": seen.count_start,
+        "legal": texts(seen.legal_cards),
+        "cards_wanted": reading.cards_in_move(view) if seen.legal_cards else 0,
     }
 
 
@@ -56,7 +53,7 @@ def snapshot(game_id: str, played: RecordedGame) -> Json:
         "id": game_id,
         "step": played.step,
         "deal": game.deal_number + 1,
-        "cards_to_throw": rules.cards_dealt(game.players) - at.KEPT,
+        "cards_to_throw": rules.cards_dealt(game.players) - KEPT,
         "names": record.names,
         "opponent": record.opponent,
         "level": level_name(record.opponent),

@@ -10,12 +10,12 @@ import numpy as np
 from numpy.typing import NDArray
 
 from crib_agents.agent import Agent
-from crib_agents.guarded import TIMEOUT, GuardedAgent
+from crib_agents.external.guarded import TIMEOUT, GuardedAgent
 from crib_agents.loading import load
-from crib_agents.net import ShippedNet
+from crib_agents.network.net import ShippedNet
 from crib_agents.search import SearchAgent
-from crib_env.checks import check_table, whole_number
-from crib_env.devices import CPU, Device, usable_cores
+from crib_env.engine.checks import check_table, whole_number
+from crib_env.kernels.devices import CPU, Device, usable_cores
 from crib_training.arena.luck import LuckMeter, without_luck
 from crib_training.arena.matches import Match, play_sets
 from crib_training.arena.results import Result, summarise, win_shares

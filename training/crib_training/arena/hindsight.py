@@ -10,13 +10,13 @@ import numpy as np
 from numpy.typing import NDArray
 
 from crib_agents.agent import Agent, Moves, no_moves
-from crib_agents.rollouts import make_moves, play_out, show_all
-from crib_agents.win_table import LEDGER_STEPS, Ledger, WinTable, write_ledgers
+from crib_agents.core.rollouts import make_moves, play_out, show_all
+from crib_agents.core.win_table import LEDGER_STEPS, Ledger, WinTable, write_ledgers
 from crib_env import layout as at
-from crib_env.devices import CPU
+from crib_env.engine.scoring import rank_points
+from crib_env.engine.views import mover_views
+from crib_env.kernels.devices import CPU
 from crib_env.layout import Rows
-from crib_env.scoring import rank_points
-from crib_env.views import mover_views
 from crib_training.arena import hindsight_kernels as kernels
 from crib_training.arena.luck_kernels import Numbers
 from crib_training.arena.referee import Notes

@@ -4,14 +4,22 @@ import numpy as np
 from numpy.typing import NDArray
 
 from crib_agents.agent import Moves
-from crib_agents.rollouts import make_move
-from crib_agents.win_table import Chances, Ledger, needs_of, order_of, pick, value_after_ledger, value_at_end
-from crib_env import dealing, rules
+from crib_agents.core.rollouts import make_move
+from crib_agents.core.win_table import (
+    Chances,
+    Ledger,
+    needs_of,
+    order_of,
+    pick,
+    value_after_ledger,
+    value_at_end,
+)
 from crib_env import layout as at
-from crib_env.chance import mix
-from crib_env.compiled import Kernel, row_function
+from crib_env.engine import dealing, rules
+from crib_env.engine.views import copy_row, write_view
+from crib_env.kernels.chance import mix
+from crib_env.kernels.compiled import Kernel, row_function
 from crib_env.layout import Row, Rows
-from crib_env.views import copy_row, write_view
 from crib_training.arena.luck_kernels import Numbers
 from crib_training.arena.referee import NOTED_PLAYS, Notes, note_cards, noted_crib
 

@@ -13,15 +13,15 @@ import numpy as np
 from numpy.typing import NDArray
 
 from crib_agents.agent import Agent
-from crib_agents.baselines import ExpectedAgent, GreedyAgent
-from crib_agents.guide import GuideAgent
-from crib_agents.net import NetAgent, ShippedNet
-from crib_agents.win_table import Ledger, WinTable
+from crib_agents.core.win_table import Ledger, WinTable
+from crib_agents.network.net import NetAgent, ShippedNet
+from crib_agents.simple.baselines import ExpectedAgent, GreedyAgent
+from crib_agents.simple.guide import GuideAgent
 from crib_env import layout as at
-from crib_env.chance import seed_key
-from crib_env.devices import CPU
+from crib_env.engine.scoring import rank_points
+from crib_env.kernels.chance import seed_key
+from crib_env.kernels.devices import CPU
 from crib_env.layout import Rows
-from crib_env.scoring import rank_points
 from crib_training.arena import luck_kernels
 from crib_training.arena.hindsight import Deals, Hindsight, mixed
 from crib_training.arena.luck_kernels import CARDS, CUT, Numbers

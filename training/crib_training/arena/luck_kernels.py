@@ -5,13 +5,13 @@ from typing import TypeAlias
 import numpy as np
 from numpy.typing import NDArray
 
-from crib_agents.win_table import LEDGER_STEPS, Chances, Ledger, order_of, pick, value_after_ledger
-from crib_env import dealing, rules
+from crib_agents.core.win_table import LEDGER_STEPS, Chances, Ledger, order_of, pick, value_after_ledger
 from crib_env import layout as at
-from crib_env.chance import below, mix
-from crib_env.compiled import Kernel, row_function
+from crib_env.engine import dealing, rules
+from crib_env.engine.scoring import RankPoints, hand_points
+from crib_env.kernels.chance import below, mix
+from crib_env.kernels.compiled import Kernel, row_function
 from crib_env.layout import Row, Rows
-from crib_env.scoring import RankPoints, hand_points
 from crib_training.arena.referee import NOTED_SCORES, Notes, noted_crib
 
 Needs: TypeAlias = tuple[int, int, int]

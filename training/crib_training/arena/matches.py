@@ -8,15 +8,15 @@ import numpy as np
 from numpy.typing import NDArray
 
 from crib_agents.agent import Agent
-from crib_agents.guarded import AgentFault
+from crib_agents.external.guarded import AgentFault
 from crib_env import layout as at
-from crib_env import rules
-from crib_env.chance import mix, seed_key
-from crib_env.devices import CPU, Device
+from crib_env.engine import rules
+from crib_env.engine.scoring import rank_points
+from crib_env.engine.views import mover_views
+from crib_env.formats.position import Position
+from crib_env.kernels.chance import mix, seed_key
+from crib_env.kernels.devices import CPU, Device
 from crib_env.layout import Rows
-from crib_env.position import Position
-from crib_env.scoring import rank_points
-from crib_env.views import mover_views
 from crib_training.arena import referee
 
 

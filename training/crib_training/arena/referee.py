@@ -8,13 +8,13 @@ from typing import TypeAlias
 import numpy as np
 from numpy.typing import NDArray
 
-from crib_env import dealing, rules
 from crib_env import layout as at
-from crib_env.chance import mix
-from crib_env.compiled import Kernel, row_function
+from crib_env.engine import dealing, rules
+from crib_env.engine.scoring import RankPoints
+from crib_env.engine.views import write_view
+from crib_env.kernels.chance import mix
+from crib_env.kernels.compiled import Kernel, row_function
 from crib_env.layout import Row, Rows
-from crib_env.scoring import RankPoints
-from crib_env.views import write_view
 
 # Whom a game waits for.
 AGENT, OPPONENT, NOBODY, ILLEGAL = range(4)
@@ -124,12 +124,11 @@ def _close_deal(state: Row, agent_side: int, note: NDArray[np.int8], tally: Tall
             return
     for side in range(rules.side_count(players)):
         _add(tally, state, agent_side, side, DEALS, 1)
-    _add(tally, state, agent_side, state[at.DEALER], PLAY, state[at.HEELS])
-    for play in range(state[at.LAID]):
-        _add(tally, state, agent_side, state[at.PLAYED_BY + play], PLAY, state[at.PEGGED + play])
-    for turn in range(state[at.SHOWN]):
-        entry = CRIB if turn == players else HAND
-        _add(tally, state, agent_side, rules.shown_by(state, turn), entry, state[at.SHOW_POINTS + turn])
+    laid = state[at.LAID]
+    for step in range(1 + laid + state[at.SHOWN]):
+        seat, points = rules.ledger_entry(state, step)
+        entry = PLAY if step <= laid else HAND if step <= laid + players else CRIB
+        _add(tally, state, agent_side, seat, entry, points)
 
 
 @row_function

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from crib_env import rules
+from crib_env.engine import rules
 from crib_training.arena import referee
 from crib_training.arena.intervals import Interval, equivalent_games, mean_interval, rate_interval
 from crib_training.arena.matches import Match

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from itertools import combinations
 from typing import Any
 
-from crib_agents.guarded import TIMEOUT
+from crib_agents.external.guarded import TIMEOUT
 from crib_env.errors import BadInput
 from crib_training.arena.evaluation import check_match, play_match, seated
 from crib_training.arena.intervals import Interval

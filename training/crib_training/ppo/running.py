@@ -8,11 +8,11 @@ from typing import Any
 
 import torch
 
-from crib_agents.checkpoints import Checkpoint, Header, read_checkpoint, write_checkpoint
 from crib_agents.features import sparse
-from crib_env.chance import mix, seed_key
+from crib_agents.network.checkpoints import Checkpoint, Header, read_checkpoint, write_checkpoint
 from crib_env.errors import BadInput
-from crib_env.files import validated
+from crib_env.formats.files import validated
+from crib_env.kernels.chance import mix, seed_key
 from crib_training.ppo.loop import Policy, Settings, learn
 from crib_training.run_folder import Curves, RunFolder, RunStopped
 from crib_training.selfplay.config import parse_settings

@@ -3,16 +3,14 @@
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from itertools import accumulate, pairwise
-from typing import Any, Protocol
+from typing import Protocol
 
 import torch
 
 from crib_agents.agent import Agent
-from crib_agents.net import NetAgent, ValueAgent
-from crib_agents.win_table import WinTable
-from crib_env.compiled import Kernel
-from crib_env.devices import Cpu
-from crib_training.selfplay.acting import Experience, Task, act
+from crib_agents.core.win_table import WinTable
+from crib_agents.network.net import NetAgent, ValueAgent
+from crib_training.selfplay.experience import Experience, Task, act
 
 
 class Actors(Protocol):
@@ -34,8 +32,8 @@ def spans(count: int, sizes: list[int]) -> list[tuple[int, int]]:
     return list(pairwise(sorted({count * part // total for part in accumulate(sizes, initial=0)})))
 
 
-class Cores(Cpu):
-    """Actors on threads; and a device that spreads a kernel's rows over them."""
+class Cores:
+    """Actors on threads."""
 
     def __init__(self, cores: int, opponent: Agent | None) -> None:
         self._opponent = opponent
@@ -52,9 +50,6 @@ class Cores(Cpu):
         results = list(self._pool.map(lambda task: act(agent, table, task, self._opponent), tasks))
         learning.result()
         return results
-
-    def run(self, kernel: Kernel, rows: int, *args: Any) -> None:
-        list(self._pool.map(lambda span: kernel.span(*span, args), spans(rows, self.task_sizes)))
 
     def close(self) -> None:
         self._pool.shutdown(cancel_futures=True)

@@ -15,15 +15,15 @@ from typing import Any
 from unittest.mock import patch
 
 from crib_agents.agent import Agent
-from crib_agents.checkpoints import Checkpoint
+from crib_agents.core.win_table import WinTable
 from crib_agents.loading import load
-from crib_agents.net import NetAgent, ValueAgent
-from crib_agents.win_table import WinTable
-from crib_env.cache import cache_root
-from crib_env.devices import Device
+from crib_agents.network.checkpoints import Checkpoint
+from crib_agents.network.net import NetAgent, ValueAgent
 from crib_env.errors import BadInput, MissingExtra
+from crib_env.kernels.cache import cache_root
+from crib_env.kernels.devices import Device
 from crib_training.run_folder import RunStopped
-from crib_training.selfplay.acting import Experience, Task, act, moved
+from crib_training.selfplay.experience import Experience, Task, act, moved
 
 _RETRIES = 20
 

@@ -1,16 +1,16 @@
 """A run's settings. configs/quick.toml explains each one."""
 
-import json
 import os
 from collections.abc import Iterable
 from typing import Annotated, Any, Literal, Self
 
+import tomli_w
 from pydantic import BaseModel, ConfigDict, Field, field_validator, model_validator
 
-from crib_agents.checkpoints import Objective, Widths
+from crib_agents.network.checkpoints import Objective, Widths
 from crib_env.errors import BadInput
-from crib_env.files import nearest, parse_toml, plain_keys, read_text, user_path, validated
-from crib_env.shipped import shipped_folder
+from crib_env.formats.files import nearest, parse_toml, plain_keys, read_text, user_path, validated
+from crib_env.formats.shipped import shipped_folder
 
 VERSION = 1
 MAX_DEALS_AT_ONCE = 1 << 20
@@ -94,7 +94,7 @@ class Config(BaseModel):
             raise BadInput(f"{source}: {error}") from None
 
     def as_toml(self) -> str:
-        return "".join(f"{key} = {json.dumps(value, ensure_ascii=False)}\n" for key, value in self)
+        return tomli_w.dumps(self.model_dump())
 
 
 def load_config(name: str | os.PathLike[str]) -> Config:

@@ -7,14 +7,14 @@ import torch
 from numpy.typing import NDArray
 from torch import Tensor
 
-from crib_agents.checkpoints import Checkpoint
+from crib_agents.core.win_table import WinTable
 from crib_agents.features.writing import FeatureWriter
-from crib_agents.win_table import WinTable
-from crib_env.chance import seed_key
-from crib_env.devices import Device
+from crib_agents.network.checkpoints import Checkpoint
+from crib_env.kernels.chance import seed_key
+from crib_env.kernels.devices import Device
 from crib_training.run_folder import RunStopped
-from crib_training.selfplay.acting import Experience, Lesson
 from crib_training.selfplay.config import Config
+from crib_training.selfplay.experience import Experience, Lesson
 from crib_training.selfplay.network import OptionScorer, ValueNetwork
 
 _MAX_GRADIENT = 2.0  # A rare swing from a lost game to a won one makes a huge target.

@@ -2,10 +2,10 @@
 
 from crib_agents.loading import load
 from crib_env import layout as at
-from crib_env.chance import mix, seed_key
+from crib_env.kernels.chance import mix, seed_key
 from crib_env.layout import Rows
 from crib_training.arena import evaluate
-from crib_training.selfplay.opponents import on_device
+from crib_training.selfplay.seating import on_device
 from crib_training.selfplay.trainer import Trainer
 
 _BASELINES = ("random", "greedy", "guide", "expected")  # `expert` would take longer than a short run.

@@ -1,4 +1,4 @@
-"""The value network in torch, for learning and for the GPU. `crib_agents.inference` is its CPU twin."""
+"""The value network in torch, for learning and for the GPU. `inference.py` is its CPU twin."""
 
 from itertools import pairwise
 from typing import Any
@@ -8,15 +8,16 @@ import torch
 from numpy.typing import NDArray
 from torch import Tensor, nn
 
-from crib_agents import options
-from crib_agents.checkpoints import Checkpoint
+from crib_agents.core import options
 from crib_agents.features.sparse import CLOSED, Floats, Ids, Sizes
+from crib_agents.features.versions import feature_set
 from crib_agents.features.writing import FeatureWriter
-from crib_agents.net import VOCABULARY, ValueAgent
-from crib_agents.vectors import LANES, add_rows
+from crib_agents.network.checkpoints import Checkpoint
+from crib_agents.network.net import ValueAgent
+from crib_agents.network.simd import LANES, add_rows
 from crib_env import layout as at
-from crib_env.compiled import row_function
-from crib_env.devices import CPU, Device
+from crib_env.kernels.compiled import row_function
+from crib_env.kernels.devices import CPU, Device
 from crib_env.layout import Rows
 
 
@@ -59,10 +60,11 @@ class OptionScorer(nn.Module):
 
 
 class ValueNetwork(nn.Module):
-    def __init__(self, shape: dict[str, list[int]], device: Device = CPU) -> None:
+    def __init__(self, shape: dict[str, list[int]], device: Device = CPU, features_version: int = 1) -> None:
         super().__init__()
-        self.discard = OptionScorer(VOCABULARY["discard"], shape["discard"])
-        self.play = OptionScorer(VOCABULARY["play"], shape["play"])
+        vocabulary = feature_set(features_version).vocabulary
+        self.discard = OptionScorer(vocabulary["discard"], shape["discard"])
+        self.play = OptionScorer(vocabulary["play"], shape["play"])
         self.to(getattr(device, "name", "cpu"))
 
     def load_checkpoint(self, checkpoint: Checkpoint) -> None:

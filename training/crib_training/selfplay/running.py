@@ -10,11 +10,11 @@ from typing import Any
 
 import numpy as np
 
-from crib_agents.checkpoints import Checkpoint, read_checkpoint, write_atomically, write_checkpoint
-from crib_agents.net import NetAgent, ShippedNet
-from crib_env.devices import Device
+from crib_agents.network.checkpoints import Checkpoint, read_checkpoint, write_checkpoint
+from crib_agents.network.net import NetAgent, ShippedNet
 from crib_env.errors import BadInput
-from crib_env.files import user_path
+from crib_env.formats.files import user_path, write_atomically
+from crib_env.kernels.devices import Device
 from crib_training.run_folder import Curves, RunFolder, RunStopped
 from crib_training.selfplay.config import Config, load_config
 from crib_training.selfplay.monitoring import points_by_phase, win_rates

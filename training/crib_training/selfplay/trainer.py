@@ -11,26 +11,27 @@ import numpy as np
 import torch
 from pydantic import BaseModel
 
-from crib_agents import options
 from crib_agents.agent import Agent
-from crib_agents.checkpoints import Checkpoint, Header
+from crib_agents.core import options
+from crib_agents.core.rollouts import opening_deals
+from crib_agents.core.win_table import WinTable
 from crib_agents.features import sparse
 from crib_agents.loading import load
-from crib_agents.net import NetAgent, ValueAgent
-from crib_agents.rollouts import opening_deals
-from crib_agents.win_table import WinTable
+from crib_agents.network.checkpoints import Checkpoint, Header
+from crib_agents.network.net import NetAgent, ValueAgent
 from crib_env import layout as at
-from crib_env.chance import mix, seed_key
-from crib_env.devices import CPU, Device, usable_cores
 from crib_env.errors import BadInput
-from crib_env.files import validated
-from crib_training.selfplay.acting import Experience, Lesson, Task, act, join_experience, moved
+from crib_env.formats.files import validated
+from crib_env.kernels.backends import Threads
+from crib_env.kernels.chance import mix, seed_key
+from crib_env.kernels.devices import CPU, Device, usable_cores
 from crib_training.selfplay.actors import Actors, Cores, OnDevice, spans
 from crib_training.selfplay.cluster import Cluster
 from crib_training.selfplay.config import Config
+from crib_training.selfplay.experience import Experience, Lesson, Task, act, join_experience, moved
 from crib_training.selfplay.learner import Learner
 from crib_training.selfplay.network import TorchAgent
-from crib_training.selfplay.opponents import on_device
+from crib_training.selfplay.seating import on_device
 
 _WARM_UP_STEPS = 32
 _FEWEST_DEALS_IN_TASK = 64
@@ -195,7 +196,7 @@ class Trainer:
         config = self.config
         key = mix(seed_key(config.seed, "win table"), self.progress.table_fits)
         deals = opening_deals(self.device, config.players, config.table_deals, key, self.agent().choose)
-        device = self._actors if isinstance(self._actors, Cores) else self.device
+        device = Threads(self.cores, least_rows=1) if isinstance(self._actors, Cores) else self.device
         self.learner.use_table(WinTable.fit(deals, config.objective == "skunk", device))
 
 

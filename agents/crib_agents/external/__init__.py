@@ -1,0 +1,1 @@
+"""Users' own players: Python objects, and programs that speak the bot protocol."""

@@ -1,0 +1,23 @@
+"""The sets of features, by the version that a checkpoint names. A released set never changes."""
+
+from typing import NamedTuple
+
+from crib_agents.features import discard, play
+from crib_env.errors import BadInput
+
+
+class FeatureSet(NamedTuple):
+    version: int
+    vocabulary: dict[str, int]  # how many ids each phase has, in the order of the phases
+
+
+_SETS = {1: FeatureSet(1, {"discard": discard.SIZE, "play": play.SIZE})}
+
+
+def feature_set(version: int, source: str = "the checkpoint") -> FeatureSet:
+    if version not in _SETS:
+        raise BadInput(
+            f"{source}: it uses features version {version}, and this release has up to {max(_SETS)}. "
+            "A newer checkpoint needs a newer cribbage-rl"
+        )
+    return _SETS[version]

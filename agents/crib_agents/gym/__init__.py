@@ -1,0 +1,1 @@
+"""The Gymnasium environments, which seat agents against a learner."""

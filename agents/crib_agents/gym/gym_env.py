@@ -1,0 +1,89 @@
+"""The Gymnasium environment: one learner, with agents in the other seats."""
+
+from typing import Any, TypeAlias
+
+import gymnasium
+import numpy as np
+from numpy.typing import NDArray
+
+from crib_agents.gym.pool import Pool
+from crib_env import layout as at
+from crib_env.engine.game import Game
+from crib_env.envs.episode import Episode
+from crib_env.envs.settings import RENDER_FPS, RENDER_MODES, observation_space, read_settings
+from crib_env.errors import BadInput
+
+Seen: TypeAlias = dict[str, Any]
+
+
+class CribbageEnv(gymnasium.Env[Seen, Any]):
+    """A step plays the learner's card, then the others' until the learner is to move again."""
+
+    metadata = {"render_modes": list(RENDER_MODES), "render_fps": RENDER_FPS}  # noqa: RUF012
+
+    def __init__(
+        self,
+        opponent: Any = "expected",
+        players: int = 2,
+        target: int = 121,
+        reward: str = "win",
+        episode: str = "game",
+        render_mode: str | None = None,
+        seat: int = 0,
+        partner: Any = None,
+    ) -> None:
+        self._episode = Episode(read_settings(players, target, reward, episode), render_mode)
+        self._others = Pool(opponent, partner, seat, players)
+        self.seat, self.render_mode = self._others.seat, render_mode
+        self.observation_space, self.action_space = observation_space(), gymnasium.spaces.Discrete(52)
+
+    def reset(
+        self, *, seed: int | None = None, options: dict[str, Any] | None = None
+    ) -> tuple[Seen, dict[str, Any]]:
+        seed = gymnasium_seed(seed)
+        self._episode.reset(seed, options)
+        super().reset(seed=seed)
+        self._drawn = self._others.draw(1, self.np_random)
+        self._play_others()  # Nobody scores before everyone has discarded.
+        return self._episode.observe(self.seat), self._info()
+
+    def step(self, action: Any) -> tuple[Seen, float, bool, bool, dict[str, Any]]:
+        episode = self._episode
+        if not episode.over and episode.game.turn != self.seat:
+            raise BadInput("an opponent failed to move, so this game cannot go on: call reset()")
+        reward = episode.play(action, forfeit=True)[self.seat] + self._play_others()
+        return episode.observe(self.seat), reward, episode.over, False, self._info()
+
+    def action_masks(self) -> NDArray[np.bool_]:
+        return self._episode.observe(self.seat)["action_mask"].astype(np.bool_)
+
+    def clone_game(self) -> Game:
+        """A copy of the game to search in. It holds the hidden cards until you `redeal` it."""
+        return self._episode.game.clone()
+
+    def render(self) -> Any:
+        """The learner's view, with the others' cards face down."""
+        return self._episode.render(self.seat)
+
+    def close(self) -> None:
+        self._others.close()
+
+    def _play_others(self) -> float:
+        episode, game, reward = self._episode, self._episode.game, 0.0
+        while not episode.over and game.turn != self.seat:
+            first, second = self._others.choose(game.view(game.turn)[None], self._drawn, self.np_random)[0]
+            for card in (first,) if second == at.NONE else (first, second):
+                reward += episode.play(int(card), forfeit=False, keep_events=True)[self.seat]
+        if self.render_mode == "human":
+            self.render()
+        return reward
+
+    def _info(self) -> dict[str, Any]:
+        return {"scores": self._episode.scores(), "opponent": int(self._drawn[0])}
+
+
+def gymnasium_seed(seed: Any) -> int | None:
+    """Gymnasium takes only Python ints from 0 up."""
+    if seed is not None and (not isinstance(seed, int | np.integer) or seed < 0):
+        raise BadInput(f"a seed is one whole number from 0 up, not {seed!r:.60}")
+    return None if seed is None else int(seed)

@@ -1,0 +1,1 @@
+"""Cards and their counting, in plain Python."""

@@ -1,0 +1,1 @@
+"""The rules: a state, its moves, and what each seat sees of it."""

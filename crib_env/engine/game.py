@@ -1,0 +1,95 @@
+"""One game, a card at a time, with checked moves and events."""
+
+import copy
+import itertools
+from typing import Self
+
+import numpy as np
+
+from crib_env import layout as at
+from crib_env.engine import dealing, reading, rules
+from crib_env.engine.checks import check_table, checked_card, whole_number
+from crib_env.engine.events import Event, events_between
+from crib_env.engine.scoring import rank_points
+from crib_env.engine.views import view_of
+from crib_env.errors import IllegalMove
+from crib_env.kernels.chance import mix, seed_key
+from crib_env.layout import Row
+
+
+class Game:
+    """The cards of deal n depend on the seed and n alone. After each show, call `next_deal`."""
+
+    def __init__(self, players: int = 2, target: int = 121, seed: int = 0, number: int = 0) -> None:
+        """A seed has many games, and `number` picks one."""
+        check_table(players, target)
+        self.players, self.target = int(players), int(target)
+        self.key = mix(seed_key(seed), whole_number("number", number, 0, 1 << 62))
+        self.deal_number = 0
+        self.state: Row = np.zeros(at.SIZE, np.int8)
+        dealing.start_game(self.state, self.players, self.target, self.key)
+
+    def __repr__(self) -> str:
+        """Only what every seat can see."""
+        stage = "over" if self.over else "shown" if self.deal_over else f"seat {self.turn} to move"
+        return (
+            f"<Game to {self.target}: scores {self.scores}, deal {self.deal_number + 1}, "
+            f"dealer {self.dealer}, count {self.state[at.COUNT]}, {stage}>"
+        )
+
+    @property
+    def turn(self) -> int:
+        return int(self.state[at.TURN])
+
+    @property
+    def dealer(self) -> int:
+        return int(self.state[at.DEALER])
+
+    @property
+    def scores(self) -> list[int]:
+        return reading.scores(self.state)
+
+    @property
+    def deal_over(self) -> bool:
+        return bool(self.state[at.PHASE] >= at.DEAL_OVER)
+
+    @property
+    def over(self) -> bool:
+        return bool(self.state[at.PHASE] == at.GAME_OVER)
+
+    def legal_cards(self) -> list[int]:
+        return reading.hand(self.state, self.turn)[: rules.legal_count(self.state)]
+
+    def view(self, seat: int) -> Row:
+        return view_of(self.state, whole_number("seat", seat, 0, self.players - 1))
+
+    def play(self, card: int) -> list[Event]:
+        """Discard or lay one card for the seat to move."""
+        before = self.state.copy()
+        rules.step(self.state, checked_card(self.state, card), rank_points())
+        return events_between(before, self.state)
+
+    def next_deal(self) -> None:
+        if self.state[at.PHASE] != at.DEAL_OVER:
+            raise IllegalMove("the game is over" if self.over else "this deal is not finished")
+        self.deal_number += 1
+        dealing.next_deal(self.state, self.key, self.deal_number)
+
+    def clone(self) -> Self:
+        twin = copy.copy(self)
+        twin.state = self.state.copy()
+        return twin
+
+    def redeal(self, seat: int, seed: int) -> Self:
+        """A clone in which all that `seat` has not seen, later deals too, is drawn afresh from its view."""
+        if self.deal_over:
+            raise IllegalMove("the deal is over, so there is nothing to redeal")
+        twin = self.clone()
+        twin.key = seed_key(seed, "redeal")
+        for attempt in itertools.count():
+            twin.state = self.view(seat)
+            dealing.deal_unseen(twin.state, mix(mix(twin.key, self.deal_number), attempt))
+            if rules.legal_count(twin.state):  # The seat to move did not say go, and everyone saw that too.
+                break
+        twin.state[at.HEELS : at.CARDS] = self.state[at.HEELS : at.CARDS]
+        return twin

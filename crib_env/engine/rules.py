@@ -1,0 +1,207 @@
+"""The rules of cribbage, as row functions over one state. They trust their input."""
+
+from crib_env import layout as at
+from crib_env.deck.cards import JACK
+from crib_env.engine.scoring import RankPoints, hand_points, peg_points, push_rank, rank_pips
+from crib_env.kernels.compiled import row_function
+from crib_env.layout import Row
+
+SKUNK_GAP = 31
+DOUBLE_SKUNK_GAP = 61
+
+
+@row_function
+def cards_dealt(players: int) -> int:
+    return 6 if players == 2 else 5
+
+
+@row_function
+def side_count(players: int) -> int:
+    return 3 if players == 3 else 2
+
+
+@row_function
+def side_of(players: int, seat: int) -> int:
+    return seat if players == 3 else seat & 1
+
+
+@row_function
+def seat_after(players: int, seat: int, places: int) -> int:
+    """The seat `places` to the left, for `places` from 0 to `players`."""
+    seat += places
+    return seat - players if seat >= players else seat
+
+
+@row_function
+def places_left(players: int, origin: int, seat: int) -> int:
+    """How far to the left of `origin` a seat is."""
+    return seat - origin if seat >= origin else seat - origin + players
+
+
+@row_function
+def hand_at(seat: int) -> int:
+    return at.HANDS + at.MAX_DEALT * seat
+
+
+@row_function
+def history_of(row: Row) -> int:
+    history = 0
+    for play in range(row[at.COUNT_START], row[at.LAID]):
+        history = push_rank(history, row[at.PLAYS + play] >> 2)
+    return history
+
+
+@row_function
+def legal_count(row: Row) -> int:
+    """How many cards the seat to move may choose from. They are the first in its hand, which is sorted."""
+    if row[at.PHASE] > at.PLAYING:
+        return 0
+    hand, room, legal = hand_at(row[at.TURN]), at.MAX_COUNT - row[at.COUNT], 0
+    for slot in range(row[at.HELD + row[at.TURN]]):
+        legal += rank_pips(row[hand + slot] >> 2) <= room
+    return legal
+
+
+@row_function
+def is_legal(row: Row, card: int) -> bool:
+    hand, found = hand_at(row[at.TURN]), False
+    for slot in range(legal_count(row)):
+        found |= row[hand + slot] == card
+    return found
+
+
+@row_function
+def step(row: Row, card: int, table: RankPoints) -> None:
+    """Make a legal move, and count the hands if it was the deal's last."""
+    move(row, card)
+    if row[at.PHASE] == at.SHOWING:
+        show(row, table)
+
+
+@row_function
+def move(row: Row, card: int) -> None:
+    """Discard or lay a legal card, stopping short of the show."""
+    seat = row[at.TURN]
+    hand, last = hand_at(seat), row[at.HELD + seat] - 1
+    for slot in range(hand, hand + last):
+        row[slot] = row[slot + (row[slot] >= card)]
+    row[hand + last] = card
+    row[at.HELD + seat] = last
+    if row[at.PHASE] == at.PLAYING:
+        _lay(row, seat, card)
+    elif last == at.KEPT:
+        _end_discard(row, seat)
+
+
+@row_function
+def show(row: Row, table: RankPoints) -> None:
+    players = row[at.PLAYERS]
+    row[at.PHASE] = at.DEAL_OVER
+    for turn in range(players + 1):
+        a, b, c, d = shown_cards(row, turn)
+        points = hand_points(table, a, b, c, d, row[at.STARTER], turn == players)
+        row[at.SHOW_POINTS + turn] = points
+        row[at.SHOWN] = turn + 1
+        if _peg(row, shown_by(row, turn), points):
+            return
+
+
+@row_function
+def shown_by(row: Row, turn: int) -> int:
+    """Who scores the show's count number `turn`. The last is the crib."""
+    return seat_after(row[at.PLAYERS], row[at.DEALER], min(turn + 1, row[at.PLAYERS]))
+
+
+@row_function
+def shown_cards(row: Row, turn: int) -> tuple[int, int, int, int]:
+    players = row[at.PLAYERS]
+    if turn < players:
+        hand = hand_at(shown_by(row, turn))
+        return row[hand], row[hand + 1], row[hand + 2], row[hand + 3]
+    first, seat = at.HANDS + at.KEPT, at.MAX_DEALT
+    if players == 2:
+        return row[first], row[first + 1], row[first + seat], row[first + seat + 1]
+    fourth = at.CRIB_EXTRA if players == 3 else first + 3 * seat
+    return row[first], row[first + seat], row[first + 2 * seat], row[fourth]
+
+
+@row_function
+def ledger_entry(row: Row, step: int) -> tuple[int, int]:
+    """Who scored at a step of the deal, and how much: his heels, then each card laid, then each count."""
+    laid = row[at.LAID]
+    if 0 < step <= laid:
+        return row[at.PLAYED_BY + step - 1], row[at.PEGGED + step - 1]
+    if laid < step <= laid + row[at.SHOWN]:
+        return shown_by(row, step - laid - 1), row[at.SHOW_POINTS + step - laid - 1]
+    return row[at.DEALER], row[at.HEELS] if step == 0 else 0
+
+
+@row_function
+def games_lost(score: int, target: int) -> int:
+    """What a loss on `score` is worth: 1, or 2 for a skunk, or 3 for a double skunk."""
+    gap = target - score
+    return 1 + (gap >= SKUNK_GAP) + ((gap >= DOUBLE_SKUNK_GAP) & (target > DOUBLE_SKUNK_GAP))
+
+
+@row_function
+def _peg(row: Row, seat: int, points: int) -> bool:
+    """Add points, and say whether they end the game."""
+    score: int = min(row[at.SCORES + seat] + points, row[at.TARGET])
+    row[at.SCORES + seat] = score
+    if row[at.PLAYERS] == 4:
+        row[at.SCORES + (seat ^ 2)] = score
+    if score < row[at.TARGET]:
+        return False
+    row[at.PHASE] = at.GAME_OVER
+    return True
+
+
+@row_function
+def _end_discard(row: Row, seat: int) -> None:
+    thrown = hand_at(seat) + at.KEPT
+    if row[at.PLAYERS] == 2 and row[thrown] > row[thrown + 1]:  # The order of a discard means nothing.
+        row[thrown], row[thrown + 1] = row[thrown + 1], row[thrown]
+    row[at.TURN] = seat_after(row[at.PLAYERS], seat, 1)
+    if seat == row[at.DEALER]:
+        row[at.PHASE] = at.PLAYING
+        if row[at.STARTER] >> 2 == JACK:
+            row[at.HEELS] = 2
+            _peg(row, seat, row[at.HEELS])
+
+
+@row_function
+def _lay(row: Row, seat: int, card: int) -> None:
+    play = row[at.LAID]
+    points = peg_points(history_of(row), row[at.COUNT], card >> 2)
+    row[at.PLAYS + play] = card
+    row[at.PLAYED_BY + play] = seat
+    row[at.PEGGED + play] = points
+    row[at.LAID] = play + 1
+    row[at.COUNT] += rank_pips(card >> 2)
+    if _peg(row, seat, points) or _pass_turn(row, seat):
+        return
+    if row[at.COUNT] < at.MAX_COUNT:
+        row[at.PEGGED + play] += 1
+        if _peg(row, seat, row[at.PEGGED + play] - points):
+            return
+    row[at.COUNT] = 0
+    row[at.COUNT_START] = play + 1
+    for other in range(at.MAX_SEATS):
+        row[at.SAID_GO + other] = 0
+    if not _pass_turn(row, seat):
+        row[at.PHASE] = at.SHOWING
+
+
+@row_function
+def _pass_turn(row: Row, seat: int) -> bool:
+    """Give the turn to the next seat that can play, if any can. Those skipped say go."""
+    room = at.MAX_COUNT - row[at.COUNT]
+    for places in range(1, row[at.PLAYERS] + 1):
+        other = seat_after(row[at.PLAYERS], seat, places)
+        if row[at.HELD + other]:
+            if rank_pips(row[hand_at(other)] >> 2) <= room:
+                row[at.TURN] = other
+                return True
+            row[at.SAID_GO + other] = 1
+            row[at.GO_ROOM + other] = max(row[at.GO_ROOM + other], room)
+    return False

@@ -1,0 +1,1 @@
+"""The PettingZoo and batch environments, and the parts that Gymnasium shares."""

@@ -1,0 +1,45 @@
+"""The arguments and the spaces that every environment shares."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from gymnasium import spaces
+
+from crib_env import observation
+from crib_env.engine.checks import check_table
+from crib_env.envs.rewards import REWARDS
+from crib_env.errors import BadInput
+
+EPISODES = ("game", "deal")
+RENDER_MODES = ("ansi", "human", "rgb_array")
+RENDER_FPS = 2
+
+
+@dataclass(frozen=True)
+class Settings:
+    players: int
+    target: int
+    reward: int  # an index into REWARDS
+    one_deal: bool
+
+
+def read_settings(players: int, target: int, reward: str, episode: str) -> Settings:
+    check_table(players, target)
+    check_choice("reward", reward, REWARDS)
+    check_choice("episode", episode, EPISODES)
+    if episode == "deal" and reward != "points":
+        raise BadInput(f"episode='deal' needs reward='points': one deal has no winner to pay {reward!r} to")
+    return Settings(int(players), int(target), REWARDS.index(reward), episode == "deal")
+
+
+def check_choice(name: str, value: Any, choices: tuple[str | None, ...]) -> None:
+    if not isinstance(value, str | None) or value not in choices:
+        raise BadInput(f"{name} must be one of {', '.join(map(repr, choices))}, not {value!r:.40}")
+
+
+def observation_space() -> spaces.Dict:
+    return spaces.Dict(
+        observation=spaces.Box(0, observation.upper_bounds(), dtype=np.int8),
+        action_mask=spaces.Box(0, 1, (52,), np.int8),
+    )

@@ -1,0 +1,178 @@
+"""The kernels that run many episodes. Each game has a state and a row of counters."""
+
+from typing import TypeAlias
+
+import numpy as np
+from numpy.typing import NDArray
+
+from crib_env import layout as at
+from crib_env.engine import dealing, rules
+from crib_env.engine.scoring import RankPoints
+from crib_env.engine.views import copy_row, write_view
+from crib_env.envs.rewards import Rewards, pay_forfeit, step_and_pay
+from crib_env.kernels.chance import below, mix
+from crib_env.kernels.compiled import Kernel, inlined, row_function
+from crib_env.layout import Row, Rows
+from crib_env.observation import Mask, Observation, write_mask, write_observation
+
+Ints: TypeAlias = NDArray[np.int64]
+Flags: TypeAlias = NDArray[np.bool_]
+
+# Counters. LEGAL is the set of cards in the last mask that `BatchEnv` gave, to check the next card by.
+GAME, DEAL, LEGAL, COUNTERS = range(4)
+# Table i of a batch plays the seed's games i, i + GAME_STRIDE, ..., whatever the size of the batch.
+GAME_STRIDE = 1 << 32
+
+
+@row_function
+def arrange(state: Row, setup: Row, game_key: int) -> None:
+    """Change a game's first deal to suit a row from `first_deal.read_options`."""
+    dealer = state[at.DEALER] if setup[at.DEALER] == at.NONE else setup[at.DEALER]
+    copy_row(setup, state)
+    if dealing.unseen_cards(setup) == dealing.DECK:
+        dealing.deal(state, dealer, mix(game_key, 0))
+    else:
+        state[at.DEALER], state[at.TURN] = dealer, rules.seat_after(state[at.PLAYERS], dealer, 1)
+        dealing.deal_unseen(state, mix(game_key, 0))
+
+
+@row_function
+def _restart(state: Row, counters: Ints, key: int) -> None:
+    counters[GAME] += GAME_STRIDE
+    counters[DEAL] = 0
+    dealing.start_game(state, state[at.PLAYERS], state[at.TARGET], mix(key, counters[GAME]))
+
+
+@inlined
+@row_function
+def _carry_on(state: Row, counters: Ints, key: int, one_deal: bool) -> bool:
+    """Deal again if that is due. True if the episode is over."""
+    if state[at.PHASE] == at.DEAL_OVER and not one_deal:
+        counters[DEAL] += 1
+        dealing.next_deal(state, mix(key, counters[GAME]), counters[DEAL])
+    return bool(state[at.PHASE] > at.PLAYING)
+
+
+@row_function
+def observe_seat(state: Row, seat: int, view: Row, observation: Observation, mask: Mask) -> None:
+    write_view(state, seat, view)
+    write_observation(view, observation)
+    write_mask(view, mask)
+
+
+@inlined
+@row_function
+def _observe_mover(state: Row, view: Row, observation: Observation, mask: Mask) -> int:
+    """`observe_seat` for the mover, which also finds the set of legal cards as it writes the mask."""
+    write_view(state, state[at.TURN], view)
+    write_observation(view, observation)
+    for card in range(52):
+        mask[card] = 0
+    hand, legal = rules.hand_at(state[at.TURN]), 0
+    for slot in range(rules.legal_count(state)):
+        mask[state[hand + slot]] = 1
+        legal |= 1 << state[hand + slot]
+    return legal
+
+
+@Kernel
+def restart_games(i: int, games: Ints, states: Rows, counters: Ints, key: int) -> None:
+    _restart(states[games[i]], counters[games[i]], key)
+
+
+@Kernel
+def arrange_games(i: int, states: Rows, counters: Ints, key: int, setup: Row) -> None:
+    arrange(states[i], setup, mix(key, counters[i, GAME]))
+
+
+@Kernel
+def observe_movers(
+    i: int, states: Rows, counters: Ints, views: Rows, observations: Observation, masks: Mask, seats: Ints
+) -> None:
+    counters[i, LEGAL] = _observe_mover(states[i], views[i], observations[i], masks[i])
+    seats[i] = states[i, at.TURN]
+
+
+@inlined
+@Kernel
+def find_illegal(i: int, counters: Ints, cards: Ints, found: Ints) -> None:
+    card = np.int64(cards[i])
+    if not (0 <= card < 52 and counters[i, LEGAL] >> card & 1) and found[0] == at.NONE:
+        found[0] = i
+
+
+@inlined
+@Kernel
+def pick_random_cards(i: int, counters: Ints, key: int, call: int, cards: Ints) -> None:
+    legal = counters[i, LEGAL]
+    skipped = below(mix(mix(key, call), i), dealing.set_size(legal))
+    for slot in range(at.MAX_DEALT - 1):
+        legal &= legal - (slot < skipped)
+    cards[i] = dealing.lowest_card(legal)
+
+
+@inlined
+@Kernel
+def step_games(
+    i: int,
+    states: Rows,
+    counters: Ints,
+    key: int,
+    kind: int,
+    one_deal: bool,
+    table: RankPoints,
+    cards: Ints,
+    views: Rows,
+    observations: Observation,
+    masks: Mask,
+    seats: Ints,
+    rewards: Rewards,
+    done: Flags,
+    scores: Ints,
+    deal_over: Flags,
+) -> None:
+    """A legal card in every game, restarting those that end."""
+    state = states[i]
+    for seat in range(state[at.PLAYERS]):
+        rewards[i, seat] = 0
+    step_and_pay(state, cards[i], kind, table, rewards[i])
+    for seat in range(state[at.PLAYERS]):
+        scores[i, seat] = state[at.SCORES + seat]
+    deal_over[i] = state[at.PHASE] > at.PLAYING
+    done[i] = _carry_on(state, counters[i], key, one_deal)
+    if done[i]:
+        _restart(state, counters[i], key)
+    counters[i, LEGAL] = _observe_mover(state, views[i], observations[i], masks[i])
+    seats[i] = state[at.TURN]
+
+
+@inlined
+@Kernel
+def play_or_forfeit(
+    i: int,
+    states: Rows,
+    counters: Ints,
+    key: int,
+    kind: int,
+    one_deal: bool,
+    table: RankPoints,
+    games: Ints,
+    cards: Ints,
+    rewards: Rewards,
+    done: Flags,
+    legal: Flags,
+) -> None:
+    """A card in each of some games, adding to their rewards. Those that end are left as they ended."""
+    game = games[i]
+    legal[i] = rules.is_legal(states[game], cards[i])
+    if legal[i]:
+        step_and_pay(states[game], cards[i], kind, table, rewards[game])
+        done[game] = _carry_on(states[game], counters[game], key, one_deal)
+    else:
+        pay_forfeit(states[game], kind, rewards[game])
+        done[game] = True
+
+
+@Kernel
+def write_seat_views(i: int, states: Rows, seat: int, views: Rows) -> None:
+    write_view(states[i], seat, views[i])

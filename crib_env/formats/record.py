@@ -1,0 +1,127 @@
+"""A game as a file: the cards dealt and every move. `replay.py` checks one against the rules."""
+
+import functools
+import hashlib
+import json
+import re
+from datetime import UTC, datetime
+from pathlib import Path
+from typing import Annotated, Any
+
+import pydantic
+from pydantic import AwareDatetime, BeforeValidator, Field, PlainSerializer, StrictBool
+
+from crib_env.deck.cards import card_text, parse_card, parse_cards
+from crib_env.engine.checks import check_table
+from crib_env.errors import BadInput
+from crib_env.formats.files import parse_json, plain_keys, read_text, validated
+from crib_env.formats.position import Number
+
+VERSION = 1
+MAX_BYTES = 256 * 1024
+MAX_DEALS = 200
+MAX_NAME = 40
+MAX_SPEC = 200
+
+_known_card = functools.lru_cache(256)(parse_card)
+
+
+def _card(value: Any) -> int:
+    return _known_card(value) if isinstance(value, str) else parse_card(value)
+
+
+def _card_list(value: Any) -> Any:
+    return list(map(card_text, parse_cards(value))) if isinstance(value, str) else value
+
+
+def _folded(value: Any) -> Any:
+    return value.strip().lower() if isinstance(value, str) else value
+
+
+def _one_line(value: Any) -> Any:
+    """Names reach terminals, where a control character would be a command."""
+    if not isinstance(value, str):
+        return value
+    if found := re.search("[\x00-\x08\x0e-\x1f\x7f-\x9f\ud800-\udfff]", value):
+        raise ValueError(f"it holds the control character {found[0]!a}")
+    return " ".join(value.split())
+
+
+Card = Annotated[int, BeforeValidator(_card), PlainSerializer(card_text)]
+Cards = Annotated[list[Card], Field(max_length=6), BeforeValidator(_card_list)]
+Name = Annotated[str, Field(min_length=1, max_length=MAX_NAME), BeforeValidator(_one_line)]
+Spec = Annotated[str, Field(max_length=MAX_SPEC), BeforeValidator(_one_line)]
+# Dates at the calendar's ends overflow when their time zone is changed.
+Started = Annotated[
+    AwareDatetime, Field(gt=datetime(1600, 1, 1, tzinfo=UTC), lt=datetime(9000, 1, 1, tzinfo=UTC))
+]
+Seed = Annotated[str, Field(pattern="^[0-9a-f]{32}$"), BeforeValidator(_folded)]
+SeedHash = Annotated[str, Field(pattern="^[0-9a-f]{64}$"), BeforeValidator(_folded)]
+
+
+class _Part(pydantic.BaseModel, extra="forbid"):
+    @pydantic.model_validator(mode="before")
+    @classmethod
+    def _fold_keys(cls, given: Any) -> Any:
+        return plain_keys(given)
+
+
+class Deal(_Part):
+    dealer: Number
+    hands: list[Cards] = Field(max_length=4)  # by seat, as dealt
+    starter: Card
+    crib: Card | None = None  # from the deck, with three players
+    discards: list[Cards] = Field(max_length=4)  # by seat
+    plays: list[tuple[Number, Card]] = Field(default=[], max_length=16)
+    scores: list[Number] | None = Field(default=None, max_length=4)  # by seat, after the last move
+
+
+class Record(_Part):
+    version: Number
+    players: Number
+    target: Number
+    names: list[Name] = Field(max_length=4)
+    seat: Number = 0  # whose record it is
+    opponent: Spec = ""  # a label, never loaded
+    started: Started | None = None
+    seed: Seed | None = None
+    seed_hash: SeedHash | None = None
+    rematch: StrictBool = False  # the seed was known from an earlier game
+    deals: list[Deal] = Field(max_length=MAX_DEALS)
+
+    @pydantic.model_validator(mode="after")
+    def _fits_the_table(self) -> "Record":
+        check_table(self.players, self.target)
+        if len(self.names) != self.players:
+            raise ValueError(f"there are {self.players} players but {len(self.names)} names")
+        if self.seat >= self.players:
+            raise ValueError(f"there is no seat {self.seat} with {self.players} players")
+        return self
+
+    def as_text(self) -> str:
+        """JSON with a line for each deal."""
+        head = self.model_dump(mode="json", exclude_none=True)
+        deals = ",\n".join(f"    {json.dumps(deal)}" for deal in head.pop("deals"))
+        lines = "".join(f"  {json.dumps(key)}: {json.dumps(value)},\n" for key, value in head.items())
+        return f'{{\n{lines}  "deals": [\n{deals}\n  ]\n}}\n'
+
+
+def hash_of_seed(seed: str) -> str:
+    return hashlib.sha256(seed.encode("ascii")).hexdigest()
+
+
+def read_record(path: Path) -> Record:
+    return parse_record(read_text(path, MAX_BYTES))
+
+
+def parse_record(text: str) -> Record:
+    """A well-formed record. Whether its moves were possible is not checked here."""
+    given = parse_json(text)
+    if not isinstance(given, dict):
+        raise BadInput("a record is a JSON object, as the table exports it")
+    version = plain_keys(given).get("version")
+    if version is None:
+        raise BadInput(f'this is not a game record: it has no "version": {VERSION}')
+    if version not in (VERSION, str(VERSION)):
+        raise BadInput(f"the record is of version {version!s:.20}, and this program reads version {VERSION}")
+    return validated(Record, given)

@@ -1,0 +1,1 @@
+"""Compiling row functions, keeping them on disk and running them on a device."""

@@ -1,0 +1,76 @@
+"""Compiled code on disk: a file for each function and signature. One that is damaged is compiled afresh."""
+
+import contextlib
+import functools
+import hashlib
+import os
+import pickle
+import sys
+import tempfile
+from pathlib import Path
+from typing import Any
+
+import llvmlite
+import numba
+import numpy as np
+import platformdirs
+from numba.core import compiler, serialize
+
+from crib_env.kernels.fingerprints import fingerprint
+
+_CHECKSUM_BYTES = 32
+
+
+@functools.cache
+def cache_root() -> Path | None:
+    """The first writable place for compiled code. With none, each process compiles afresh."""
+    for folder in (os.environ.get("NUMBA_CACHE_DIR"), platformdirs.user_cache_dir("cribbage-rl")):
+        if folder:
+            try:
+                Path(folder).mkdir(parents=True, exist_ok=True)
+                tempfile.TemporaryFile(dir=folder).close()
+            except OSError:
+                continue
+            return Path(folder)
+    return None
+
+
+class CodeCache:
+    """Stands in for a Numba dispatcher's own cache, and has its methods."""
+
+    def __init__(self, dispatcher: Any, root: Path) -> None:
+        self._dispatcher, self.cache_path = dispatcher, root / "compiled"
+
+    def load_overload(self, signature: Any, context: Any) -> Any:
+        context.refresh()
+        try:
+            stored = self._file(signature, context.codegen()).read_bytes()
+        except OSError:
+            return None
+        checksum, code = stored[:_CHECKSUM_BYTES], stored[_CHECKSUM_BYTES:]
+        if checksum != hashlib.sha256(code).digest():
+            return None
+        return compiler.CompileResult._rebuild(context, *pickle.loads(code))
+
+    def save_overload(self, signature: Any, result: Any) -> None:
+        if result.library.has_dynamic_globals:  # Its code holds addresses in this process.
+            return
+        file, code = self._file(signature, result.codegen), serialize.dumps(result._reduce())
+        partial = file.with_suffix(f".{os.getpid()}")
+        with contextlib.suppress(OSError):  # A full disk costs only the time to compile again.
+            try:
+                self.cache_path.mkdir(exist_ok=True)
+                partial.write_bytes(hashlib.sha256(code).digest() + code)
+                partial.replace(file)
+            finally:
+                partial.unlink(missing_ok=True)
+
+    def flush(self) -> None:
+        """Nothing to forget: changed code has another file."""
+
+    def _file(self, signature: Any, codegen: Any) -> Path:
+        function = self._dispatcher.py_func
+        made_by = sys.version, numba.__version__, llvmlite.__version__, np.__version__, codegen.magic_tuple()
+        options = sorted(self._dispatcher.targetoptions.items()), numba.config.BOUNDSCHECK, numba.config.OPT
+        key = repr((fingerprint(function), str(signature), made_by, options))
+        return self.cache_path / f"{function.__name__}-{hashlib.sha256(key.encode()).hexdigest()[:24]}.code"

@@ -1,0 +1,39 @@
+"""Random numbers as hashes of counters, so that no draw depends on the batch or on earlier moves."""
+
+import hashlib
+import operator
+
+import numpy as np
+
+from crib_env.errors import BadInput
+from crib_env.kernels.compiled import row_function
+
+
+def seed_key(seed: int, purpose: str = "deals") -> int:
+    """A key from a whole number of any size. Keys for different purposes are unrelated."""
+    try:
+        text = f"{purpose}:{operator.index(seed):x}"
+    except TypeError:
+        raise BadInput(f"a seed is a whole number, not {seed!r}") from None
+    return int.from_bytes(hashlib.sha256(text.encode()).digest()[:8], "little", signed=True)
+
+
+@row_function
+def mix(key: int, counter: int) -> int:
+    """A new key from a key and a counter, with the constants of Steele, Lea and Flood's SplitMix64."""
+    bits = np.uint64(key) + np.uint64(counter + 1) * np.uint64(0x9E3779B97F4A7C15)
+    bits = (bits ^ bits >> np.uint64(30)) * np.uint64(0xBF58476D1CE4E5B9)
+    bits = (bits ^ bits >> np.uint64(27)) * np.uint64(0x94D049BB133111EB)
+    return np.int64(bits ^ bits >> np.uint64(31))  # type: ignore[return-value]
+
+
+@row_function
+def below(key: int, bound: int) -> int:
+    """A whole number from 0 to `bound` - 1, for a bound under a million."""
+    return (key & 0x7FFFFFFFFFF) * bound >> 43
+
+
+@row_function
+def fraction(key: int) -> float:
+    """A number strictly between 0 and 1."""
+    return ((key & 0xFFFFFFFFFF) + 0.5) / 0x10000000000

@@ -1,0 +1,129 @@
+"""Row functions, and the kernels that run one over many rows on the CPU or the GPU.
+
+A row function allocates nothing and takes its tables as arguments, so that CUDA can compile it too.
+Nothing in one is bounds-checked: validate before the call.
+"""
+
+import functools
+import os
+import types
+from collections.abc import Callable
+from typing import Any, TypeVar, cast
+
+import numba
+from numba.core import event
+
+from crib_env.errors import BadInput, MissingExtra
+from crib_env.kernels.cache import CodeCache, cache_root
+
+Function = TypeVar("Function", bound=Callable[..., Any])
+Compiled = TypeVar("Compiled")
+
+_THREADS_PER_BLOCK = 128
+
+
+def row_function(function: Function) -> Function:
+    """Compile `function` on its first call, and keep the result on disk."""
+    return cast(Function, _compile(function, function))
+
+
+class Kernel:
+    """Decorates a row function `f(i, *args)`; `kernel(n, *args)` then runs it for each `i` below `n`."""
+
+    def __init__(self, function: Callable[..., None]) -> None:
+        self.name = f"{function.__module__}.{function.__name__}"
+        self.row = row_function(function)
+        self.span: Callable[..., None] = _compile(self._bound(_loop), function)
+
+    def __call__(self, rows: int, *args: Any) -> None:
+        self.span(0, rows, args)
+
+    def on_cuda(self, rows: int, *args: Any) -> None:
+        if rows:
+            self._cuda_kernel[-(-rows // _THREADS_PER_BLOCK), _THREADS_PER_BLOCK](rows, args)
+
+    def cuda_source(self) -> Callable[..., None]:
+        """The function `(rows, args)` that CUDA compiles."""
+        return self._bound(_launch, cuda=import_cuda(), numba=numba)
+
+    @functools.cached_property
+    def _cuda_kernel(self) -> Any:
+        return import_cuda().jit(self.cuda_source())
+
+    def _bound(self, template: Callable[..., None], **names: Any) -> Callable[..., None]:
+        # A closure would do, but each kernel needs a name of its own in the compiled code.
+        scope = {"__name__": __name__, "_row": self.row, **names}
+        function = types.FunctionType(template.__code__, scope)
+        function.__qualname__ = function.__name__ = self.name.replace(".", "_") + template.__name__
+        return function
+
+
+def inlined(compiled: Compiled) -> Compiled:
+    """Above `@row_function` or `@Kernel`, for the hottest: passing an array can cost more than the work."""
+    # With NUMBA_DISABLE_JIT it is a plain function, which has no options.
+    getattr(getattr(compiled, "row", compiled), "targetoptions", {})["forceinline"] = True
+    return compiled
+
+
+_row: Any = None  # These two are bound for each kernel by `Kernel._bound`.
+cuda: Any = None
+
+
+def _loop(start: int, stop: int, args: tuple[Any, ...]) -> None:
+    for i in range(start, stop):
+        _row(i, *args)
+
+
+def _launch(rows: int, args: tuple[Any, ...]) -> None:
+    i = numba.int64(cuda.grid(1))
+    if i < rows:
+        _row(i, *args)
+
+
+def import_cuda() -> Any:
+    try:
+        __import__("numba_cuda")
+    except ImportError:
+        raise MissingExtra("the GPU", "cuda") from None
+    return __import__("numba.cuda").cuda
+
+
+def require_gpu() -> Any:
+    """`numba.cuda`, or an error that says what is missing."""
+    module = import_cuda()
+    if not module.is_available():
+        raise BadInput("the device 'cuda' was asked for, but this machine has no CUDA GPU: use 'cpu'")
+    return module
+
+
+def on_first_compile(announce: Callable[[], None]) -> None:
+    """Call `announce` once, when a function is not in the cache and has to be compiled."""
+    pending = [announce]
+
+    class Listener(event.Listener):  # type: ignore[misc]
+        def on_start(self, _: object) -> None:
+            while pending:
+                pending.pop()()
+
+        def on_end(self, _: object) -> None:
+            pass
+
+    event.register("numba:compile", Listener())
+
+
+def _compile(function: Callable[..., Any], source: Callable[..., Any]) -> Any:
+    # Without reference counts (_nrt), passing a row costs nothing and threads share tables freely.
+    dispatcher = numba.njit(nogil=True, error_model="numpy", no_cfunc_wrapper=True, _nrt=False)(function)
+    if numba.config.DISABLE_JIT:
+        return dispatcher
+    # Numba would compile a callee again for each literal and each width of int that it is called with.
+    resolve = dispatcher.get_call_template
+    dispatcher.get_call_template = lambda args, kws: resolve(tuple(map(_widened, args)), kws)
+    # Code typed at a prompt or in a notebook is redefined under one name, so it is not kept.
+    if (root := cache_root()) and os.path.isfile(source.__code__.co_filename):  # noqa: PTH113 (Path can raise)
+        dispatcher._cache = CodeCache(dispatcher, root)
+    return dispatcher
+
+
+def _widened(kind: Any) -> Any:
+    return numba.int64 if isinstance(kind, numba.types.Integer) else numba.types.unliteral(kind)

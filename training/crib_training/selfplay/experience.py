@@ -1,0 +1,241 @@
+"""The actor: play deals, try the other moves on the same cards, and report what each was worth."""
+
+import itertools
+import math
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from crib_agents.agent import Agent, Moves
+from crib_agents.core import options
+from crib_agents.core.rollouts import Indices, make_move, outcome, play_out, show_all
+from crib_agents.core.win_table import Chances, WinTable, point_scale
+from crib_agents.features.sparse import Floats
+from crib_agents.network.net import ValueAgent
+from crib_env import layout as at
+from crib_env.engine import rules
+from crib_env.engine.dealing import next_deal, start_game
+from crib_env.engine.scoring import RankPoints, rank_points
+from crib_env.engine.views import copy_row, write_mover_views
+from crib_env.kernels.chance import fraction, mix
+from crib_env.kernels.compiled import Kernel
+from crib_env.kernels.devices import Array, Device
+from crib_env.layout import Rows
+
+# The discards tried beside the one made are drawn with this much Gumbel noise, in points.
+_DISCARD_SPREAD = 0.7
+_SHORT_START = 90  # each side's score at the start of a short game
+
+
+class Lesson(NamedTuple):
+    """Decisions of one phase, and what their options turned out to be worth."""
+
+    views: Array  # (n, layout.SIZE)
+    tried: Array  # (n, options), bool
+    targets: Array  # (n, options), in points; only differences between those tried mean anything
+
+
+class Experience(NamedTuple):
+    discards: Lesson
+    plays: Lesson
+    finished: Array  # (deals, layout.SIZE): the deals as they ended, which the next ones follow
+
+
+@dataclass(frozen=True)
+class Task:
+    """One actor's share of an iteration. Its result depends on this and the weights alone."""
+
+    previous: Array  # (deals, layout.SIZE): each game's last deal, or zeros to start one
+    key: int
+    players: int
+    noise: float
+    play_margin: float
+    discards_tried: int
+    discard_share: float
+    short_games: float
+
+
+def act(learner: ValueAgent, table: WinTable, task: Task, opponent: Agent | None = None) -> Experience:
+    """Self-play; or, with an opponent, seat 0's side plays against it and only that side learns."""
+    device = learner.device
+    points, chances = device.put(rank_points()), device.put(table.values)
+    dealt = device.zeros((len(task.previous), at.SIZE), np.int8)
+    games = task.players, float(task.short_games), mix(task.key, 0)
+    device.run(_deal_next, len(dealt), task.previous, *games, dealt)
+
+    played, seats = dealt + 0, _Seats(learner, opponent, task)
+    steps: list[tuple[Indices, Rows, Moves, Floats]] = []
+    play_out(
+        device,
+        played,
+        seats.choose,
+        lambda deals, moves: steps.append((deals, played[deals], moves, seats.values)),
+    )
+    deals, states, moves, values = (device.join(list(column)) for column in zip(*steps, strict=True))
+
+    discarding = states[:, at.PHASE] == at.DISCARDING
+    studied = seats.learning(states) & (~discarding | (deals < math.ceil(task.discard_share * len(dealt))))
+    views, scratch = device.zeros(states.shape, np.int8), device.zeros(moves.shape, np.int8)
+    device.run(write_mover_views, len(states), states, views)
+    tried, breadth = device.zeros(values.shape, np.bool_), (float(task.play_margin), task.discards_tried)
+    device.run(_pick_trials, len(views), views, moves, values, *breadth, mix(task.key, 1), scratch, tried)
+    studied &= tried.sum(1) > 1
+    tried &= studied[:, None]
+
+    trials = device.where(tried)
+    branches, scratch = (
+        device.zeros((len(trials[0]), at.SIZE), np.int8),
+        device.zeros((len(trials[0]), 2), np.int8),
+    )
+    device.run(_branch, len(branches), *trials, deals, states, moves, played, scratch, branches)
+    play_out(device, branches, seats.choose)
+    targets = device.zeros(values.shape, np.float32)
+    tables = points, chances, int(table.skunks)
+    device.run(_judge, len(branches), *trials, deals, states, dealt, branches, *tables, targets)
+
+    device.run(show_all, len(played), played, points)
+    thrown, playing, width = studied & discarding, studied & ~discarding, options.PLAY_OPTIONS
+    return Experience(
+        Lesson(views[thrown], tried[thrown], targets[thrown]),
+        Lesson(views[playing], tried[:, :width][playing], targets[:, :width][playing]),
+        played,
+    )
+
+
+def join_experience(device: Device, parts: list[Experience]) -> Experience:
+    def join_lessons(lessons: list[Lesson]) -> Lesson:
+        return Lesson(*(device.join(list(column)) for column in zip(*lessons, strict=True)))
+
+    return Experience(
+        join_lessons([part.discards for part in parts]),
+        join_lessons([part.plays for part in parts]),
+        device.join([part.finished for part in parts]),
+    )
+
+
+def moved(experience: Experience, move: Callable[[Array], Array]) -> Experience:
+    """With `move` applied to every array."""
+    discards, plays, finished = experience
+    return Experience(Lesson(*map(move, discards)), Lesson(*map(move, plays)), move(finished))
+
+
+class _Seats:
+    """Asks the learner, with noise, or the opponent. `values` are the learner's for the latest views."""
+
+    def __init__(self, learner: ValueAgent, opponent: Agent | None, task: Task) -> None:
+        self._learner, self._opponent, self._task = learner, opponent and opponent.seeded(task.key), task
+        self._calls = itertools.count(2)
+
+    def learning(self, rows: Array) -> Array:
+        """Where it is the learner's turn."""
+        return rows[:, at.TURN] % (rules.side_count(self._task.players) if self._opponent else 1) == 0
+
+    def choose(self, views: Rows) -> Moves:
+        learner, device = self._learner, self._learner.device
+        noise = self._task.noise, mix(self._task.key, next(self._calls))
+        if not self._opponent:
+            self.values: Floats = learner.values(views)
+            return learner.best_moves(views, self.values, *noise)
+        ours = self.learning(views)
+        self.values = device.zeros((len(views), options.MAX_OPTIONS), np.float32)
+        self.values[ours] = learner.values(views[ours])
+        moves = learner.best_moves(views, self.values, *noise)
+        if not ours.all():
+            moves[~ours] = self._opponent.choose(views[~ours])
+        return moves
+
+
+@Kernel
+def _deal_next(i: int, previous: Rows, players: int, short_games: float, key: int, dealt: Rows) -> None:
+    """Scores carry over, so that they come up as often as in real games."""
+    if previous[i, at.PHASE] == at.DEAL_OVER:
+        copy_row(previous[i], dealt[i])
+        next_deal(dealt[i], key, i)
+    else:
+        start_game(dealt[i], players, 121, mix(key, i))
+        if fraction(mix(key, -1 - i)) < short_games:
+            for seat in range(players):
+                dealt[i, at.SCORES + seat] = _SHORT_START
+
+
+@Kernel
+def _pick_trials(
+    i: int,
+    views: Rows,
+    made: Moves,
+    values: Floats,
+    margin: float,
+    discards: int,
+    key: int,
+    scratch: Moves,
+    tried: NDArray[np.bool_],
+) -> None:
+    """The move made and its likely rivals. Only the view decides which, so the targets are unbiased."""
+    view, count, top = views[i], options.option_count(views[i]), values[i, 0]
+    for option in range(count):
+        options.write_move(view, option, scratch[i])
+        tried[i, option] = scratch[i, 0] == made[i, 0] and scratch[i, 1] == made[i, 1]
+        top = max(top, values[i, option])
+    if view[at.PHASE] == at.PLAYING:
+        for option in range(count if options.pegging_out(view) == at.NONE else 0):
+            if (top - values[i, option]) ** 2 * fraction(mix(mix(key, i), option)) <= margin**2:
+                tried[i, option] = options.can_lay(view, option)
+        return
+    for option in range(count):
+        values[i, option] -= _DISCARD_SPREAD * math.log(-math.log(fraction(mix(mix(key, i), option))))
+    for _ in range(min(discards, count) - 1):
+        best = at.NONE
+        for option in range(count):
+            if not tried[i, option] and (best == at.NONE or values[i, option] > values[i, best]):
+                best = option
+        tried[i, best] = True
+
+
+@Kernel
+def _branch(
+    i: int,
+    decisions: Indices,
+    choices: Indices,
+    deals: Indices,
+    states: Rows,
+    made: Moves,
+    played: Rows,
+    scratch: Moves,
+    branches: Rows,
+) -> None:
+    decision, branch, move = decisions[i], branches[i], scratch[i]
+    as_played = played[deals[decision]]
+    options.write_move(states[decision], choices[i], move)
+    if move[0] == made[decision, 0] and move[1] == made[decision, 1]:
+        copy_row(as_played, branch)
+        return
+    copy_row(states[decision], branch)
+    make_move(branch, move)
+    while branch[at.PHASE] == at.DISCARDING:  # The others cannot see this discard, so theirs stand.
+        rules.move(branch, as_played[rules.hand_at(branch[at.TURN]) + branch[at.HELD + branch[at.TURN]] - 1])
+
+
+@Kernel
+def _judge(
+    i: int,
+    decisions: Indices,
+    choices: Indices,
+    deals: Indices,
+    states: Rows,
+    dealt: Rows,
+    branches: Rows,
+    points: RankPoints,
+    table: Chances,
+    skunks: int,
+    targets: Floats,
+) -> None:
+    """Divide by what a point is worth, so that early deals teach as much as the last."""
+    state = states[decisions[i]]
+    value, lead = outcome(
+        branches[i], state[at.TURN], state[at.PHASE] == at.DISCARDING, points, table, skunks
+    )
+    worth, per_point = point_scale(table, dealt[deals[decisions[i]]], state[at.TURN])
+    targets[decisions[i], choices[i]] = (value + per_point * lead) / worth
