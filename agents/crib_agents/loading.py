@@ -1,6 +1,8 @@
 """From a spec, such as `expected` or a checkpoint's path, to an agent. Each kind is imported on demand."""
 
 import importlib
+import math
+import numbers
 import os
 import re
 from pathlib import Path
@@ -27,13 +29,16 @@ NAMES = tuple(_BUILT_IN)
 _PYTHON_NAME = re.compile(r"(?:\w[\w.-]*|.+\.py)\s*:\s*[^\W\d][\w.]*")
 
 
-def load(spec: Any, seed: int = 0, timeout: float = TIMEOUT) -> Agent:
+def load(spec: Any, seed: int = 0, timeout: float = TIMEOUT, temperature: float = 0.0) -> Agent:
     """The agent that `spec` names.
 
     A spec is one of `NAMES`, `best:ROLLOUTS`, a checkpoint, a run's folder, `package.module:name` or
     `cmd:COMMAND`. From Python it may also be an agent itself, or a function of (observation, action_mask).
     `seed` seeds an agent that moves at random. A user's agent has `timeout` seconds for each reply.
+    With a `temperature` above 0, a value network mixes its moves, by a softmax of that many points.
     """
+    if temperature != 0:
+        return _softened(load(spec, seed, timeout), temperature).seeded(seed)
     if isinstance(spec, Agent):
         return spec
     if isinstance(spec, os.PathLike):
@@ -46,6 +51,16 @@ def load(spec: Any, seed: int = 0, timeout: float = TIMEOUT) -> Agent:
         return PythonAgent(spec, timeout=timeout)
     agent.name = name.lower() if name.lower() in NAMES else name
     return agent
+
+
+def _softened(agent: Agent, temperature: float) -> Agent:
+    from crib_agents.network.net import SoftAgent, ValueAgent
+
+    if not isinstance(temperature, numbers.Real) or not 0 < temperature < math.inf:
+        raise BadInput(f"a temperature is a number of points, 0 or more, not {temperature!r:.40}")
+    if not isinstance(agent, ValueAgent):
+        raise BadInput(f"only a value network has a temperature, and {agent.name} is not one")
+    return SoftAgent(agent, temperature)
 
 
 def _from_text(spec: str, timeout: float) -> Agent:

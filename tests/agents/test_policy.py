@@ -7,7 +7,7 @@ import pytest
 
 from crib_agents import MixingAgent, load
 from crib_agents.core.odds import option_moves
-from crib_env import Game, View
+from crib_env import BadInput, Game, View
 from crib_env.observation import observe
 from engine.playing import positions
 
@@ -55,3 +55,19 @@ def test_a_seed_repeats_the_draws():
     views = np.repeat(Game().view(Game().turn)[None], 50, axis=0)
     first, again, other = (TwoThrows().seeded(seed).choose(views) for seed in (1, 1, 2))
     assert np.array_equal(first, again) and not np.array_equal(first, other)
+
+
+def test_a_temperature_mixes_a_networks_moves_by_its_action_values():
+    game, net, soft = Game(seed=2), load("net"), load("net", temperature=0.5)
+    values = net.action_values(*seen(game))
+    first, second = net.choose(game.view(game.turn)[None])[0]
+    assert values[first] == values[second] == np.nanmax(values)
+    while View(game.view(0)).discarding:
+        game.play(net.act(*seen(game)))
+    values, policy = net.action_values(*seen(game)), soft.policy(*seen(game))
+    assert np.flatnonzero(~np.isnan(values)).tolist() == game.legal_cards()
+    a, b = np.flatnonzero(policy)[:2]
+    assert np.log(policy[a] / policy[b]) == pytest.approx((values[a] - values[b]) / 0.5, abs=1e-5)
+    for name, temperature in (("greedy", 1), ("net", -1), ("net", "hot")):
+        with pytest.raises(BadInput, match="temperature"):
+            load(name, temperature=temperature)

@@ -124,5 +124,10 @@ def test_odd_spaces_stay_inside_strings():
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "cp1252"])
 def test_short_files_and_accents_read_as_saved(encoding):
     names = ["Zoë", "José “Pépé”", "Åsa\xa0Ö", "Renée £", "Müller", "a"]
-    for text in ["seed = 1", "deals=10\n", "seed\xa0= 12\n", *(f'init = "{name}"\n' for name in names)]:
+    for text in [
+        "seed = 1",
+        "deals=10\n",
+        "seed\xa0= 12\ndeals = 50000\n\n",
+        *(f'init = "{name}"\n' for name in names),
+    ]:
         assert decode_text(text.encode(encoding)) == text

@@ -6,11 +6,13 @@ from abc import abstractmethod
 from itertools import pairwise
 
 import numpy as np
+from numpy.typing import ArrayLike, NDArray
 
-from crib_agents.agent import Agent, Moves, no_moves
+from crib_agents.agent import Agent, MixingAgent, Moves, views_to_move
 from crib_agents.core import options
+from crib_agents.core.odds import Odds, odds_of_moves, option_moves
 from crib_agents.core.win_table import WinTable, table_shape
-from crib_agents.features.sparse import Floats
+from crib_agents.features.sparse import CLOSED, Floats
 from crib_agents.features.versions import feature_set
 from crib_agents.features.writing import FeatureWriter, blank_features
 from crib_agents.network.checkpoints import Checkpoint, Objective, read_checkpoint
@@ -19,9 +21,10 @@ from crib_env import layout as at
 from crib_env.errors import BadInput
 from crib_env.formats.shipped import shipped_folder
 from crib_env.kernels.chance import fraction, mix
-from crib_env.kernels.compiled import Kernel
+from crib_env.kernels.compiled import Kernel, row_function
 from crib_env.kernels.devices import CPU, Device
 from crib_env.layout import Rows
+from crib_env.observation import observe
 
 PHASES = ("discard", "play")
 _SHIPPED_NAMES = {"win": "net", "skunk": "net-skunk"}
@@ -38,6 +41,12 @@ class ValueAgent(Agent):
 
     def choose(self, views: Rows) -> Moves:
         return self.best_moves(views, self.values(views))
+
+    def action_values(self, observation: ArrayLike, action_mask: ArrayLike) -> Floats:
+        """Each card's worth in points, or NaN if illegal. A first discard is worth its best completion."""
+        views = views_to_move(observation, action_mask)
+        by_card = card_values(views, self.values(views))
+        return by_card[0] if np.ndim(observation) == 1 else by_card
 
     def best_moves(self, views: Rows, values: Floats, noise: float = 0.0, key: int = 0) -> Moves:
         """With `noise`, each value gains Gumbel noise of that many points."""
@@ -76,7 +85,7 @@ class NetAgent(ValueAgent):
         return values
 
 
-class ShippedNet(Agent):
+class ShippedNet(ValueAgent):
     """The shipped network for however many are playing."""
 
     def __init__(self, objective: Objective = "win") -> None:
@@ -91,12 +100,58 @@ class ShippedNet(Agent):
         self.check_players(players)
         return _shipped(f"{_SHIPPED_NAMES[self.objective]}-{players}p.safetensors")
 
-    def choose(self, views: Rows) -> Moves:
-        moves = no_moves(len(views))
+    def values(self, views: Rows) -> Floats:
+        values = np.empty((len(views), options.MAX_OPTIONS), np.float32)
         for players in np.flatnonzero(np.bincount(views[:, at.PLAYERS])):
             table = views[:, at.PLAYERS] == players
-            moves[table] = self.network(int(players)).choose(views[table])
-        return moves
+            values[table] = self.network(int(players)).values(views[table])
+        return values
+
+
+class SoftAgent(MixingAgent):
+    """Mixes a value network's moves by a softmax of `temperature` points. It always pegs out if it can."""
+
+    def __init__(self, network: ValueAgent, temperature: float) -> None:
+        self.network, self.temperature, self.name = network, temperature, network.name
+        self.action_values = network.action_values
+
+    def check_players(self, players: int) -> None:
+        self.network.check_players(players)
+
+    def odds(self, views: Rows) -> Odds:
+        values = self.network.values(views)
+        odds = softmax(values, self.temperature)
+        best = odds_of_moves(views, self.network.best_moves(views, values))
+        return np.where(can_peg_out(views)[:, None], best, odds)
+
+
+def softmax(values: Floats, temperature: float) -> Odds:
+    gaps = values.astype(np.float64) - values.max(axis=1, keepdims=True)
+    odds: Odds = np.exp(gaps / temperature) * (values > CLOSED)
+    odds /= odds.sum(axis=1, keepdims=True)
+    return odds
+
+
+def can_peg_out(views: Rows) -> NDArray[np.bool_]:
+    found = np.empty(len(views), np.bool_)
+    _find_pegging_out(np.ascontiguousarray(views), found)
+    return found
+
+
+def card_values(views: Rows, values: Floats) -> Floats:
+    """(n, 52), from each option's value: the best for a card, and NaN for one that no option plays."""
+    by_card = np.full((len(views), 53), np.nan, np.float32)  # NONE falls in the last column.
+    moves, rows = option_moves(views), np.arange(len(views))[:, None, None]
+    np.fmax.at(by_card, (rows, moves[:, : values.shape[1]]), values[:, :, None])
+    by_rank = np.fmax.reduce(by_card[:, :52].reshape(-1, 13, 4), axis=2).repeat(4, axis=1)
+    playing = views[:, at.PHASE, None] == at.PLAYING  # where one option stands for every card of its rank
+    return np.where(observe(views)[1], np.where(playing, by_rank, by_card[:, :52]), np.float32(np.nan))
+
+
+@row_function
+def _find_pegging_out(views: Rows, found: NDArray[np.bool_]) -> None:
+    for i in range(len(views)):
+        found[i] = options.pegging_out(views[i]) != at.NONE
 
 
 @functools.cache

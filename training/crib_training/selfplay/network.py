@@ -20,6 +20,8 @@ from crib_env.kernels.compiled import row_function
 from crib_env.kernels.devices import CPU, Device
 from crib_env.layout import Rows
 
+VIEWS_AT_ONCE = 1 << 16  # so that memory does not grow with the size of an iteration
+
 
 class OptionScorer(nn.Module):
     """One phase's network: the context and an option are embedded and summed, then go through ReLUs."""
@@ -86,8 +88,9 @@ class TorchAgent(ValueAgent):
     def values(self, views: Rows) -> Floats:
         values: Floats = self.device.zeros((len(views), options.MAX_OPTIONS), np.float32) + CLOSED
         for phase, scorer in ((at.DISCARDING, self.network.discard), (at.PLAYING, self.network.play)):
-            (rows,) = self.device.where(views[:, at.PHASE] == phase)
-            if len(rows):
+            (every,) = self.device.where(views[:, at.PHASE] == phase)
+            for start in range(0, len(every), VIEWS_AT_ONCE):
+                rows = every[start : start + VIEWS_AT_ONCE]
                 features: Any = self.writer(views[rows], all_playing=phase == at.PLAYING)
                 is_open = features.sizes[:, 1:] > 0
                 values[rows, : is_open.shape[1]] = scorer(*features, is_open).where(is_open, CLOSED)
