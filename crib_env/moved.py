@@ -61,8 +61,10 @@ MODULES = {
     "crib_env.suits": "crib_env.deck.suits",
     "crib_env.tables": "crib_env.envs.slots",
     "crib_env.views": "crib_env.engine.views",
+    "crib_training.ppo.running": "crib_training.ppo.method",
     "crib_training.selfplay.acting": "crib_training.selfplay.experience",
     "crib_training.selfplay.opponents": "crib_training.selfplay.seating",
+    "crib_training.selfplay.running": "crib_training.selfplay.method",
 }
 # Classes that were renamed as their module moved.
 NAMES = {

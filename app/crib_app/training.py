@@ -11,9 +11,7 @@ import typer
 from crib_app.output import console, note
 
 if TYPE_CHECKING:
-    from crib_training.selfplay.config import Config
-    from crib_training.selfplay.running import Outcome
-    from crib_training.selfplay.trainer import Trainer
+    from crib_training.running import Method, Onlookers
 
 Out = Annotated[
     Path | None, typer.Option(metavar="DIR", help="The run's folder. [default: a new one in runs/]")
@@ -37,28 +35,19 @@ def changes_asked(settings: list[str] | None, **flags: object) -> dict[str, Any]
 
 
 @contextlib.contextmanager
-def stopping_safely() -> Iterator[None]:
-    from crib_training.run_folder import RunStopped
-
-    try:
-        yield
-    except RunStopped as error:
-        note(f"crib: {error}")
-        raise typer.Exit(1) from None
-
-
-def train_in_view(config: "Config", out: Path, resume: bool, changes: dict[str, Any]) -> "Outcome":
-    """Train with a progress bar, or a line for each tenth in a log. Exits if the run is stopped early."""
+def in_view() -> Iterator["Onlookers"]:
+    """Shows a run by a progress bar, or a line for each tenth in a log. Exits if it cannot go on."""
     from rich.progress import BarColumn, Progress, TaskProgressColumn, TextColumn
 
-    from crib_training.selfplay.running import train
+    from crib_training.run_folder import RunStopped
+    from crib_training.running import Onlookers
 
     columns = TextColumn("Training"), BarColumn(20), TaskProgressColumn(), TextColumn("{task.description}")
     bar = Progress(*columns, console=console(stderr=True), disable=not sys.stderr.isatty(), transient=True)
     task, tenths_told = bar.add_task("getting ready", total=1), set()
 
-    def watch(trainer: "Trainer") -> None:
-        deals, seconds, done = trainer.progress.deals, trainer.progress.seconds, trainer.done
+    def watch(method: "Method") -> None:
+        deals, seconds, done = method.deals, method.seconds, method.done
         minutes_left, seconds_left = divmod(round(seconds * (1 - done) / done), 60)
         text = f"{deals:,} deals, {deals / seconds:,.0f} a second, {minutes_left}:{seconds_left:02} left"
         bar.update(task, completed=done, description=text)
@@ -66,9 +55,9 @@ def train_in_view(config: "Config", out: Path, resume: bool, changes: dict[str, 
             tenths_told.add(int(10 * done))
             note(f"Training {done:.0%}: {text}")
 
-    with stopping_safely(), contextlib.nullcontext() if bar.disable else bar:
-        run = train(config, out, resume, changes, note, watch)
-    if run.stopped_by:
-        note(f"Stopped and saved at {run.deals:,} deals. To carry on, add: --out {out} --resume")
-        raise typer.Exit(128 + run.stopped_by)
-    return run
+    try:
+        with contextlib.redirect_stdout(sys.stderr), contextlib.nullcontext() if bar.disable else bar:
+            yield Onlookers(note, watch)
+    except RunStopped as error:
+        note(f"crib: {error}")
+        raise typer.Exit(1) from None

@@ -13,9 +13,9 @@ from crib_agents.network.checkpoints import Checkpoint, Header, read_checkpoint
 from crib_agents.network.ppo_agent import PpoAgent
 from crib_env import BadInput, BatchEnv
 from crib_training.arena import evaluate
+from crib_training.metrics import Curves
 from crib_training.ppo import train_ppo
 from crib_training.ppo.loop import Policy, Settings, advantages_of, learn
-from crib_training.run_folder import Curves
 
 SAMPLE = Path(__file__).parents[1] / "samples" / "ppo.safetensors"
 TINY = ["games=4", "steps=24", "widths=[4]"]

@@ -7,7 +7,7 @@ import pytest
 
 from crib_training.arena import evaluate
 from crib_training.selfplay.cluster import private_ray
-from crib_training.selfplay.running import train
+from crib_training.selfplay.method import train
 
 pytestmark = pytest.mark.skipif(not find_spec("ray"), reason="needs the cluster extra")
 

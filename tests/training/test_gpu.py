@@ -29,7 +29,7 @@ from crib_env.kernels.devices import CPU
 from crib_env.observation import observe
 from crib_training.arena import evaluate
 from crib_training.selfplay.experience import Task, act
-from crib_training.selfplay.running import train
+from crib_training.selfplay.method import train
 from crib_training.selfplay.seating import on_device
 from crib_training.torch_device import TorchDevice
 

@@ -11,7 +11,7 @@ from crib_env.kernels.devices import CPU
 from crib_training.arena import evaluate
 from crib_training.selfplay.actors import spans
 from crib_training.selfplay.experience import Task, act
-from crib_training.selfplay.running import train
+from crib_training.selfplay.method import train
 from crib_training.selfplay.trainer import Trainer
 
 
@@ -58,7 +58,7 @@ def test_other_games_train_from_given_weights(tiny, tmp_path, players, objective
 
 def test_a_budget_in_minutes_ends_the_run(tiny, tmp_path):
     run = train(tiny, tmp_path, changes={"minutes": 0.002})
-    assert (run.config.deals, run.stopped_by) == (0, None)
+    assert run.config.deals == 0
     assert run.seconds >= 0.12
 
 

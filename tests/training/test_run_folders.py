@@ -9,10 +9,12 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+import torch
 
 from crib_agents.network.checkpoints import read_checkpoint
 from crib_training.run_folder import RunFolder
-from crib_training.selfplay.running import train
+from crib_training.selfplay.learner import Learner
+from crib_training.selfplay.method import train
 
 SAMPLES = Path(__file__).parents[1] / "samples"
 
@@ -22,18 +24,25 @@ def same_weights(first, second):
     return all(np.array_equal(first[name], second[name]) for name in first)
 
 
-def stop_after(iterations, number=signal.SIGINT):
-    return lambda trainer: trainer.progress.iteration == iterations and signal.raise_signal(number)
+def stopped(config, out, iterations=2, number=signal.SIGINT, raised=KeyboardInterrupt):
+    with pytest.raises(raised):
+        train(
+            config,
+            out,
+            watch=lambda run: run.progress.iteration == iterations and signal.raise_signal(number),
+        )
 
 
-@pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM])
-def test_a_signal_saves_and_the_resumed_run_equals_an_unbroken_one(tiny, tmp_path, number):
+@pytest.mark.parametrize(
+    ("number", "raised", "iterations"),
+    [(signal.SIGINT, KeyboardInterrupt, 2), (signal.SIGTERM, SystemExit, 4)],
+)
+def test_a_signal_saves_and_raises_and_the_resumed_run_equals_an_unbroken_one(
+    tiny, tmp_path, number, raised, iterations
+):
     config = tiny.changed({"deals": 1400, "table_fits": 1}, "test")
-    stopped = train(
-        config, tmp_path / "broken", watch=stop_after(2 if number == signal.SIGINT else 4, number)
-    )
-    assert (stopped.stopped_by, read_checkpoint(stopped.model).header.deals) == (number, stopped.deals)
-    assert stopped.deals < 1400
+    stopped(config, tmp_path / "broken", iterations, number, raised)
+    assert read_checkpoint(tmp_path / "broken").header.deals == 256 * iterations
     resumed = train(tiny, tmp_path / "broken", resume=True)
     assert resumed.deals == 1400
     assert same_weights(resumed.model, train(config, tmp_path / "whole").model)
@@ -53,7 +62,7 @@ def test_a_killed_run_resumes_from_where_it_was(crib, tiny, tiny_file, tmp_path)
 
 
 def test_a_full_disk_stops_the_run_and_leaves_the_last_checkpoint(crib, tiny, tmp_path, monkeypatch):
-    train(tiny, tmp_path / "run", watch=stop_after(2))
+    stopped(tiny, tmp_path / "run")
     before = {file: file.read_bytes() for file in (tmp_path / "run").glob("*.safetensors")}
 
     def full_for_checkpoints(descriptor):
@@ -61,16 +70,16 @@ def test_a_full_disk_stops_the_run_and_leaves_the_last_checkpoint(crib, tiny, tm
             raise OSError(errno.ENOSPC, "No space left on device")
 
     monkeypatch.setattr(os, "fsync", full_for_checkpoints)
-    stopped = crib("train", "--out", "run", "--resume")
-    assert stopped.status == 1
-    assert "No space left on device" in stopped.err and "--resume carries on" in stopped.err
+    ended = crib("train", "--out", "run", "--resume")
+    assert ended.status == 1
+    assert "No space left on device" in ended.err and "--resume carries on" in ended.err
     assert {file: file.read_bytes() for file in (tmp_path / "run").glob("*.safetensors*")} == before
 
 
 def test_a_loss_that_is_not_finite_stops_the_run_and_leaves_a_good_checkpoint(crib, tiny, tmp_path):
-    train(tiny, tmp_path / "run", watch=stop_after(2))
-    stopped = crib("train", "--out", "run", "--resume", "--set", "learning_rate=1e30")
-    assert (stopped.status, "no longer finite" in stopped.err) == (1, True)
+    stopped(tiny, tmp_path / "run")
+    ended = crib("train", "--out", "run", "--resume", "--set", "learning_rate=1e30")
+    assert (ended.status, "no longer finite" in ended.err) == (1, True)
     assert read_checkpoint("run").header.deals == 512
 
 
@@ -103,3 +112,27 @@ def test_the_sample_run_folder_resumes(tiny, tmp_path):
     told = []
     assert train(tiny, tmp_path / "run", resume=True, tell=told.append).deals == 64
     assert told == [f"Resuming {tmp_path / 'run'} from 32 deals."]
+
+
+def test_resume_alone_takes_the_latest_run_whatever_its_name_or_method(crib, tiny_file):
+    ppo = "ppo", "--set", "games=4", "--set", "steps=24", "--set", "widths=[4]"
+    for words, folder in ((ppo, "ppo"), ([tiny_file], "tiny")):
+        assert crib("train", *words, "--deals", 20, "--games", 0).status == 0
+        resumed = crib("train", "--resume", "--deals", 40, "--games", 0, "--json").json()
+        assert (Path(resumed["model"]).parent.name, resumed["deals"] >= 40) == (folder, True)
+    Path("runs/ppo").rename("runs/ppo-3")
+    assert "ppo-3" in crib("train", "ppo", "--resume", "--games", 0, "--json").json()["model"]
+    assert sorted(folder.name for folder in Path("runs").iterdir()) == ["ppo-3", "tiny"]
+
+
+@pytest.mark.parametrize(
+    "allocate", [lambda: np.empty(1 << 60, np.int8), lambda: torch.empty(1 << 60, dtype=torch.int8)]
+)
+def test_running_out_of_memory_names_the_setting_and_leaves_the_folder_free(
+    crib, tiny_file, monkeypatch, allocate
+):
+    with monkeypatch.context() as patch:
+        patch.setattr(Learner, "learn", lambda *_: allocate())
+        ended = crib("train", tiny_file, "--out", "run")
+    assert (ended.status, "out of memory; lower deals_per_iteration" in ended.err) == (1, True)
+    assert crib("train", tiny_file, "--out", "run", "--games", 0).status == 0

@@ -1,3 +1,22 @@
 """Self-play, the reference PPO and the arena."""
 
+import importlib
+from typing import TYPE_CHECKING, Any
+
 from crib_env import __version__ as __version__
+from crib_env.moved import old_module
+
+if TYPE_CHECKING:
+    from crib_training.run_folder import RunStopped
+    from crib_training.starting import train
+
+__all__ = ["RunStopped", "train"]
+_HOMES = {"RunStopped": "run_folder", "train": "starting"}
+
+if not TYPE_CHECKING:
+
+    def __getattr__(name: str) -> Any:
+        """Each is imported on first use, so that the arena need not wait for torch."""
+        if name not in _HOMES:
+            return old_module(__name__, name)
+        return getattr(importlib.import_module(f"{__name__}.{_HOMES[name]}"), name)

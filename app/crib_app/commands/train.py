@@ -1,20 +1,10 @@
 import os
-from pathlib import Path
 from typing import Annotated
 
 import typer
 
 from crib_app.output import AsJson, console, note, print_json, progress
-from crib_app.training import (
-    Cluster,
-    Minutes,
-    Out,
-    Resume,
-    Settings,
-    changes_asked,
-    stopping_safely,
-    train_in_view,
-)
+from crib_app.training import Cluster, Minutes, Out, Resume, Settings, changes_asked, in_view
 
 
 def train(
@@ -45,24 +35,12 @@ def train(
     Example: crib train quick --out runs/first --set seed=1
     """
     from crib_agents.network.checkpoints import read_checkpoint
-    from crib_env.errors import BadInput
-    from crib_env.formats.files import user_path
     from crib_training.arena import BASELINES, evaluate, print_results
-    from crib_training.run_folder import default_folder
-    from crib_training.selfplay.config import load_config
+    from crib_training.starting import start
 
-    name = config or "quick"
-    out = user_path(out) if out else default_folder(Path(name).stem, resume)
-    if name.lower() == "ppo":
-        from crib_training.ppo import train_ppo
-
-        if extra := changes_asked(None, cluster=cluster, deals=deals, init=init):
-            raise BadInput(f"the reference PPO does not take --{min(extra)}")
-        with stopping_safely():
-            model = train_ppo(out, minutes, settings or [], resume)
-    else:
-        changes = changes_asked(settings, minutes=minutes, deals=deals, init=init, cluster=cluster)
-        model = train_in_view(load_config(name), out, resume, changes).model
+    changes = changes_asked(settings, minutes=minutes, deals=deals, init=init, cluster=cluster)
+    with in_view() as onlookers:
+        model = start(config, out, resume, changes, onlookers).model
 
     header, results = read_checkpoint(model).header, []
     note(f"Saved {model}, after {header.deals:,} deals.")

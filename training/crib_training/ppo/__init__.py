@@ -1,5 +1,5 @@
-"""The reference masked PPO. `loop` is the part to copy; `running` gives it a folder and checkpoints."""
+"""The reference masked PPO. `loop` is the part to copy; `method` makes a run of it."""
 
-from crib_training.ppo.running import train_ppo
+from crib_training.ppo.method import train_ppo
 
 __all__ = ["train_ppo"]

@@ -11,10 +11,10 @@ The algorithm is that of Schulman et al., "Proximal Policy Optimization Algorith
 import itertools
 import time
 from collections.abc import Iterator
-from typing import Annotated, Literal
+from typing import Annotated, Any, Literal
 
 import torch
-from pydantic import BaseModel, ConfigDict, Field
+from pydantic import BaseModel, ConfigDict, Field, model_validator
 from torch import Tensor, nn
 
 from crib_agents import FEATURES, FEATURES_A_CARD, features_of
@@ -29,7 +29,9 @@ class Settings(BaseModel):
     players: int = Field(2, ge=2, le=4)
     reward: Literal["points", "win", "skunk"] = "points"
     seed: int = Field(0, ge=0, lt=2**63)
-    minutes: float = Field(3, gt=0)  # The learning rate falls to 0 over this time.
+    # The budget, over which the learning rate falls to 0. The first to run out ends it; 0 is no limit.
+    minutes: float = Field(3, ge=0)  # 0 if deals alone are given
+    deals: int = Field(0, ge=0, le=10**15)  # With these, a seed repeats.
     widths: list[Width] = Field([128, 64], min_length=1, max_length=16)  # of the hidden layers
     games: int = Field(128, ge=1, le=4096)  # played side by side
     steps: int = Field(60, ge=24, le=240)  # cards played in each game between updates
@@ -41,6 +43,22 @@ class Settings(BaseModel):
     entropy_weight: float = Field(0.01, ge=0)
     value_weight: float = Field(0.5, ge=0)
     threads: int = Field(0, ge=0, le=1024)  # for torch; 0 leaves the choice to it
+    snapshots: int = Field(0, ge=0, le=10_000)  # checkpoints that a run keeps, evenly spaced
+
+    @model_validator(mode="before")
+    @classmethod
+    def _deals_replace_minutes(cls, given: Any) -> Any:
+        return {"minutes": 0} | given if isinstance(given, dict) and given.get("deals") else given
+
+    @model_validator(mode="after")
+    def _has_a_budget(self) -> "Settings":
+        if not self.deals and not self.minutes:
+            raise ValueError("a run needs a budget: set deals or minutes above 0")
+        return self
+
+    def spent(self, deals: int, seconds: float) -> float:
+        """The share of the budget."""
+        return min(1, max(self.deals and deals / self.deals, self.minutes and seconds / 60 / self.minutes))
 
 
 class Policy(nn.Module):
@@ -79,9 +97,9 @@ def advantages_of(values: Tensor, seats: Tensor, rewards: Tensor, ends: Tensor, 
 
 
 def learn(
-    policy: Policy, optimizer: torch.optim.Optimizer, settings: Settings, seconds: float = 0
+    policy: Policy, optimizer: torch.optim.Optimizer, settings: Settings, seconds: float = 0, deals: int = 0
 ) -> Iterator[dict[str, float]]:
-    """Train until the time is up, `seconds` having been used already. Yields figures after each update."""
+    """Spend the budget, less the `seconds` and `deals` used already. Yields figures after each update."""
     env = BatchEnv(settings.games, int(torch.randint(2**62, ())), settings.players, reward=settings.reward)
     for_points = settings.reward == "points"
     env.reset()
@@ -94,10 +112,10 @@ def learn(
     log_chances, values = torch.empty(2, *shape)
     rewards, ends = torch.empty(*shape, settings.players), torch.empty(shape, dtype=torch.bool)
 
-    while seconds < 60 * settings.minutes:
-        start, deals = time.perf_counter(), 0
+    while (spent := settings.spent(deals, seconds)) < 1:
+        start, earlier_deals = time.perf_counter(), deals
         for group in optimizer.param_groups:
-            group["lr"] = settings.learning_rate * (1 - seconds / (60 * settings.minutes))
+            group["lr"] = settings.learning_rate * (1 - spent)
 
         for t in range(settings.steps):
             features[t] = torch.from_numpy(features_of(step.observation))
@@ -135,7 +153,7 @@ def learn(
         seconds += time.perf_counter() - start
         yield {
             "seconds": seconds,  # of training, so far
-            "deals": deals,  # in this update
+            "deals": deals - earlier_deals,  # in this update
             "policy_loss": policy_loss.item(),
             "value_loss": value_loss.item(),  # mostly the luck of the cards, so it stays high
             "entropy": entropy.item(),  # should fall, but not to 0

@@ -52,6 +52,7 @@ class Config(BaseModel):
     table_deals: Annotated[int, Field(ge=16, le=MAX_DEALS_AT_ONCE)] = 8000
 
     checkpoint_seconds: Annotated[float, Field(ge=0)] = 15
+    snapshots: Annotated[int, Field(ge=0, le=10_000)] = 0
     evaluations: Annotated[int, Field(ge=0, le=10_000)] = 5
     evaluation_games: Annotated[int, Field(ge=12, le=10_000_000)] = 600
 

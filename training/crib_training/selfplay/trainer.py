@@ -4,6 +4,7 @@ Actors play an iteration while the learner studies the one before. Every random 
 the iteration, so the iteration's number is the whole random state.
 """
 
+import math
 import time
 from collections.abc import Callable
 
@@ -61,8 +62,6 @@ class Trainer:
         self.unstudied = _no_experience(device)
         self._has_table = False
         self._actors: Actors | None = None
-        # The learner is about a third of the work.
-        torch.set_num_threads(self.cores if config.cluster not in ("", "local") else max(1, self.cores // 3))
 
     @property
     def done(self) -> float:
@@ -83,6 +82,8 @@ class Trainer:
     def prepare(self) -> None:
         """Compile, start the actors and fit a first table, none of which is charged to the budget."""
         config = self.config
+        # The learner is about a third of the work.
+        torch.set_num_threads(self.cores if config.cluster not in ("", "local") else max(1, self.cores // 3))
         sample = self.task(self.device.zeros((16, at.SIZE), np.int8), 0)
         experience = act(self.agent(), self.learner.table, sample, self.opponent)
         torch.autograd.backward(self.learner.losses(experience, slice(None)).sum())
@@ -180,6 +181,7 @@ class Trainer:
         usual, budget = self.config.deals_per_iteration, self.config.deals
         if not budget:
             return usual
+        usual = min(usual, math.ceil(budget / max(self.config.snapshots, 1)))
         return min(usual, max(budget // _FEWEST_ITERATIONS, _SHORT_ITERATION), budget - self.progress.deals)
 
     def _study_into(self, figures: dict[str, float]) -> Callable[[], None]:

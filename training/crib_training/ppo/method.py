@@ -1,0 +1,132 @@
+"""The PPO loop as a run's method: its settings, its own random numbers and its checkpoints."""
+
+import contextlib
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+import torch
+
+from crib_agents.features import sparse
+from crib_agents.network.checkpoints import Checkpoint, Header, read_checkpoint
+from crib_env.errors import BadInput
+from crib_env.formats.files import plain_keys, validated
+from crib_env.kernels.chance import mix, seed_key
+from crib_training.ppo.loop import Policy, Settings, learn
+from crib_training.run_folder import RunFolder, RunStopped
+from crib_training.running import Onlookers, run
+from crib_training.selfplay.config import BUDGETS, parse_settings
+
+_FIXED = ("players", "reward", "seed", "widths")
+_MOMENTS = ("exp_avg", "exp_avg_sq")
+
+
+def train_ppo(out: Path, minutes: float | None, settings: list[str], resume: bool) -> Path:
+    """Train into the folder `out` and return the model's path. `settings` are `key=value` texts."""
+    folder = RunFolder(out, resume)
+    changes = parse_settings(settings) | ({} if minutes is None else {"minutes": minutes})
+    run(Ppo(folder, changes), folder, Onlookers())
+    return folder.model
+
+
+class Ppo:
+    def __init__(self, folder: RunFolder, changes: dict[str, Any]) -> None:
+        """A resumed run keeps its own settings; `changes` apply on top either way."""
+        changes = plain_keys(changes)
+        if extra := changes.keys() & {"init", "cluster"}:
+            raise BadInput(f"the reference PPO does not take --{min(extra)}")
+        self.settings = validated(Settings, changes)
+        if folder.resume and folder.config.exists():
+            raise BadInput(f"{folder.path} holds no PPO run to resume: choose another --out")
+        if folder.resume and folder.state.exists():
+            self.settings = _resumed(read_checkpoint(folder.state), self.settings, changes)
+        self.snapshots, self.checkpoint_seconds = self.settings.snapshots, 15.0
+        self.config_file, self.memory_settings = "", "games, steps or widths"
+        self.deals, self.seconds = 0, 0.0
+        self._saved: Checkpoint | None = None
+
+    @property
+    def done(self) -> float:
+        return self.settings.spent(self.deals, self.seconds)
+
+    def restore(self, state: Checkpoint) -> None:
+        self.deals, self.seconds = state.header.deals, float(state.header.progress["seconds"])
+        self._saved = state
+
+    def prepare(self) -> None:
+        torch.set_num_threads(self.settings.threads or torch.get_num_threads())
+        seed = mix(seed_key(self.settings.seed, "ppo"), self.deals)  # A resumed run gets new deals.
+        self._chance = torch.Generator().manual_seed(seed).get_state()
+        with self._own_chance():
+            self.policy = Policy(self.settings.widths)
+        self.optimizer = torch.optim.Adam(self.policy.parameters(), fused=True)
+        if self._saved:
+            self._load(self._saved)
+        self._updates = learn(self.policy, self.optimizer, self.settings, self.seconds, self.deals)
+
+    def iterate(self) -> dict[str, float]:
+        with self._own_chance():
+            figures = next(self._updates)
+        self.deals, self.seconds = self.deals + int(figures.pop("deals")), figures.pop("seconds")
+        if not all(weights.isfinite().all() for weights in self.policy.parameters()):
+            raise RunStopped("the weights are no longer finite; a lower learning_rate may cure that")
+        return {f"ppo/{name}": figure for name, figure in figures.items()}
+
+    def model(self) -> Checkpoint:
+        header = Header.model_validate(
+            {
+                "kind": "ppo",
+                "players": self.settings.players,
+                "objective": "skunk" if self.settings.reward == "skunk" else "win",
+                "features_version": sparse.VERSION,
+                "shape": {"policy": self.settings.widths},
+                "config": self.settings.model_dump(),
+                "seed": self.settings.seed,
+                "deals": self.deals,
+                "progress": {"seconds": self.seconds},
+            }
+        )
+        return Checkpoint(header, {name: value.numpy() for name, value in self.policy.state_dict().items()})
+
+    def state(self) -> Checkpoint:
+        model = self.model()
+        moments = {
+            f"{name}.{part}": tensor.numpy()
+            for name, weights in self.policy.named_parameters()
+            for part, tensor in self.optimizer.state[weights].items()
+        }
+        return Checkpoint(model.header, model.tensors | moments)
+
+    def close(self) -> None:
+        pass
+
+    def _load(self, saved: Checkpoint) -> None:
+        for name, weights in self.policy.named_parameters():
+            weights.data = torch.tensor(saved.tensor(name, *weights.shape))
+            if saved.header.deals:  # Before the first update, the optimiser has no state.
+                self.optimizer.state[weights] = {
+                    "step": torch.tensor(saved.tensor(f"{name}.step").item()),
+                    **{
+                        part: torch.tensor(saved.tensor(f"{name}.{part}", *weights.shape))
+                        for part in _MOMENTS
+                    },
+                }
+
+    @contextlib.contextmanager
+    def _own_chance(self) -> Iterator[None]:
+        """The loop draws from torch's one generator, which the caller and its callbacks use too."""
+        with torch.random.fork_rng(devices=[]):
+            torch.set_rng_state(self._chance)
+            yield
+            self._chance = torch.get_rng_state()
+
+
+def _resumed(saved: Checkpoint, chosen: Settings, changes: dict[str, Any]) -> Settings:
+    if saved.header.kind != "ppo":
+        raise BadInput(f"{saved.source} is not from a PPO run: choose another --out")
+    stored = validated(Settings, saved.header.config)
+    for key in changes.keys() & _FIXED:
+        if getattr(chosen, key) != getattr(stored, key):
+            raise BadInput(f"this run has {key}={getattr(stored, key)}, and resuming cannot change that")
+    changed = {*changes, *(BUDGETS if changes.keys() & BUDGETS else ())}  # A new budget replaces the old.
+    return stored.model_copy(update={key: getattr(chosen, key) for key in changed})
