@@ -22,6 +22,7 @@ _BUILT_IN: dict[str, tuple[str, str, dict[str, Any]]] = {
     "expert": ("expert", "ExpertAgent", {}),
     "net": ("network.net", "ShippedNet", {}),
     "net-skunk": ("network.net", "ShippedNet", {"objective": "skunk"}),
+    "solver": ("solving.solver", "SolverAgent", {}),
     "best": ("search", "SearchAgent", {}),
 }
 NAMES = tuple(_BUILT_IN)

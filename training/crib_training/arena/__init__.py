@@ -1,8 +1,19 @@
 """Matches and tournaments between agents, with figures that can be trusted."""
 
+from crib_training.arena.best_response.measure import exploitability
+from crib_training.arena.best_response.result import Exploitability
 from crib_training.arena.evaluation import BASELINES, evaluate
 from crib_training.arena.report import print_results
 from crib_training.arena.results import Result
 from crib_training.arena.round_robin import Tournament, tournament
 
-__all__ = ["BASELINES", "Result", "Tournament", "evaluate", "print_results", "tournament"]
+__all__ = [
+    "BASELINES",
+    "Exploitability",
+    "Result",
+    "Tournament",
+    "evaluate",
+    "exploitability",
+    "print_results",
+    "tournament",
+]

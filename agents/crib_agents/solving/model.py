@@ -1,0 +1,192 @@
+"""What the solver takes as given: how its network keeps, throws and lays each seat's first card."""
+
+import functools
+import math
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from crib_agents.core.keeps import Cards, Keeps, ask_keeps, discard_view, ways_to_deal
+from crib_agents.core.public_play import DEALER, PONE, Play, lay, needs_of, ranks_that_fit, say_go
+from crib_agents.core.ranges import (
+    MOST_HANDS,
+    Hands,
+    Weights,
+    give_cards,
+    hand_numbers,
+    packed,
+    rank_sets,
+    with_suits,
+)
+from crib_agents.core.show_table import ShowTable, show_table
+from crib_agents.network.net import NetAgent, SoftAgent
+from crib_agents.solving import cfr, tree
+from crib_env import layout as at
+from crib_env.engine import rules
+from crib_env.engine.dealing import DECK, lowest_card
+from crib_env.engine.scoring import RankPoints, hand_points, rank_pips, rank_points
+from crib_env.kernels.chance import mix, seed_key
+from crib_env.kernels.compiled import row_function
+from crib_env.layout import Rows
+
+# The first cards are laid by a softmax of this many points. Ranges allow for anything at all, now and then.
+TEMPERATURE = 0.1
+_WHIM = 0.03
+# Discards change as the end nears. Needs up to each of these are taken to be the one beside it.
+_LIKE_NEEDS = ((4, 3), (10, 7), (20, 15), (121, 80))
+_HANDS_ASKED, _HANDS_ASKED_NEAR_THE_END = 20_000, 4000
+_KEY = seed_key(0, "solver")
+
+
+class Opening(NamedTuple):
+    """All that both seats know once each has laid a card. Cards are ranks, and needs are from before the lead."""
+
+    pone_need: int
+    dealer_need: int
+    starter: int
+    lead: int
+    reply: int
+
+    def play(self) -> Play:
+        start = Play(PONE, 0, 0, 0, 0, at.KEPT, 0, self.pone_need, at.KEPT, 0, self.dealer_need)
+        return lay(lay(start, self.lead), self.reply)
+
+
+class Model:
+    def __init__(self, net: NetAgent, temperature: float = TEMPERATURE) -> None:
+        self.net, self.opener = net, SoftAgent(net, temperature)
+        self._rates = functools.cache(self._keep_rates)
+        far = _LIKE_NEEDS[-1][1]
+        self._usual = [self._ask(seat, far, far, _HANDS_ASKED) for seat in (PONE, DEALER)]
+        self._throws = [_usual_throws(keeps) for keeps in self._usual]
+        cribs = np.zeros((13, 30))
+        _count_cribs(self._usual[PONE].cards, self._usual[DEALER].cards, rank_points(), cribs)
+        self._tables: list[ShowTable] = [show_table(net.table.values, row / row.sum()) for row in cribs]
+
+    def game(self, opening: Opening) -> cfr.Game:
+        """The rest of the play. Payoffs are pone's chance of winning, less a constant."""
+        table = self._tables[opening.starter]
+        level = float(table[max(opening.pone_need - 10, 0), max(opening.dealer_need - 11, 0)])
+        stakes = tree.Stakes(rank_points()[opening.starter :: 13].copy(), table, level)
+        ranges = [self._range(opening, seat) for seat in (PONE, DEALER)]
+        return tree.build(opening.play(), [[opening.lead], [opening.reply]], opening.starter, ranges, stakes)
+
+    def views(self, opening: Opening, seat: int, hands: Hands) -> tuple[Rows, NDArray[np.bool_]]:
+        """A seat's view at its first card, for the numbers of some keeps, and whether each could be."""
+        start = discard_view((121 - opening.pone_need, 121 - opening.dealer_need), DEALER, seat)
+        views, possible = np.repeat(start[None], len(hands), axis=0), np.zeros(len(hands), np.bool_)
+        kept = packed(rank_sets(at.KEPT)[hands])
+        _write_views(views, kept, self._throws[seat][hands], opening.starter, opening.lead, possible)
+        return views, possible
+
+    def _range(self, opening: Opening, seat: int) -> cfr.Vector:
+        """Over the three ranks that the seat still holds."""
+        first = opening.reply if seat == DEALER else opening.lead
+        ranks = np.sort(np.insert(rank_sets(3), 0, first, axis=1), axis=1)
+        hands = hand_numbers()[ranks @ 13 ** np.arange(at.KEPT)]
+        views, possible = self.views(opening, seat, hands)
+        laying = np.zeros(len(hands))
+        odds = self.opener.odds(views[possible])
+        laying[possible] = odds[np.arange(len(odds)), (ranks[possible] < first).sum(axis=1)]
+        laying = (1 - _WHIM) * laying + _WHIM * (ranks == first).mean(axis=1)
+        needs = (next(like for most, like in _LIKE_NEEDS if need <= most) for need in opening[:2])
+        weights = self._rates(seat, *needs)[hands] * laying / _orders_alike()[hands]
+        return np.asarray(weights / weights.sum(), np.float32)
+
+    def _keep_rates(self, seat: int, pone_need: int, dealer_need: int) -> Weights:
+        """How readily any four cards of each set of ranks are kept."""
+        usual = np.bincount(self._usual[seat].numbers, minlength=MOST_HANDS) / _HANDS_ASKED
+        if min(pone_need, dealer_need) < _LIKE_NEEDS[-1][1]:
+            numbers = self._ask(seat, pone_need, dealer_need, _HANDS_ASKED_NEAR_THE_END).numbers
+            usual = 0.2 * usual + 0.8 * np.bincount(numbers, minlength=MOST_HANDS) / len(numbers)
+        rates: Weights = usual * math.comb(52, at.KEPT) / ways_to_deal(at.KEPT) + _WHIM
+        return rates
+
+    def _ask(self, seat: int, pone_need: int, dealer_need: int, count: int) -> Keeps:
+        view = discard_view((121 - pone_need, 121 - dealer_need), DEALER, seat)
+        return ask_keeps(self.net.choose, view, count, mix(_KEY, seat))
+
+
+@functools.lru_cache(maxsize=4)
+def model_of(net: NetAgent, temperature: float = TEMPERATURE) -> Model:
+    return Model(net, temperature)
+
+
+@row_function
+def write_openings(views: Rows, openings: NDArray[np.int64]) -> None:
+    """The fields of an `Opening`, for views in which each seat has laid a card."""
+    for i in range(len(views)):
+        view, opening = views[i], openings[i]
+        opening[0] = view[at.TARGET] - view[at.SCORES + 1 - view[at.DEALER]]
+        opening[1] = view[at.TARGET] - view[at.SCORES + view[at.DEALER]]
+        opening[2], opening[3], opening[4] = (
+            view[at.STARTER] >> 2,
+            view[at.PLAYS] >> 2,
+            view[at.PLAYS + 1] >> 2,
+        )
+        # A view has no ledger, so what has been pegged since the lead is worked out again.
+        play = Play(PONE, 0, 0, 0, 0, at.KEPT, 0, 121, at.KEPT, 0, 121)
+        for number in range(view[at.LAID]):
+            rank, seat = view[at.PLAYS + number] >> 2, int(view[at.PLAYED_BY + number] == view[at.DEALER])
+            while play.seat != seat or rank >= ranks_that_fit(play):
+                play = say_go(play)
+            play = lay(play, rank)
+        while play.seat != (view[at.TURN] == view[at.DEALER]) or play.total != view[at.COUNT]:
+            play = say_go(play)
+        pone, dealer = needs_of(play)
+        opening[0] += 121 - pone
+        opening[1] += 121 - dealer
+
+
+@functools.cache
+def _orders_alike() -> NDArray[np.int64]:
+    """For each keep, the orders of its cards that differ only in suits."""
+    copies = (rank_sets(at.KEPT)[:, :, None] == np.arange(13)).sum(axis=1)
+    orders: NDArray[np.int64] = np.array([1, 1, 2, 6, 24])[copies].prod(axis=1)
+    return orders
+
+
+def _usual_throws(keeps: Keeps) -> Hands:
+    """For each keep, the ranks most often thrown from it, packed. For one never kept, a nine and a king."""
+    counts = np.zeros((MOST_HANDS, 256))
+    counts[:, packed(np.array([8, 12]))] = 0.5
+    np.add.at(counts, (keeps.numbers, packed(keeps.cards[:, at.KEPT :].astype(np.int64) // 4)), 1)
+    throws: Hands = counts.argmax(axis=1)
+    return throws
+
+
+@row_function
+def _count_cribs(pones: Cards, dealers: Cards, points: RankPoints, cribs: Weights) -> None:
+    """By the starter's rank, how often the crib scores each number."""
+    for i in range(len(pones)):
+        dealer = dealers[mix(_KEY, i) % len(dealers)]
+        a, b, c, d = pones[i, at.KEPT], pones[i, at.KEPT + 1], dealer[at.KEPT], dealer[at.KEPT + 1]
+        if a != c and a != d and b != c and b != d:
+            for starter in range(i % 4, 52, 4):
+                if starter != a and starter != b and starter != c and starter != d:
+                    cribs[starter >> 2, hand_points(points, a, b, c, d, starter, True)] += 1
+
+
+@row_function
+def _write_views(
+    views: Rows, kept: Hands, thrown: Hands, starter: int, lead: int, possible: NDArray[np.bool_]
+) -> None:
+    for i in range(len(views)):
+        view, seat = views[i], views[i, at.VIEWER]
+        view[at.PHASE], view[at.STARTER] = at.PLAYING, 4 * starter
+        view[at.HELD] = view[at.HELD + 1] = at.KEPT
+        unseen = DECK & ~(1 << 4 * starter)
+        if seat == DEALER:
+            view[at.TURN], view[at.PLAYS], view[at.PLAYED_BY] = DEALER, 4 * lead + 1, PONE
+            view[at.LAID], view[at.COUNT], view[at.HELD + PONE] = 1, rank_pips(lead), at.KEPT - 1
+            view[rules.hand_at(PONE) + at.KEPT - 1] = view[at.PLAYS]
+            unseen &= ~(1 << view[at.PLAYS])
+        hand, ways = with_suits(kept[i], unseen, mix(_KEY, i))
+        throw, fits = with_suits(thrown[i], unseen & ~hand, mix(_KEY, i))
+        if not fits:  # Any two cards will do.
+            rest = unseen & ~hand
+            throw = 1 << lowest_card(rest) | 1 << lowest_card(rest & (rest - 1))
+        give_cards(view, rules.hand_at(seat), hand)
+        give_cards(view, rules.hand_at(seat) + at.KEPT, throw)
+        possible[i] = ways > 0

@@ -1,0 +1,92 @@
+"""`solver`: a network discards and lays the first two cards, and the rest of the play is solved."""
+
+import functools
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from crib_agents.agent import MixingAgent
+from crib_agents.core import options
+from crib_agents.core.odds import Odds, odds_of_moves
+from crib_agents.network.net import NetAgent, ShippedNet, can_peg_out
+from crib_agents.solving import cfr, tree
+from crib_agents.solving.model import TEMPERATURE, Model, Opening, model_of, write_openings
+from crib_env import layout as at
+from crib_env.errors import BadInput
+from crib_env.kernels.compiled import row_function
+from crib_env.layout import Rows
+
+ITERATIONS = 16
+FIRST_SOLVED = 2  # cards laid before the solved part
+# Enough for two threads that each have every opening at one score in hand. A solution is about 1 MB.
+_SOLUTIONS_KEPT = 360
+_LEAST_ODDS = 0.02  # A move that is rarer than this is left over from the early iterations.
+
+
+class Solution(NamedTuple):
+    nodes: NDArray[np.int32]
+    odds: NDArray[np.uint8]  # by line, in 255ths
+
+
+class SolverAgent(MixingAgent):
+    """A solution depends only on what both seats have seen, so it is found once a deal."""
+
+    name = "solver"
+
+    def __init__(
+        self, network: NetAgent | None = None, iterations: int = ITERATIONS, temperature: float = TEMPERATURE
+    ) -> None:
+        self._network, self.iterations, self.temperature = network, iterations, temperature
+        self._solution = functools.lru_cache(_SOLUTIONS_KEPT)(self._solve)
+
+    @property
+    def model(self) -> Model:
+        return model_of(self._network or ShippedNet().network(2), self.temperature)
+
+    def check_players(self, players: int) -> None:
+        if players != 2:
+            raise BadInput(f"solver plays two-handed only, not with {players} players")
+        self.model.net.check_players(players)  # This makes the model now, not in the first move.
+
+    def odds(self, views: Rows) -> Odds:
+        if (views[:, at.PLAYERS] != 2).any():
+            self.check_players(int(views[:, at.PLAYERS].max()))
+        model, odds = self.model, np.zeros((len(views), options.MAX_OPTIONS))
+        playing, laid = views[:, at.PHASE] == at.PLAYING, views[:, at.LAID]
+        opening = playing & (laid < FIRST_SOLVED)
+        odds[opening] = model.opener.odds(views[opening])
+        rows = np.flatnonzero(playing & ~opening & ~can_peg_out(views))
+        openings = np.empty((len(rows), len(Opening._fields)), np.int64)
+        write_openings(views[rows], openings)
+        keys = openings @ 128 ** np.arange(openings.shape[1])
+        order = np.argsort(keys, kind="stable")
+        for alike in np.split(order, np.flatnonzero(np.diff(keys[order])) + 1) if len(rows) else ():
+            solution = self._solution(Opening(*openings[alike[0]].tolist()))
+            _look_up(solution, tree.numbering(), views[rows[alike]], rows[alike], odds)
+        # What is left: discards, cards that win at once, and the last cards of a seat that plays alone.
+        rest = odds.sum(axis=1) == 0
+        odds[rest] = odds_of_moves(views[rest], model.net.choose(views[rest]))
+        odds /= odds.sum(axis=1, keepdims=True)
+        return odds
+
+    def _solve(self, opening: Opening) -> Solution:
+        game = self.model.game(opening)
+        odds = cfr.solve(game, self.iterations).odds
+        return Solution(game.nodes.copy(), (odds * (odds > _LEAST_ODDS) * 255 + 0.5).astype(np.uint8))
+
+
+@row_function
+def _look_up(
+    solution: Solution, sets: tree.Numbering, views: Rows, rows: NDArray[np.int64], odds: Odds
+) -> None:
+    for i in range(len(views)):
+        view, node = views[i], tree.node_of(solution.nodes, views[i], FIRST_SOLVED)
+        for option in range(options.option_count(view) if node != at.NONE else 0):
+            if options.can_lay(view, option):
+                kept = size = 0
+                for other in range(options.option_count(view)):
+                    if other != option:
+                        kept, size = sets.adding[size, options.rank_held(view, other), kept], size + 1
+                line = tree.line_of(solution.nodes[node], options.rank_held(view, option), kept, sets.tails)
+                odds[rows[i], option] = solution.odds[line]

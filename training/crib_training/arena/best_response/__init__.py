@@ -1,0 +1,1 @@
+"""How beatable an agent is: what a best response in the play takes from it."""

@@ -1,0 +1,64 @@
+"""The scores at which to measure an agent: those of its own games, with more where more is at stake."""
+
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from crib_agents.core.rollouts import Choose, play_out, show_all, start_games
+from crib_agents.core.win_table import Chances, needs_of, slopes
+from crib_env import layout as at
+from crib_env.engine.dealing import next_deal
+from crib_env.engine.scoring import rank_points
+from crib_env.kernels.chance import fraction, mix
+from crib_env.kernels.compiled import row_function
+from crib_env.kernels.devices import CPU
+from crib_env.layout import Rows
+
+# By the leader's score at the start of a deal: the first hole of each stage.
+STAGES = {"0 to 60": 0, "61 to 90": 61, "91 to 110": 91, "111 to 120": 111}
+_LEAST_STAKE = 0.002
+
+
+class Standing(NamedTuple):
+    scores: tuple[int, int]  # pone's and the dealer's
+    deals: float  # how many deals of a game it would stand for, if it were the only one drawn
+
+    @property
+    def stage(self) -> str:
+        return [name for name, first in STAGES.items() if max(self.scores) >= first][-1]
+
+
+def draw_standings(choose: Choose, wins: Chances, games: int, count: int, key: int) -> list[Standing]:
+    """From the deals of self-play, in proportion to what a point is worth there."""
+    states, starts = np.zeros((games, at.SIZE), np.int8), []
+    start_games(games, states, 2, key)
+    while len(states):
+        starts.append(states.copy())
+        play_out(CPU, states, choose)
+        show_all(len(states), states, rank_points())
+        states = states[states[:, at.PHASE] == at.DEAL_OVER]
+        _deal_again(states, mix(key, -len(starts)))
+    deals = np.concatenate(starts)
+    seats = np.stack([1 - deals[:, at.DEALER], deals[:, at.DEALER]], axis=1)
+    scores, stakes = np.take_along_axis(deals, at.SCORES + seats, axis=1), np.empty(len(deals))
+    _write_stakes(deals, wins, stakes)
+    # Even steps through the deals, in order of the score, vary less than independent draws.
+    order = np.argsort(scores.max(axis=1), kind="stable")
+    marks = (np.arange(count) + fraction(mix(key, games))) / count * stakes.sum()
+    drawn = order[np.searchsorted(stakes[order].cumsum(), marks).clip(max=len(deals) - 1)]
+    return [Standing(tuple(scores[deal].tolist()), stakes.sum() / stakes[deal] / games) for deal in drawn]
+
+
+@row_function
+def _deal_again(states: Rows, key: int) -> None:
+    for i in range(len(states)):
+        next_deal(states[i], key, i)
+
+
+@row_function
+def _write_stakes(deals: Rows, wins: Chances, stakes: NDArray[np.float64]) -> None:
+    for i in range(len(deals)):
+        pone, dealer, _ = needs_of(deals[i])
+        effects = slopes(wins, pone, dealer, 1, 0)
+        stakes[i] = (abs(effects[0]) + abs(effects[1])) / 2 + _LEAST_STAKE
