@@ -23,15 +23,21 @@ play: $(VENV)/installed
 test: lint
 	$(BIN)/pytest --numprocesses 2 --dist loadfile $(ARGS)
 
-lint: $(VENV)/installed-dev
+lint: $(VENV)/installed-dev node_modules/installed
 	$(BIN)/ruff check
 	$(BIN)/ruff format --check
 	$(BIN)/mypy
 	$(BIN)/lint-imports
+	npm run --silent check
 
 # Pin what is installed now. CUDA's libraries are left for each build of torch to choose.
 constraints: $(VENV)/installed-dev
 	$(BIN)/python -m pip freeze --exclude-editable | grep -Ev '^(nvidia-|cuda-|triton)' | sed 's/+.*//' > constraints.txt
+
+node_modules/installed: package.json package-lock.json
+	@command -v npm >/dev/null || { echo "Checking the page's JavaScript needs Node.js 18 or later, with npm."; exit 1; }
+	npm ci --no-audit --no-fund --ignore-scripts
+	@touch $@
 
 $(VENV)/pyvenv.cfg:
 	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "This needs Python 3.11 or later: make PYTHON=python3.12 ...")'

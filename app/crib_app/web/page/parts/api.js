@@ -1,4 +1,13 @@
-// Requests to the table's server. A failure has `status`, which is 0 if the server is away.
+// Requests to the table's server.
+
+/** A request that failed. `status` is 0 if the server is away. */
+export class Refusal extends Error {
+  constructor(message, status) {
+    super(message);
+    this.status = status;
+  }
+}
+
 async function request(method, path, body) {
   let response, answer;
   try {
@@ -6,14 +15,9 @@ async function request(method, path, body) {
     answer =
       response.status === 500 ? { error: "the table had a fault: see its terminal" } : await response.json();
   } catch {
-    throw Object.assign(
-      new Error("the table is not answering. Your moves are saved: is crib play running?"),
-      {
-        status: 0,
-      },
-    );
+    throw new Refusal("the table is not answering: is crib play running?", 0);
   }
-  if (!response.ok) throw Object.assign(new Error(answer.error), { status: response.status });
+  if (!response.ok) throw new Refusal(answer.error, response.status);
   return answer;
 }
 

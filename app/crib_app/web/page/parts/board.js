@@ -30,10 +30,11 @@ function track(target, radius) {
   const bend = (x, y, r, angle) => [x + r * Math.sin(angle), y - r * Math.cos(angle)];
   function at(holes, out) {
     if (holes <= straight) return [along(holes), -radius - out];
-    if ((holes -= straight) <= 10) return bend(length, 0, radius + out, (Math.PI * holes) / 10);
-    if ((holes -= 10) <= straight || !long) return [length - along(holes), radius + out];
-    if ((holes -= straight) <= 5) return bend(0, radius / 2, radius / 2 + out, Math.PI * (1 + holes / 5));
-    return [along(holes - 5), -out];
+    const [bent, back, home] = [holes - straight, holes - straight - 10, holes - 2 * straight - 10];
+    if (back <= 0) return bend(length, 0, radius + out, (Math.PI * bent) / 10);
+    if (home <= 0 || !long) return [length - along(back), radius + out];
+    if (home <= 5) return bend(0, radius / 2, radius / 2 + out, Math.PI * (1 + home / 5));
+    return [along(home - 5), -out];
   }
   return { at, length };
 }
@@ -42,11 +43,16 @@ export function board(game, upright) {
   const lanes = game.sides.length;
   const [radius, half, last] = [2.6 + 1.15 * lanes, 0.575 * lanes, game.target - 1];
   const { at, length } = track(game.target, radius);
+  /** @type {(point: number[]) => [number, number]} */
   const turned = ([x, y]) => (upright ? [y, -x] : [x, y]);
   const point = (holes, out) => turned(at(holes, out));
   const lane = (look) => 1.15 * ((lanes - 1) / 2 - look);
   const hole = (score, look) =>
-    score > last ? point(last + 1.1, 0) : point(score - (score > 0 ? 0.5 : 1), lane(look));
+    score > last
+      ? point(last + 1.1, 0)
+      : score > 0
+        ? point(score - 0.5, lane(look))
+        : point(1.5 * score - 1.2, 1.3 * lane(look));
   const line = (points, kind) => svg("polyline", { class: kind, points: points.join(" ") });
   const across = (holes, reach, kind) => line([point(holes, -reach), point(holes, reach)], kind);
   const label = ([x, y], text, kind) => svg("text", { class: kind, x, y: y + 0.32 }, text);
@@ -55,7 +61,7 @@ export function board(game, upright) {
     Array.from({ length: (to - from) / by + 1 }, (_, index) => from + index * by);
   const looks = range(0, lanes - 1, 1);
 
-  const [left, right, top] = [-radius / 2 - half - 1.5, length + radius + half + 1.1, radius + half + 2];
+  const [left, right, top] = [-radius / 2 - half - 1.5, length + radius + half + 2.2, radius + half + 2];
   const [x, y, width, height] = upright
     ? [-top, -right, 2 * top, right - left]
     : [left, -top, right - left, 2 * top];
@@ -63,7 +69,7 @@ export function board(game, upright) {
     [0, 1].map(() => svg("g", { class: "pin" }, pegShape(lookOf(game, seat)))),
   );
   const street = (start, index) => {
-    const [x, y] = point(start + [15, 25, 15, 10][index], start < 90 ? half + 0.95 : -half - 0.95);
+    const [x, y] = point(start + [15, 25, 15, 15][index], half + 0.95);
     const name = ["1ST", "2ND", "3RD", "4TH"][index];
     const transform = upright ? `rotate(-90 ${x} ${y})` : null;
     return svg("g", { transform }, label([x, y], `${name} STREET`, "street"));
@@ -86,11 +92,11 @@ export function board(game, upright) {
     range(0, last, 5).map((holes) => across(holes, half, holes % STREET ? "bar" : "bar corner")),
     range(10, last, 10)
       .filter((holes) => !game.skunk_lines.includes(holes))
-      .map((holes) => label(point(holes, (holes > 90 ? 1 : -1) * (half + 0.9)), holes, "number")),
+      .map((holes) => label(point(holes, half + 1), holes, "number")),
     range(0, last - STREET, STREET).map(street),
     game.skunk_lines.map((holes, index) => [
       across(holes, half + 0.25, "skunk"),
-      label(point(holes, (holes < 90 ? -1 : 1) * (half + 1)), "S".repeat(index + 1), "skunk-mark"),
+      label(point(holes, half + 1.1), "S".repeat(index + 1), "skunk-mark"),
     ]),
     looks.map((look) => range(-1, last, 1).map((score) => dot(hole(score, look)))),
     svg("circle", { class: "finish", cx: hole(game.target)[0], cy: hole(game.target)[1], r: 0.66 }),
@@ -100,13 +106,13 @@ export function board(game, upright) {
 
   // `standing` has, for each side, the holes of its two pegs.
   function place(standing) {
-    standing.forEach((pair, side) =>
-      pair.forEach((score, index) => {
+    for (const [side, pair] of standing.entries()) {
+      for (const [index, score] of pair.entries()) {
         const [x, y] = hole(score || index - 1, lookOf(game, game.sides[side][0]));
         pegs[side][index].style.transform = `translate(${x}px, ${y}px)`;
-        pegs[side][index].classList.toggle("behind", score < Math.max(...pair));
-      }),
-    );
+        pegs[side][index].classList.toggle("behind", score < Math.max(1, ...pair));
+      }
+    }
     element.ariaLabel = `The board: ${standing.map((pair) => Math.max(...pair)).join(" to ")}`;
   }
   return { element, place };

@@ -121,6 +121,7 @@ function face(text) {
   );
 }
 
+/** @param {"span" | "button"} tag */
 export function card(text, tag = "span") {
   const role = tag === "span" ? "img" : null;
   return h(

@@ -3,9 +3,10 @@ import { card } from "./cards.js";
 import { h } from "./dom.js";
 
 export function counted(title, { cards, combinations, points }, starter) {
-  const faces = [...cards, starter].map((text) => card(text));
-  faces.at(-1).classList.add("starter");
-  faces.at(-1).ariaLabel += ", the starter";
+  const cut = card(starter);
+  cut.classList.add("starter");
+  cut.ariaLabel += ", the starter";
+  const faces = [...cards.map((text) => card(text)), cut];
   const words = h("p", { class: "phrases" });
   const total = h("b", { class: "total" });
   const note = h("div", { class: "note" });

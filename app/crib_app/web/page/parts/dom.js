@@ -12,11 +12,19 @@ export function fill(element, ...children) {
   return element;
 }
 
+/**
+ * @template {keyof HTMLElementTagNameMap} Tag
+ * @param {Tag} tag
+ * @returns {HTMLElementTagNameMap[Tag]}
+ */
 export const h = (tag, attributes = {}, ...children) =>
   build(document.createElement(tag), attributes, children);
 
 export const svg = (tag, attributes = {}, ...children) =>
   build(document.createElementNS("http://www.w3.org/2000/svg", tag), attributes, children);
+
+/** One of the fixed parts of index.html. */
+export const byId = (id) => /** @type {HTMLElement} */ (document.getElementById(id));
 
 export const narrow = matchMedia("(max-width: 760px)");
 export const pause = (ms) => new Promise((done) => setTimeout(done, ms));
@@ -95,7 +103,7 @@ export function dialog(title, ...children) {
 let toastTimer;
 
 export function toast(message) {
-  const box = document.getElementById("toast");
+  const box = byId("toast");
   box.textContent = sentence(message);
   clearTimeout(toastTimer);
   toastTimer = setTimeout(() => box.replaceChildren(), 5000);

@@ -59,30 +59,31 @@ export function discardPrompt(scene, wanted) {
 // The player's cards, as buttons. They stay in place between updates, so that focus does too.
 export function hand(onpick) {
   const element = h("div", { class: "hand", role: "group", "aria-label": "Your hand", onkeydown });
-  const buttons = () => [...element.children];
+  const buttons = () => /** @type {HTMLElement[]} */ ([...element.children]);
 
   function onkeydown(event) {
     const move = { ArrowLeft: -1, ArrowRight: 1 }[event.key];
     if (move)
       buttons()
         .at((buttons().indexOf(event.target) + move) % buttons().length)
-        .focus();
+        ?.focus();
   }
 
   function create(text) {
     const made = card(text, "button");
     made.addEventListener(
       "click",
-      (event) => event.detail < 2 && made.ariaDisabled !== "true" && onpick(text),
+      (event) => /** @type {UIEvent} */ (event).detail < 2 && made.ariaDisabled !== "true" && onpick(text),
     );
     return made;
   }
 
+  /** @type {(cards: string[], marks: {open: string[], selected?: string[] | null, dimmed?: boolean, best?: string[]}) => void} */
   function update(cards, { open, selected = null, dimmed = false, best = [] }) {
-    for (const gone of buttons().filter((made) => !cards.includes(made.dataset.card))) gone.remove();
+    for (const gone of buttons().filter((made) => !cards.includes(String(made.dataset.card)))) gone.remove();
     if (buttons().length !== cards.length) fill(element, cards.map(create));
     for (const made of buttons()) {
-      const text = made.dataset.card;
+      const text = String(made.dataset.card);
       made.ariaDisabled = String(!open.includes(text));
       made.ariaPressed = selected && String(selected.includes(text));
       made.classList.toggle("dim", dimmed && !open.includes(text));

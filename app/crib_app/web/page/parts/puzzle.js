@@ -28,7 +28,7 @@ export function solved(scene, moves, chosen = []) {
 }
 
 // `moves` may be a promise. `next` is a button to offer once the answer is shown.
-export function puzzle({ scene, moves, form }, next = null) {
+export function puzzle({ scene, moves, form }, /** @type {HTMLElement | null} */ next = null) {
   let selected = [];
   const cards = hand((text) => {
     selected = toggled(selected, text, scene.cards_wanted);

@@ -16,7 +16,7 @@ export const beat = () => BEATS[settings.speed] ?? BEATS.normal;
 
 function stored() {
   try {
-    return JSON.parse(localStorage.getItem(KEY));
+    return JSON.parse(localStorage.getItem(KEY) ?? "{}");
   } catch {
     return {};
   }

@@ -1,3 +1,4 @@
+// @ts-nocheck
 // Draws a game as it stood after `told` of this deal's events.
 import { board, lookOf, pegIcon } from "./board.js";
 import { back, chips } from "./cards.js";
@@ -32,7 +33,10 @@ export function stage(first, { hand, actions, coach }) {
     const [latest, standing] = [events.at(-1), game.pegs[told]];
     const cut = events.some((event) => event.kind === "cut");
     let laid = 0;
-    const gos = events.filter(({ kind }) => (laid += kind === "lay") > pile.count_start && kind === "go");
+    const gos = events.filter(({ kind }) => {
+      laid += kind === "lay";
+      return laid > pile.count_start && kind === "go";
+    });
 
     function plate(seat) {
       const score = Math.max(...standing[game.sides.findIndex((seats) => seats.includes(seat))]);

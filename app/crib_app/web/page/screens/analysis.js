@@ -1,5 +1,5 @@
 // Any position, with every move ranked. The URL holds the position.
-import { post } from "../parts/api.js";
+import { post, Refusal } from "../parts/api.js";
 import { fill, h, sentence } from "../parts/dom.js";
 import { nameOf } from "../parts/felt.js";
 import { solved } from "../parts/puzzle.js";
@@ -110,7 +110,7 @@ export async function analysis(root, { query }) {
     const { scene, moves } = await post("analysis", given);
     fill(result, solved(scene, moves));
   } catch (error) {
-    if (!("status" in error)) throw error;
+    if (!(error instanceof Refusal)) throw error;
     fill(result, h("p", { class: "fault", role: "alert" }, sentence(error.message)));
   }
 }

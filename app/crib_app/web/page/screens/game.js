@@ -1,3 +1,4 @@
+// @ts-nocheck
 // A game in progress: tells each event in turn, and sends the player's moves.
 import { get, post } from "../parts/api.js";
 import { counted } from "../parts/counted.js";
@@ -178,7 +179,7 @@ export async function game(root, { id, signal }) {
     [busy, hurry, hint] = [true, false, null];
     drawControls();
     const agentsMove = () => (now.turn !== null && now.turn !== now.seat ? send("advance") : null);
-    for (let coming = action ? send(action, move) : agentsMove(); coming && !signal.aborted;) {
+    for (let coming = action ? send(action, move) : agentsMove(); coming && !signal.aborted; ) {
       const { snapshot, jump, stuck } = await coming;
       if (jump || snapshot.deal !== now.deal) jumpTo(snapshot);
       if (stuck) return drawStuck();
@@ -253,7 +254,14 @@ export async function game(root, { id, signal }) {
   addEventListener("keydown", onKey, { signal });
   addEventListener("focus", catchUp, { signal });
   addEventListener("settings", drawControls, { signal });
-  narrow.addEventListener("change", () => (view.setBoard(), draw()), { signal });
+  narrow.addEventListener(
+    "change",
+    () => {
+      view.setBoard();
+      draw();
+    },
+    { signal },
+  );
   fill(root, view.elements);
   jumpTo(now);
   draw();

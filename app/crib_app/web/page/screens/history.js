@@ -10,12 +10,12 @@ const against = ({ level, players }) =>
 const day = (time) => new Date(time).toLocaleDateString([], { dateStyle: "medium" });
 
 export async function history(root, visit) {
-  const page = Math.max(1, parseInt(visit.query.get("page")) || 1);
+  const page = Math.max(1, parseInt(visit.query.get("page"), 10) || 1);
   const { total, pages, games, tallies, costs } = await get(`history?page=${page}`);
   const refresh = () => history(root, visit);
 
   async function onchange() {
-    const files = [...picker.files];
+    const files = [...(picker.files ?? [])];
     picker.value = "";
     const notes = [];
     for (const file of files) {
@@ -27,9 +27,12 @@ export async function history(root, visit) {
   }
 
   function confirmDelete(game) {
-    const forGood = button("Delete", () => remove(`games/${game.id}`).then(() => (box.close(), refresh())), {
-      class: "danger",
-    });
+    async function erase() {
+      await remove(`games/${game.id}`);
+      box.close();
+      await refresh();
+    }
+    const forGood = button("Delete", erase, { class: "danger" });
     const box = dialog(
       "Delete this game?",
       h("p", {}, `The game of ${when(game.started)} against ${game.level} will be gone for good.`),

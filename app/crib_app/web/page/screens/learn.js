@@ -5,8 +5,9 @@ import { fill, h } from "../parts/dom.js";
 
 export async function learn(root) {
   const page = new DOMParser().parseFromString(await (await fetch("learn.html")).text(), "text/html");
-  const worked = [...page.querySelectorAll("[data-hand]")].map(async (place) => {
-    const hand = await get(`count?${new URLSearchParams(place.dataset)}`);
+  const places = /** @type {NodeListOf<HTMLElement>} */ (page.querySelectorAll("[data-hand]"));
+  const worked = [...places].map(async (place) => {
+    const hand = await get(`count?${new URLSearchParams(Object(place.dataset))}`);
     const shown = counted(place.title, hand, hand.starter);
     fill(shown.note, h("p", {}, place.textContent));
     place.replaceWith(shown.finish());

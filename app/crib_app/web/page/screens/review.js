@@ -16,14 +16,15 @@ const moment = (decision) =>
 export async function review(root, { id, signal }) {
   const [bar, words] = [h("progress", { "aria-label": "Review" }), h("p", { class: "muted" }, "Starting…")];
   fill(root, panel("Reviewing the game", "notice", bar, words));
-  let answer;
-  while (!(answer = await post(`games/${id}/review`)).review) {
+  let answer = await post(`games/${id}/review`);
+  while (!answer.review) {
     if (answer.total) {
       Object.assign(bar, { max: answer.total, value: answer.done });
       words.textContent = `${answer.done} of ${answer.total} decisions`;
     }
     await pause(200);
     if (signal.aborted) return;
+    answer = await post(`games/${id}/review`);
   }
   const game = answer.review;
   const name = (seat) => (seat === game.seat ? "You" : game.names[seat]);
