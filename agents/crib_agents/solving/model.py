@@ -40,7 +40,7 @@ _KEY = seed_key(0, "solver")
 
 
 class Opening(NamedTuple):
-    """All that both seats know once each has laid a card. Cards are ranks, and needs are from before the lead."""
+    """What both seats know once each has laid a card. Cards are ranks, and needs are before the lead."""
 
     pone_need: int
     dealer_need: int
@@ -80,11 +80,20 @@ class Model:
         _write_views(views, kept, self._throws[seat][hands], opening.starter, opening.lead, possible)
         return views, possible
 
+    def deal(self, opening: Opening, seat: int, count: int, chance: np.random.Generator) -> Cards:
+        """Hands, with their throws, that the seat could have opened with, as often as its range has them."""
+        keeps, weights = self._usual[seat], np.zeros(MOST_HANDS)
+        hands = _holding(opening.reply if seat == DEALER else opening.lead)
+        weights[hands] = self._range(opening, seat) * _orders_alike()[hands] * ways_to_deal(at.KEPT)[hands]
+        odds = weights[keeps.numbers] / np.bincount(keeps.numbers)[keeps.numbers]
+        cards: Cards = keeps.cards[chance.choice(len(odds), count, p=odds / odds.sum())]
+        return cards
+
     def _range(self, opening: Opening, seat: int) -> cfr.Vector:
         """Over the three ranks that the seat still holds."""
         first = opening.reply if seat == DEALER else opening.lead
-        ranks = np.sort(np.insert(rank_sets(3), 0, first, axis=1), axis=1)
-        hands = hand_numbers()[ranks @ 13 ** np.arange(at.KEPT)]
+        hands = _holding(first)
+        ranks = rank_sets(at.KEPT)[hands]
         views, possible = self.views(opening, seat, hands)
         laying = np.zeros(len(hands))
         odds = self.opener.odds(views[possible])
@@ -137,6 +146,11 @@ def write_openings(views: Rows, openings: NDArray[np.int64]) -> None:
         pone, dealer = needs_of(play)
         opening[0] += 121 - pone
         opening[1] += 121 - dealer
+
+
+def _holding(rank: int) -> Hands:
+    """The number of each keep that has the rank, in the order of its other three."""
+    return hand_numbers()[rank + rank_sets(3) @ 13 ** np.arange(1, at.KEPT)]
 
 
 @functools.cache

@@ -1,7 +1,7 @@
 """The rest of a two-handed play as a `cfr.Game`, from a point where neither seat holds over three cards.
 
-A node's lines go by the rank laid, and then by the number of the ranks kept. A go is no choice, so it makes no
-lines: it only rules out the low hands, and the rest are a tail of the numbering. Once no choice is left to
+A node's lines go by the rank laid, and then by the number of the ranks kept. A go is no choice, so it makes
+no lines: it only rules out the low hands, and the rest are a tail of the numbering. Once no choice is left to
 make against a hidden card, the last pegs, both shows and the table give the payoffs.
 """
 
@@ -24,7 +24,7 @@ GO = 13
 # then the node after each rank and after a go, or NONE.
 COUNT, LOWEST, BEYOND, HELD, CHILDREN = range(6, 11)
 # With room to spare over the largest tree from the third card. Memory that is never written costs nothing.
-_MOST_NODES, _MOST_LINES, _MOST_PAYOFFS = 40_000, 800_000, 6_000_000
+MOST_NODES, MOST_LINES, MOST_PAYOFFS = 40_000, 800_000, 6_000_000
 # What is noted of a node while it waits its turn: its `Play`, and then these, the last two by seat.
 _LEFT, _WAYS, _BEFORE, _LAID, _NOTES = 11, 12, 13, 15, 17
 _NODES, _LINES, _PANELS, _PAYOFFS = range(4)
@@ -60,21 +60,21 @@ def build(
 ) -> cfr.Game:
     """`laid` and `ranges` are pone's and then the dealer's.
 
-    A range weighs each order in which a hand could be dealt. The payoffs count the cards that it could come from.
+    A range weighs each order in which a hand could be dealt. The payoffs count the cards it could be.
     """
     if max(play.held, play.other_held) > MOST_HELD:
         raise ValueError("the play is too large to solve before each seat has laid a card")
-    notes = np.empty((_MOST_NODES, _NOTES), np.int64)
+    notes = np.empty((MOST_NODES, _NOTES), np.int64)
     left = sum(4 << 4 * rank for rank in range(13)) - sum(
         1 << 4 * rank for rank in (starter, *laid[0], *laid[1])
     )
     digits = [functools.reduce(lambda number, rank: 13 * number + rank, ranks, 0) for ranks in laid]
     notes[0] = *play, left, 1, 0, len(ranges[PONE]), *digits
     game = cfr.Game(
-        np.empty((_MOST_NODES, CHILDREN + GO + 1), np.int32),
-        np.zeros(_MOST_LINES, np.uint16),
-        np.empty((_MOST_NODES, 6), np.int32),
-        np.empty(_MOST_PAYOFFS, np.float32),
+        np.empty((MOST_NODES, CHILDREN + GO + 1), np.int32),
+        np.zeros(MOST_LINES, np.uint16),
+        np.empty((MOST_NODES, 6), np.int32),
+        np.empty(MOST_PAYOFFS, np.float32),
         np.concatenate(ranges, dtype=np.float32),
     )
     used = np.array([1, len(game.ranges), 0, 0])
@@ -87,7 +87,7 @@ def build(
 
 @row_function
 def node_of(nodes: NDArray[np.int32], view: at.Row, first_play: int) -> int:
-    """The node of a mover's view, in a tree that starts at that card of the play. NONE if it is past the last."""
+    """The node of a mover's view, in a tree that starts at that card of the play. NONE past the last."""
     node = 0
     for number in range(first_play, view[at.LAID] + 1):
         now = number == view[at.LAID]

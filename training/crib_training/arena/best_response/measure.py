@@ -22,7 +22,7 @@ from crib_training.arena.best_response.result import CARDS, Exploitability, Leak
 from crib_training.arena.best_response.scores import Standing, draw_standings
 from crib_training.arena.evaluation import MAX_CORES, seated
 
-HANDS = 840
+HANDS = 720
 LEAST_HANDS, MAX_HANDS = 12, 1_000_000
 # The hands at one standing share its starter, the asking of the discards, and the solver's solutions.
 _HANDS_A_STANDING, _HANDS_A_SOLVED_STANDING = 6, 32

@@ -100,9 +100,9 @@ def print_exploitability(found: Exploitability, console: Console) -> None:
     meaning = f"would win about {50 + points:.1f}% of games" if points < 25 else "would win most games"
     console.print(
         f"An opponent that knew how it plays, and laid the best card every time, {meaning} against it. "
-        "This covers the play alone: that opponent discards as the agent does. The response is scored on other "
-        f"hidden cards than it was chosen on, which errs low. On the same ones it takes {100 * found.overstated:.1f}, "
-        "which errs high."
+        "This covers the play alone: that opponent discards as the agent does. The response is scored on "
+        "other hidden cards than it was chosen on, which errs low. On the same ones it takes "
+        f"{100 * found.overstated:.1f}, which errs high."
     )
     for heading, split in (("Leader's score", found.by_stage), ("Card of the play", found.by_card)):
         print_table(

@@ -1,5 +1,6 @@
 """The scores at which to measure an agent: those of its own games, with more where more is at stake."""
 
+import math
 from typing import NamedTuple
 
 import numpy as np
@@ -17,7 +18,7 @@ from crib_env.layout import Rows
 
 # By the leader's score at the start of a deal: the first hole of each stage.
 STAGES = {"0 to 60": 0, "61 to 90": 61, "91 to 110": 91, "111 to 120": 111}
-_LEAST_STAKE = 0.002
+_LEAST_WORTH = 0.002
 
 
 class Standing(NamedTuple):
@@ -30,7 +31,7 @@ class Standing(NamedTuple):
 
 
 def draw_standings(choose: Choose, wins: Chances, games: int, count: int, key: int) -> list[Standing]:
-    """From the deals of self-play, in proportion to what a point is worth there."""
+    """From the deals of self-play, in proportion to what a card can win or lose there."""
     states, starts = np.zeros((games, at.SIZE), np.int8), []
     start_games(games, states, 2, key)
     while len(states):
@@ -61,4 +62,6 @@ def _write_stakes(deals: Rows, wins: Chances, stakes: NDArray[np.float64]) -> No
     for i in range(len(deals)):
         pone, dealer, _ = needs_of(deals[i])
         effects = slopes(wins, pone, dealer, 1, 0)
-        stakes[i] = (abs(effects[0]) + abs(effects[1])) / 2 + _LEAST_STAKE
+        worth = (abs(effects[0]) + abs(effects[1])) / 2 + _LEAST_WORTH
+        # Near the end one card can decide the game, and gains vary far more than a point's worth says.
+        stakes[i] = worth * (1 + 7.5 * math.exp(-min(pone, dealer) / 9))

@@ -1,4 +1,4 @@
-"""The hands that an agent could hold against one of the responder's. Pone is seat 0, and the dealer seat 1."""
+"""The hands that an agent could hold against one of the responder's. Pone is seat 0."""
 
 import itertools
 
@@ -35,7 +35,7 @@ def deal_hands(
 def likely_hands(keeps: Keeps, seen: Cards, count: int, chance: np.random.Generator) -> tuple[Cards, Weights]:
     """About `count` hands with none of the cards `seen`: each set of ranks kept, and a likely one more often.
 
-    Suits are renamed to avoid those cards, so that one asking of the agent serves every hand of the responder.
+    Suits are renamed to avoid those cards, so that one asking serves every hand of the responder.
     """
     cards, weights = np.empty_like(keeps.cards), np.empty(len(keeps.cards))
     _rename_suits(

@@ -1,0 +1,115 @@
+import itertools
+
+import numpy as np
+import pytest
+
+from crib_agents import load
+from crib_agents.core.odds import option_moves
+from crib_agents.core.public_play import DEALER, PONE
+from crib_agents.solving import cfr, tree
+from crib_agents.solving.model import Opening, write_openings
+from crib_agents.solving.response import Table, best_response
+from crib_env import BadInput, Game, View
+from crib_env import layout as at
+from crib_env.engine import rules
+from crib_env.engine.views import mover_views
+from crib_training.arena.best_response.worlds import states_of
+
+
+@pytest.fixture(scope="module")
+def solver():
+    return load("solver")
+
+
+def test_cfr_solves_a_game_whose_answer_is_known():
+    """Rock, paper, scissors in which a win with rock counts double: paper is then played half of the time."""
+    payoffs = np.float32([[0, -1, 2], [1, 0, -1], [-2, 1, 0]])
+    nodes, panels = np.int32([[0, 2, 5, 0, 0, 1], [1, 5, 8, 1, 0, 1]]), np.int32([[0, 2, 3, 5, 3, 0]])
+    game = cfr.Game(nodes, np.zeros(8, np.uint16), panels, payoffs.ravel(), np.ones(2, np.float32))
+    assert cfr.solve(game, 2000).odds[2:] == pytest.approx([0.25, 0.5, 0.25] * 2, abs=0.005)
+
+
+def test_the_largest_tree_has_room_to_spare(solver):
+    game = solver.model.game(Opening(80, 80, 12, 0, 1))
+    assert max(len(game.nodes), len(game.panels)) < tree.MOST_NODES / 2
+    assert len(game.hands) < tree.MOST_LINES / 1.4 and len(game.payoffs) < tree.MOST_PAYOFFS
+
+
+def opened(model, opening, seat, chance):
+    """One hand of a seat after the opening, against hands that the model has for the other."""
+    scores = 121 - opening.pone_need, 121 - opening.dealer_need
+    (own,), others = model.deal(opening, seat, 1, chance), model.deal(opening, 1 - seat, 6000, chance)
+    starter = next(card for card in range(4 * opening.starter, 52) if card not in own)
+    states = states_of(scores, starter, seat, own, others[~np.isin(others, [*own, starter]).any(axis=1)])
+    for state in states:
+        for mover, rank in enumerate(opening[3:]):
+            rules.move(state, next(card for card in state[rules.hand_at(mover) :] if card // 4 == rank))
+    return states
+
+
+@pytest.mark.parametrize("opening", [Opening(70, 75, 5, 3, 8), Opening(13, 10, 1, 6, 7)])
+def test_a_response_by_the_real_rules_takes_little_from_a_solved_play(solver, opening):
+    chance, wins, taken = np.random.default_rng(0), solver.model.net.table.values, {}
+    hands = [(seat, opened(solver.model, opening, seat, chance)) for seat in (PONE, DEALER) * 6]
+    for agent in (solver, load("expected")):
+        found = [
+            best_response(
+                Table(seat, agent.odds, agent.odds, wins, 64), states, np.ones(len(states)) / len(states)
+            )[0]
+            for seat, states in hands
+        ]
+        taken[agent.name] = np.mean([response.chance - response.usual_chance for response in found])
+    assert taken["solver"] < taken["expected"] / 10
+
+
+def test_a_solve_leaves_little_to_take_within_its_model(solver):
+    game = solver.model.game(Opening(40, 45, 9, 2, 9))
+
+    def gap(iterations):
+        strategy = cfr.solve(game, iterations)
+        return sum(cfr.value_of(game, strategy, seat, responding=True) for seat in (PONE, DEALER))
+
+    assert 0 < gap(solver.iterations) < gap(0) / 100
+
+
+def test_it_plays_a_whole_game_from_the_opening_that_it_saw(solver):
+    game, player = Game(target=61, seed=4), solver.seeded(0)
+    while not game.over:
+        views, found = mover_views(game.state[None]), np.empty((1, 5), np.int64)
+        seen = View(views[0])
+        if not seen.plays:
+            needs = [61 - seen.scores[1 - seen.dealer], 61 - seen.scores[seen.dealer]]
+        if len(seen.plays) >= 2:
+            write_openings(views, found)
+            assert found[0].tolist() == [
+                *needs,
+                seen.starter // 4,
+                *(card // 4 for _, card in seen.plays[:2]),
+            ]
+        odds = player.odds(views)
+        assert odds.sum() == pytest.approx(1) and not odds[option_moves(views)[:, :, 0] == at.NONE].any()
+        game.play(int(player.choose(views)[0, 0]))
+        if game.deal_over and not game.over:
+            game.next_deal()
+
+
+def test_its_odds_do_not_depend_on_what_else_it_has_been_asked(solver):
+    """It keeps solutions between calls, so this is the way by which hidden cards could reach a move."""
+    opening = Opening(70, 75, 5, 3, 8)
+    states = opened(solver.model, opening, DEALER, np.random.default_rng(1))[:50]
+    views = mover_views(states)
+    together = solver.odds(views)
+    assert len(np.unique(together, axis=0)) > 3
+    fresh = load("solver")
+    assert np.array_equal(np.concatenate([fresh.odds(view[None]) for view in views[::-1]])[::-1], together)
+
+
+def test_it_mixes_by_its_seed_and_only_two_handed(solver):
+    game = Game(seed=1)
+    for _ in range(4):
+        game.play(game.legal_cards()[0])
+    views = np.repeat(game.view(game.turn)[None], 300, axis=0)
+    draws = [solver.seeded(seed).choose(views) for seed in (1, 1, 2)]
+    assert [np.array_equal(*pair) for pair in itertools.pairwise(draws)] == [True, False]
+    with pytest.raises(BadInput, match="two-handed only"):
+        solver.choose(Game(3).view(Game(3).turn)[None])
