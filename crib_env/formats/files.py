@@ -1,14 +1,16 @@
 """The one reader for what people bring: any common encoding and line ending, within limits."""
 
+import contextlib
 import difflib
 import io
 import json
 import os
 import re
+import time
 import tomllib
 from collections.abc import Iterable, Iterator, Mapping
 from pathlib import Path
-from typing import Any, TypeVar, get_args
+from typing import Any, BinaryIO, TypeVar, get_args
 
 import charset_normalizer
 from pydantic import BaseModel, ValidationError
@@ -19,7 +21,9 @@ Model = TypeVar("Model", bound=BaseModel)
 
 MAX_FILE_BYTES = 4 << 20
 MAX_NESTING = 32
+MAX_TOML_SYNTAX = 1 << 16  # characters, leaving out comments, white space and what strings hold
 
+_PAUSES = [0.01 * 2**attempt for attempt in range(10)]  # ten seconds in all
 _ENCODINGS = ["utf_8", "utf_16", "utf_16_le", "utf_16_be", "utf_32", "cp1252"]
 # Text pasted from a page has spaces that JSON and TOML do not know. Strings and comments keep theirs.
 _STRING_OR_ODD_SPACE = re.compile(
@@ -39,12 +43,16 @@ def read_text(path: str | os.PathLike[str], limit: int = MAX_FILE_BYTES) -> str:
         if (file := user_path(path)).is_dir():
             raise BadInput("it is a folder, not a file")
         with file.open("rb") as stream:
-            data = stream.read(limit + 1)
-        if len(data) > limit:
-            raise BadInput(f"it is over the limit of {limit:,} bytes")
-        return decode_text(data)
+            return read_stream(stream, limit)
     except (OSError, ValueError) as error:
         raise BadInput(f"cannot read {path}: {getattr(error, 'strerror', None) or error}") from None
+
+
+def read_stream(stream: BinaryIO, limit: int = MAX_FILE_BYTES) -> str:
+    """All of a stream, such as stdin's, as `decode_text` reads it. One of over `limit` bytes is refused."""
+    if len(data := stream.read(limit + 1)) > limit:
+        raise BadInput(f"it is over the limit of {limit:,} bytes")
+    return decode_text(data)
 
 
 def decode_text(data: bytes) -> str:
@@ -63,6 +71,11 @@ def write_atomically(path: Path, data: bytes) -> None:
             file.write(data)
             file.flush()
             os.fsync(file.fileno())
+        for pause in _PAUSES:
+            with contextlib.suppress(PermissionError):  # Windows replaces no file that someone has open.
+                partial.replace(path)
+                return
+            time.sleep(pause)
         partial.replace(path)
     finally:
         partial.unlink(missing_ok=True)
@@ -102,6 +115,16 @@ def parse_json(text: str) -> Any:
 
 
 def parse_toml(text: str) -> dict[str, Any]:
+    # The parser's time and memory grow with the square of a dotted key's length, so look before it does.
+    syntax = _STRING_OR_ODD_SPACE.sub(lambda found: "x" if found[0][0] in "\"'" else "", text)
+    syntax = "\n".join(filter(None, syntax.replace(" ", "").replace("\t", "").split("\n")))
+    start = syntax[: MAX_TOML_SYNTAX + 1]
+    if "[" * (MAX_NESTING + 1) in start or any(
+        key.count(".") > MAX_NESTING for key in re.split("[\n=,]", start)
+    ):
+        raise _too_deep()
+    if len(syntax) > MAX_TOML_SYNTAX:
+        raise BadInput(f"its keys and values are over the limit of {MAX_TOML_SYNTAX:,} characters")
     try:
         value = tomllib.loads(_with_plain_spaces(text))
     except RecursionError:
@@ -165,7 +188,7 @@ def _keys_under(model: type[BaseModel], path: tuple[int | str, ...]) -> list[str
 
 
 def _with_plain_spaces(text: str) -> str:
-    return _STRING_OR_ODD_SPACE.sub(lambda found: found[1] or " ", text)
+    return text if text.isascii() else _STRING_OR_ODD_SPACE.sub(lambda found: found[1] or " ", text)
 
 
 def _without_repeats(pairs: Iterable[tuple[str, Any]]) -> dict[str, Any]:
@@ -178,9 +201,9 @@ def _without_repeats(pairs: Iterable[tuple[str, Any]]) -> dict[str, Any]:
 
 
 def _check_nesting(value: Any) -> None:
-    level = [value]
+    level, containers = [value], (dict, list)
     for _ in range(MAX_NESTING + 1):
-        level = [item for item in level if isinstance(item, dict | list)]
+        level = [item for item in level if isinstance(item, containers)]
         if not level:
             return
         level = [inner for item in level for inner in (item.values() if isinstance(item, dict) else item)]

@@ -1,4 +1,8 @@
+import contextlib
 import io
+import time
+import tomllib
+from pathlib import Path
 
 import pytest
 from hypothesis import given
@@ -12,8 +16,10 @@ from crib_env.formats.files import (
     parse_json,
     parse_toml,
     read_lines,
+    read_stream,
     read_text,
     validated,
+    write_atomically,
 )
 
 TEXT = '{"hand": "5♥ 6♣",\n\n "seat": 0}\n'
@@ -131,3 +137,49 @@ def test_short_files_and_accents_read_as_saved(encoding):
         *(f'init = "{name}"\n' for name in names),
     ]:
         assert decode_text(text.encode(encoding)) == text
+
+
+@pytest.mark.parametrize(
+    ("text", "cause"),
+    [
+        ("a" + ".a" * 20_000 + " = 1", "nested deeper"),
+        ("[a" + ' . "a"' * 10_000 + "]", "nested deeper"),
+        ("a = {a" + ".'a'" * 10_000 + " = 1}", "nested deeper"),
+        ("".join(f"k{line}{'.a' * 30} = 1\n" for line in range(50_000)), "over the limit"),
+        ("a = [" + "1," * 1_000_000 + "]", "over the limit"),
+    ],
+    ids=["key", "table", "inline table", "many keys", "long array"],
+)
+def test_oversized_toml_is_refused_before_it_is_parsed(text, cause, monkeypatch):
+    monkeypatch.setattr(tomllib, "loads", lambda text: pytest.fail("it was parsed"))
+    with pytest.raises(BadInput, match=cause):
+        parse_toml(text)
+
+
+def test_dots_in_strings_comments_and_numbers_are_not_nesting():
+    text = f'# {"." * 99_999}\ninit = "{"." * 99_999}"\nrates = [{"0.5, " * 99}]'
+    assert parse_toml(text) == {"init": "." * 99_999, "rates": [0.5] * 99}
+
+
+def test_a_stream_over_the_limit_is_refused_and_not_read_to_its_end():
+    assert read_stream(io.BytesIO(b"{}" + b" " * 98), 100).strip() == "{}"
+    with pytest.raises(BadInput, match="over the limit of 100 bytes"):
+        read_stream(stream := io.BytesIO(b"{}" + b" " * 999), 100)
+    assert stream.tell() == 101
+
+
+@pytest.mark.parametrize(("refusals", "kept"), [(3, b"new"), (99, b"old")])
+def test_a_write_waits_for_a_reader_as_windows_needs(tmp_path, monkeypatch, refusals, kept):
+    (path := tmp_path / "model").write_bytes(b"old")
+    replace, pauses = Path.replace, []
+
+    def as_on_windows(source, target):
+        if len(pauses) < refusals:
+            raise PermissionError(13, "Access is denied")
+        replace(source, target)
+
+    monkeypatch.setattr(Path, "replace", as_on_windows)
+    monkeypatch.setattr(time, "sleep", pauses.append)
+    with pytest.raises(PermissionError) if kept == b"old" else contextlib.nullcontext():
+        write_atomically(path, b"new")
+    assert [file.read_bytes() for file in tmp_path.iterdir()] == [kept]

@@ -87,3 +87,15 @@ def test_metrics_that_are_not_ours_are_left_alone(train, tmp_path):
         with pytest.raises(BadInput, match=r"already holds|not a run's metrics"):
             train(tmp_path, resume=resume)
     assert mine.read_bytes() == Path(__file__).read_bytes()
+
+
+def test_rows_wait_while_a_spreadsheet_holds_the_file(tmp_path, monkeypatch):
+    def locked(*_, **__):
+        raise PermissionError(13, "Permission denied")
+
+    table = MetricsFile(path := tmp_path / "metrics.csv", 0)
+    for deals in (1, 2, 3):
+        with monkeypatch.context() as patch:
+            patch.setattr(Path, "open", locked if deals == 2 else Path.open)
+            table.add({"deals": deals})
+    assert [row["deals"] for row in rows_of(path)] == [1, 2, 3]

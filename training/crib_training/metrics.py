@@ -1,5 +1,6 @@
 """A run's figures, for TensorBoard and in metrics.csv."""
 
+import contextlib
 import csv
 import io
 import time
@@ -40,16 +41,22 @@ class MetricsFile:
     def __init__(self, path: Path, deals: int) -> None:
         """Rows from after `deals` are dropped: a killed run plays that stretch again."""
         self._path, self._columns = path, list[str]()
+        self._unwritten: list[dict[str, str]] = []
         if path.exists():
             self._rewrite([row for row in self._read() if int(row["deals"]) <= deals])
 
     def add(self, figures: dict[str, float]) -> None:
-        row = {name: str(figure) for name, figure in (figures | {"version": VERSION}).items()}
-        if row.keys() - self._columns:
-            self._rewrite([*(self._read() if self._path.exists() else []), row])
-            return
-        with self._path.open("a", encoding="utf-8", newline="") as file:
-            csv.DictWriter(file, self._columns, lineterminator="\n").writerow(row)
+        self._unwritten.append(
+            {name: str(figure) for name, figure in (figures | {"version": VERSION}).items()}
+        )
+        # On Windows, a spreadsheet that shows the file keeps us out. The rows can wait for it.
+        with contextlib.suppress(PermissionError):
+            with self._path.open("a", encoding="utf-8", newline="") as file:
+                if fits := all(row.keys() <= set(self._columns) for row in self._unwritten):
+                    csv.DictWriter(file, self._columns, lineterminator="\n").writerows(self._unwritten)
+            if not fits:
+                self._rewrite(self._read() + self._unwritten)
+            self._unwritten = []
 
     def _read(self) -> list[dict[str, str]]:
         refusal = BadInput(f"{self._path} is not a run's metrics of version {VERSION}: move it away")
@@ -67,8 +74,9 @@ class MetricsFile:
 
     def _rewrite(self, rows: list[dict[str, str]]) -> None:
         names = dict.fromkeys(name for row in rows for name in row if name != "version")
-        self._columns = [*(names or ["deals"]), "version"]
-        writer = csv.DictWriter(text := io.StringIO(), self._columns, lineterminator="\n")
+        columns = [*(names or ["deals"]), "version"]
+        writer = csv.DictWriter(text := io.StringIO(), columns, lineterminator="\n")
         writer.writeheader()
         writer.writerows(rows)
         write_atomically(self._path, text.getvalue().encode())
+        self._columns = columns
