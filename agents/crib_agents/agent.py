@@ -1,7 +1,10 @@
 """What every player has in common."""
 
 import copy
+import functools
+import inspect
 from abc import ABC, abstractmethod
+from collections.abc import Callable, Mapping
 from typing import Any, Self
 
 import numpy as np
@@ -17,16 +20,50 @@ from crib_agents.core.odds import (
 )
 from crib_agents.core.options import Moves as Moves
 from crib_env import layout as at
+from crib_env.engine.game import Game
+from crib_env.engine.reading import View
 from crib_env.errors import BadInput
 from crib_env.kernels.chance import seed_key
 from crib_env.layout import Rows
+from crib_env.observation import SIZE as OBSERVATION_SIZE
 from crib_env.observation import observe, views_from
+
+
+def check_views(views: Any) -> None:
+    """Raise `BadInput` unless this is a batch of views, saying what it looks like instead."""
+    shape = getattr(views, "shape", ())
+    if len(shape) == 2 and shape[1] == at.SIZE:
+        return
+    if isinstance(views, Mapping) or shape[-1:] == (OBSERVATION_SIZE,):
+        raise BadInput(
+            "this takes views, and was given an observation: use act, policy or action_values with its mask, "
+            "or make views with crib_env.observation.views_from"
+        )
+    found = f"shape {tuple(shape)}" if shape else f"a {type(views).__name__}"
+    raise BadInput(f"this takes a batch of views (n, {at.SIZE}), such as game.view(seat)[None], not {found}")
+
+
+def _checking_views(method: Callable[..., Any]) -> Callable[..., Any]:
+    @functools.wraps(method)
+    def checked(self: object, views: Rows, *args: Any, **keywords: Any) -> Any:
+        check_views(views)
+        return method(self, views, *args, **keywords)
+
+    return checked
 
 
 class Agent(ABC):
     """A player. It is given views or observations alone, so it cannot cheat."""
 
     name = "agent"
+
+    def __init_subclass__(cls, **keywords: Any) -> None:
+        """Compiled code would read anything as views, so each agent's methods check them at the door."""
+        super().__init_subclass__(**keywords)
+        for name in ("choose", "odds", "values"):
+            method = vars(cls).get(name)
+            if inspect.isfunction(method) and list(inspect.signature(method).parameters)[1:2] == ["views"]:
+                setattr(cls, name, _checking_views(method))
 
     @abstractmethod
     def choose(self, views: Rows) -> Moves:
@@ -79,7 +116,11 @@ class MixingAgent(Agent):
     def odds(self, views: Rows) -> Odds: ...
 
     def choose(self, views: Rows) -> Moves:
-        return option_moves(views)[np.arange(len(views)), self._drawn(self.odds(views))]
+        return self.draw(views, self.odds(views))
+
+    def draw(self, views: Rows, odds: Odds) -> Moves:
+        """Moves by odds that are already in hand."""
+        return option_moves(views)[np.arange(len(views)), self._drawn(odds)]
 
     def seeded(self, seed: int) -> Self:
         twin = copy.copy(self)
@@ -104,7 +145,14 @@ class MixingAgent(Agent):
 
 def views_to_move(observation: ArrayLike, action_mask: ArrayLike) -> Rows:
     """The views behind one observation or a batch, each of a seat to move and with its own mask."""
+    if isinstance(observation, Mapping):
+        raise BadInput('give the two arrays, not their dict: act(seen["observation"], seen["action_mask"])')
     observations, masks = np.asarray(observation), np.asarray(action_mask)
+    if observations.shape[-1:] == (at.SIZE,) or isinstance(observation, Game | View):
+        raise BadInput(
+            "this takes an observation, not a view or a game: "
+            "crib_env.observation.observe(game.view(seat)[None]) makes one, with its mask"
+        )
     views = views_from(np.atleast_2d(observations))
     if masks.shape != (*observations.shape[:-1], 52):
         raise BadInput(f"each observation needs an action mask of 52 entries; got shape {masks.shape}")

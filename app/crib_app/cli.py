@@ -1,20 +1,23 @@
 """The `crib` command: its subcommands, and how each kind of failure ends."""
 
+import contextlib
 import functools
 import importlib
 import io
 import os
+import signal
 import sys
-from collections.abc import Callable, Sequence
+import threading
+from collections.abc import Callable, Iterator, Sequence
 from typing import Annotated, Any, NoReturn
 
 import typer
 
-from crib_app.output import note
+from crib_app.output import note, silence
 
 COMMANDS = (
     *("play", "score", "analyze", "review", "verify"),
-    *("train", "eval", "tournament", "exploit", "bot", "tables"),
+    *("train", "eval", "tournament", "exploit", "exploitability", "bot", "tables"),
 )
 BAD_INPUT, INTERRUPTED = 2, 130
 
@@ -43,16 +46,17 @@ def crib(
 
 
 def main(args: Sequence[str] | None = None) -> NoReturn:
-    for stream in (sys.stdout, sys.stderr):
-        if isinstance(stream, io.TextIOWrapper):
-            stream.reconfigure(errors="replace")
+    _prepare_streams()
     try:
-        status = app(args, prog_name="crib", standalone_mode=False)
+        with _ending_in_order():
+            status = app(args, prog_name="crib", standalone_mode=False)
         sys.stdout.flush()
     except (KeyboardInterrupt, typer.Abort):
         status = INTERRUPTED
     except BrokenPipeError:
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())  # Python flushes once more at exit.
+        status = 1
+    except MemoryError:
+        note("crib: out of memory: ask for fewer games, rollouts or cores")
         status = 1
     except typer.TyperException as error:
         command = getattr(getattr(error, "ctx", None), "command_path", "crib")
@@ -65,7 +69,44 @@ def main(args: Sequence[str] | None = None) -> NoReturn:
         if not isinstance(error, BadInput):
             raise
         status = _refuse(str(error))
+    finally:
+        try:
+            sys.stdout.flush()
+        except OSError:
+            silence(sys.stdout)
     sys.exit(status)
+
+
+def _prepare_streams() -> None:
+    """One that is closed gets the null device, which also keeps a run's files from taking its number."""
+    for name, mode in (("stdin", "r"), ("stdout", "w"), ("stderr", "w")):
+        if getattr(sys, name) is None:
+            setattr(sys, name, open(os.devnull, mode, encoding="utf-8"))  # noqa: PTH123, SIM115
+            os.set_inheritable(getattr(sys, name).fileno(), True)
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(errors="replace")
+
+
+@contextlib.contextmanager
+def _ending_in_order() -> Iterator[None]:
+    """SIGTERM and SIGHUP unwind as Ctrl-C does, so that bots are stopped and finished matches printed."""
+
+    def end(number: int, _: object) -> NoReturn:
+        # A second SIGTERM ends it at once. A closing terminal hangs up twice, and means it once.
+        signal.signal(number, signal.SIG_DFL if number == signal.SIGTERM else signal.SIG_IGN)
+        sys.exit(128 + number)
+
+    names = ("SIGTERM", "SIGHUP", "SIGBREAK") if threading.current_thread() is threading.main_thread() else ()
+    numbers = [getattr(signal, name) for name in names if hasattr(signal, name)]
+    heeded = [number for number in numbers if signal.getsignal(number) == signal.SIG_DFL]  # not under nohup
+    for number in heeded:
+        signal.signal(number, end)
+    try:
+        yield
+    finally:
+        for number in heeded:
+            signal.signal(number, signal.SIG_DFL)
 
 
 def _refuse(message: str) -> int:

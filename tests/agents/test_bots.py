@@ -100,7 +100,7 @@ def test_a_fault_is_named_with_its_very_position(misdeed, cause, tmp_path):
 def test_a_hung_bot_is_stopped_and_its_request_kept(tmp_path, monkeypatch):
     monkeypatch.setattr(tempfile, "tempdir", str(tmp_path))
     agent = load(bot(tmp_path, BOT.format(misdeed="time.sleep(600)")), timeout=2)
-    process = agent._bot._process
+    process = agent._bot.process
     with pytest.raises(AgentFault, match="did not answer within 2 s"):
         evaluate(agent, "greedy", 50, adjust=False)
     assert process.poll() is not None

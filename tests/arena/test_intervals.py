@@ -1,9 +1,12 @@
+import itertools
 import math
 
 import numpy as np
 import pytest
 
-from crib_training.arena.intervals import rate_interval
+from crib_agents.analysis import win_chances
+from crib_training.arena import evaluate
+from crib_training.arena.intervals import mean_interval, rate_interval
 from crib_training.arena.ratings import ELO, fit_ratings
 
 
@@ -34,6 +37,30 @@ def test_intervals_stay_honest_with_few_games_and_at_the_extremes(sets):
 def test_a_clean_sweep_gets_wilsons_interval():
     rate, (low, high) = rate_interval(np.ones(50), 2)
     assert (rate, high) == (1, 1) and low == pytest.approx(0.961, abs=0.001)
+
+
+@pytest.mark.parametrize(("sets", "t"), [(1, 4.3027), (2, 3.1824), (9, 2.2281), (999, 1.9623)])
+def test_few_sets_get_students_t_itself(sets, t):
+    # Sets that all agree have the spread of the two ordinary ones that are added.
+    assert mean_interval(np.zeros(sets))[1][1] == pytest.approx(
+        t * math.sqrt(2 / (sets + 1) / sets), rel=1e-4
+    )
+
+
+@pytest.mark.parametrize(
+    ("players", "target", "least", "most"), [(2, 121, -3, 3), (2, 61, -2, 2), (3, 121, -1.5, 3)]
+)
+def test_an_interval_of_game_points_stops_at_what_is_possible(players, target, least, most):
+    won, lost = (
+        evaluate(*pair, 1, players=players, target=target, adjust=False).game_points_ci95
+        for pair in (("net", "random"), ("random", "net"))
+    )
+    assert (lost[0], won[1]) == (least, most)
+
+
+def test_a_chance_is_never_under_zero():
+    chances = [win_chances(list(scores), 0) for scores in itertools.product(range(0, 121, 10), repeat=3)]
+    assert 0 <= np.min(chances) <= np.max(chances) <= 1
 
 
 def test_ratings_recover_the_strengths_and_their_intervals_hold():

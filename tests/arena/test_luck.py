@@ -8,9 +8,9 @@ from crib_env.engine import reading
 from crib_env.engine.views import mover_views
 from crib_training.arena import evaluate
 from crib_training.arena.evaluation import play_match
-from crib_training.arena.hindsight import Hindsight
 from crib_training.arena.intervals import rate_interval
 from crib_training.arena.luck import LuckMeter, without_luck
+from crib_training.arena.luck.hindsight import Hindsight
 from crib_training.arena.matches import Match, play_sets
 from crib_training.arena.results import win_shares
 
@@ -38,6 +38,16 @@ def test_thorough_luck_averages_zero_too(players):
     match, sets = Match(load("guide"), load("greedy"), 3, players, 61), range(100, 250)
     meter = LuckMeter(match, 2000, load("greedy"), wrong_table(players))
     assert_averages_zero(meter.measure_thoroughly(sets, play_sets(match, sets)))
+
+
+def test_independent_games_each_have_the_luck_of_their_own_cards():
+    match, sets = Match(load("expected"), load("greedy"), 3, 2, 61, independent=True), range(100, 400)
+    meter, sheet = LuckMeter(match, 600, load("greedy"), load("net").network(2).table), play_sets(match, sets)
+    luck = meter.measure(sets, sheet)
+    assert_averages_zero(luck)
+    assert np.corrcoef(luck[:, 0], win_shares(sheet.scores, match))[0, 1] > 0.6
+    thorough = meter.measure_thoroughly(few := range(100, 130), play_sets(match, few))
+    assert np.corrcoef(thorough[:, 0], luck[:30, 0])[0, 1] > 0.9
 
 
 def test_imagined_hands_are_those_that_the_opponent_would_have_played_so():

@@ -72,6 +72,18 @@ def test_a_fault_keeps_the_matches_that_had_finished(crib):
     assert ran.status == 2 and "greedy" in ran.out and "'operator:add' raised ValueError" in ran.err
 
 
+@pytest.mark.parametrize(("error", "status"), [("ValueError", 2), ("KeyboardInterrupt", 130)])
+def test_a_tournament_keeps_the_matches_that_had_finished(crib, tmp_path, error, status):
+    # The arena seeds an agent on the main thread, where Ctrl-C arrives.
+    seeded = f"def seeded(self, seed):\n  if seed and {status == 130}: raise {error}\n  return self"
+    source = f"import crib_agents\nclass act(crib_agents.Agent):\n choose = None\n {seeded}"
+    (tmp_path / "bad.py").write_text(source)
+    words = "tournament", "guide", "greedy", "bad.py:act", "--games", 4, "--no-adjust"
+    text, ran = crib(*words), crib(*words, "--json")
+    assert (text.status, ran.status, "guide v greedy" in text.out) == (status, status, True)
+    assert [result["opponent"] for result in json.loads(ran.out)["results"]] == ["greedy"]
+
+
 def test_tournament(crib, tmp_path):
     odd_name = "[bold]$x^$"
     (tmp_path / odd_name).mkdir()

@@ -49,11 +49,7 @@ def test_a_device_reaches_the_cpus_states(device, players):
     assert np.array_equal(here, device.get(there))
 
 
-def test_a_device_has_the_cpus_table_features_and_values(device):
-    deals = opening_deals(CPU, 2, 200, 3, ExpectedAgent().choose)
-    assert WinTable.fit(device.put(deals), device=device).values == pytest.approx(
-        WinTable.fit(deals).values, abs=1e-5
-    )
+def test_a_device_has_the_cpus_features_and_values(device):
     net = ShippedNet().network(2)
     experience = act(net, net.table, Task(np.zeros((100, at.SIZE), np.int8), 1, 2, 0.1, 0.5, 3, 1.0, 0))
     views = np.concatenate([experience.discards.views, experience.plays.views])
@@ -66,6 +62,28 @@ def test_a_device_has_the_cpus_table_features_and_values(device):
     # The CPU keeps its weights as bfloat16.
     values = device.get(on_device(net, device, 2).values(device.put(views)))
     np.testing.assert_allclose(net.values(views), values, atol=0.03, rtol=0.02)
+
+
+def test_a_device_scores_a_large_batch_in_chunks(device, monkeypatch):
+    net = ShippedNet().network(2)
+    experience = act(net, net.table, Task(np.zeros((30, at.SIZE), np.int8), 1, 2, 0.1, 0.5, 3, 1.0, 0))
+    views = device.put(np.concatenate([experience.discards.views, experience.plays.views]))
+    agent, batches = on_device(net, device, 2), []
+    whole = device.get(agent.values(views))
+    monkeypatch.setattr("crib_training.selfplay.network.VIEWS_AT_ONCE", 16)
+    for scorer in (agent.network.discard, agent.network.play):
+        scorer.register_forward_pre_hook(lambda _, features: batches.append(len(features[0])))
+    np.testing.assert_allclose(device.get(agent.values(views)), whole, atol=0.02)
+    assert (max(batches), sum(batches)) == (16, len(views))
+
+
+@pytest.mark.parametrize("players", [2, 3])
+def test_a_device_shares_out_the_deals_of_a_win_table(device, players, monkeypatch):
+    deals, rows, run = opening_deals(CPU, players, 300, 3, ExpectedAgent().choose), [], device.run
+    monkeypatch.setattr(device, "run", lambda kernel, *args: rows.append(args[0]) or run(kernel, *args))
+    table = WinTable.fit(device.put(deals), device=device)
+    assert np.allclose(table.values, WinTable.fit(deals).values, rtol=0, atol=1e-5)
+    assert sum(rows[1::2]) == 3 * table.values[..., 0].size
 
 
 def test_the_device_side_loop_trains_and_resumes(device, tiny, tmp_path):

@@ -6,6 +6,7 @@ game points, on the same scale: 1 for a plain win and 0 for a plain loss.
 """
 
 from dataclasses import dataclass
+from itertools import pairwise
 from typing import Self, TypeAlias
 
 import numpy as np
@@ -14,19 +15,21 @@ from numpy.typing import NDArray
 from crib_env import layout as at
 from crib_env.engine import rules
 from crib_env.kernels.compiled import Kernel, row_function
-from crib_env.kernels.devices import CPU, Device
+from crib_env.kernels.devices import CPU, Cpu, Device
 from crib_env.layout import Row, Rows
 
 # Two sides: (121, 121, 1, 3), a cell for each need. Three: (37, 37, 37, 3), interpolated between knots.
 Chances: TypeAlias = NDArray[np.float32]
 # (LEDGER_STEPS, 3): each side's points so far, after his heels, each card and each count.
 Ledger: TypeAlias = NDArray[np.int8]
+Sums: TypeAlias = NDArray[np.float64]
 Triple: TypeAlias = tuple[float, float, float]
 
 MAX_NEED = 121
 LEDGER_STEPS = 1 + at.MAX_PLAYS + at.MAX_SEATS + 1
 _KNOTS = (*range(1, 6), *range(6, 22, 2), *range(22, 46, 3), *range(46, MAX_NEED + 1, 5))
 _LEAST_WORTH = 0.008
+_DEALS_A_GPU_THREAD = 128
 _MOST_THREE_SIDED_DEALS = 2000  # That table has more cells, and each look-up reads eight.
 
 
@@ -56,17 +59,26 @@ class WinTable:
         needs = np.array(_KNOTS)[cells] if players == 3 else cells + 1
         # Every deal scores, so a cell depends on those with fewer points needed in all.
         totals = needs.sum(axis=1)
-        for total in np.unique(totals):
-            layer, solved = totals == total, device.zeros((int((totals == total).sum()), 3), np.float32)
-            device.run(_solve, len(solved), values, int(skunks), ledgers, device.put(needs[layer]), solved)
-            values[tuple(device.put(axis.copy()) for axis in cells[layer].T)] = solved
+        order = totals.argsort(kind="stable")
+        cells, needs = device.put(cells[order]), device.put(needs[order])
+        sizes = np.unique(totals, return_counts=True)[1]
+        # A layer has too few cells to keep a GPU busy, so there the deals are shared out as well.
+        parts = 1 if isinstance(device, Cpu) else -(-len(finished) // _DEALS_A_GPU_THREAD)
+        sums = device.zeros((int(sizes.max()) * parts, 3), np.float64)
+        for start, stop in pairwise([0, *sizes.cumsum().tolist()]):
+            device.run(
+                _add_up, (stop - start) * parts, values, int(skunks), ledgers, needs[start:stop], parts, sums
+            )
+            device.run(_store_means, stop - start, sums, parts, len(finished), cells[start:stop], values)
         return cls(device.get(values), skunks)
 
     def chances(self, scores: list[int], dealer: int, target: int) -> list[float]:
         """By seat, at the start of a deal in an unfinished game."""
         players = len(scores)
         needs = [target - scores[(dealer + 1 + order) % players] for order in range(3)]
-        by_order = look_up(self.values, *needs)
+        by_order = np.array(look_up(self.values, *needs))
+        if not self.skunks:  # The third side's is what the others leave, which rounding can take below 0.
+            by_order = by_order.clip(0, 1)
         return [float(by_order[order_of(players, dealer, seat)]) for seat in range(players)]
 
 
@@ -163,14 +175,28 @@ def write_ledgers(i: int, finished: Rows, ledgers: Ledger) -> None:
 
 
 @Kernel
-def _solve(
-    i: int, table: Chances, skunks: int, ledgers: Ledger, needs: NDArray[np.int64], out: Chances
+def _add_up(
+    i: int, table: Chances, skunks: int, ledgers: Ledger, needs: NDArray[np.int64], parts: int, sums: Sums
 ) -> None:
-    first = second = third = 0.0
-    for deal in range(len(ledgers)):
-        values = value_after_ledger(table, skunks, ledgers[deal], needs[i, 0], needs[i, 1], needs[i, 2])
+    """One cell's values, over one part of the deals."""
+    cell, first, second, third = i // parts, 0.0, 0.0, 0.0
+    for deal in range(i % parts, len(ledgers), parts):
+        values = value_after_ledger(
+            table, skunks, ledgers[deal], needs[cell, 0], needs[cell, 1], needs[cell, 2]
+        )
         first, second, third = first + values[0], second + values[1], third + values[2]
-    out[i, 0], out[i, 1], out[i, 2] = first / len(ledgers), second / len(ledgers), third / len(ledgers)
+    sums[i, 0], sums[i, 1], sums[i, 2] = first, second, third
+
+
+@Kernel
+def _store_means(
+    i: int, sums: Sums, parts: int, deals: int, cells: NDArray[np.int64], table: Chances
+) -> None:
+    for order in range(3):
+        total = 0.0
+        for part in range(i * parts, (i + 1) * parts):
+            total += sums[part, order]
+        table[cells[i, 0], cells[i, 1], cells[i, 2], order] = total / deals
 
 
 @row_function

@@ -1,113 +1,72 @@
 """The asking side of the bot protocol: another program as an agent."""
 
-import contextlib
-import io
 import json
 import os
-import queue
 import shlex
 import shutil
-import signal
-import subprocess
-import sys
 import sysconfig
-import threading
-import weakref
-from typing import Any, cast
+from typing import Any
 
-from crib_agents.external.guarded import TIMEOUT, Failure, GuardedAgent, Hang
-from crib_agents.external.serving import MAX_LINE
-from crib_env.deck.cards import parse_card, parse_cards
+import numpy as np
+
+from crib_agents.external.answers import Answers, Failure, Luck, checked_chances, checked_moves
+from crib_agents.external.guarded import TIMEOUT, GuardedAgent
+from crib_agents.external.processes import Program
+from crib_env import layout as at
+from crib_env.deck.cards import card_text, parse_card, parse_cards
 from crib_env.errors import BadInput
-from crib_env.formats.files import parse_json, plain_keys, read_lines
-from crib_env.formats.position import Position
+from crib_env.formats.files import parse_json, plain_keys
 from crib_env.layout import Rows
+from crib_env.observation import observe
 
-_GRACE = 1.0
+_CARDS = {card_text(card): card for card in range(52)}
+_QUOTED = [*map(json.dumps, _CARDS)]
+_MOVE_KEYS = {"cards", "moves", "probability"}
+_NUMBERS = int, float
+_MOST_MOVES = 100  # A discard has 30, counting both orders of its cards.
 
 
 class BotAgent(GuardedAgent):
     def __init__(self, command: str, timeout: float = TIMEOUT) -> None:
         super().__init__(f"cmd:{command}", timeout)
-        self._words = _words(command)
-        self._bot: _Process | None = _Process(self._words)
+        self._bot = Program(_words(command))
 
-    def ask(self, views: Rows) -> list[list[int]]:
-        bot = self._bot = self._bot or _Process(self._words)
-        request = json.dumps([Position.from_view(view).as_json() for view in views])
+    def ask(self, views: Rows, luck: Luck | None) -> Answers:
         try:
-            return _moves(bot.exchange(request, self.timeout), len(views))
+            reply = _reply(self._bot.exchange(request_for(views), self.wait), len(views))
         except BaseException:
             self.close()  # Its later replies could belong to any request.
             raise
+        offered = [(row, *move) for row, answer in enumerate(reply) for move in _moves(answer, row)]
+        numbers, cards, given = zip(*offered, strict=True)
+        rows = np.array(numbers)
+        chances = checked_chances(rows, np.array(given, np.float64), len(views))
+        possible = np.flatnonzero(chances)
+        moves = checked_moves(views, [cards[index] for index in possible], rows[possible])
+        return Answers(rows[possible], moves, chances[possible])
 
     def close(self) -> None:
-        bot, self._bot = self._bot, None
-        if bot:
-            bot.stop()
+        self._bot.stop()
 
 
-class _Process:
-    """Threads do the reading and writing, since either can block for ever."""
-
-    def __init__(self, words: list[str]) -> None:
-        try:
-            self._process = subprocess.Popen(
-                words, stdin=subprocess.PIPE, stdout=subprocess.PIPE, start_new_session=True
-            )
-        except (OSError, ValueError) as error:
-            raise BadInput(f"cannot start {words[0]!r}: {getattr(error, 'strerror', error)}") from None
-        self._requests: queue.SimpleQueue[bytes] = queue.SimpleQueue()
-        self._replies: queue.SimpleQueue[str | BadInput | None] = queue.SimpleQueue()
-        self.stop = weakref.finalize(self, _stop, self._process, self._requests)
-        threading.Thread(target=_write, args=(self._process, self._requests), daemon=True).start()
-        threading.Thread(target=_read, args=(self._process, self._replies), daemon=True).start()
-
-    def exchange(self, request: str, timeout: float) -> str:
-        self._requests.put(f"{request}\n".encode())
-        try:
-            reply = self._replies.get(timeout=timeout)
-        except queue.Empty:
-            raise Hang(timeout) from None
-        if reply is None:
-            try:
-                raise Failure(f"exited with status {self._process.wait(_GRACE)} before it answered")
-            except subprocess.TimeoutExpired:
-                raise Failure("closed its output before it answered") from None
-        if isinstance(reply, BadInput):
-            raise Failure(f"answered nonsense: {reply}")
-        return reply
-
-
-def _write(process: subprocess.Popen[bytes], requests: queue.SimpleQueue[bytes]) -> None:
-    assert process.stdin
-    with contextlib.suppress(OSError), process.stdin:
-        while request := requests.get():
-            process.stdin.write(request)
-            process.stdin.flush()
-
-
-def _read(process: subprocess.Popen[bytes], replies: queue.SimpleQueue[str | BadInput | None]) -> None:
-    with cast(io.BufferedReader, process.stdout) as output:
-        for line in read_lines(output, MAX_LINE):
-            replies.put(line)
-            if replies.qsize() > 2:  # It talks unasked, and must not fill our memory.
-                break
-    replies.put(None)
-
-
-def _stop(process: subprocess.Popen[bytes], requests: queue.SimpleQueue[bytes]) -> None:
-    """End its input, and kill it and what it started if that is not enough."""
-    requests.put(b"")
-    try:
-        process.wait(_GRACE)
-    except subprocess.TimeoutExpired:
-        if sys.platform == "win32":
-            process.kill()
-        else:
-            with contextlib.suppress(ProcessLookupError):
-                os.killpg(process.pid, signal.SIGKILL)
-        process.wait()
+def request_for(views: Rows) -> str:
+    """Each view's `Position` as JSON. Making the models would take longer than most bots take to answer."""
+    positions = []
+    for view, legal in zip(views.tolist(), observe(views)[1].sum(axis=1).tolist(), strict=True):
+        seat, players, laid = view[at.TURN], view[at.PLAYERS], view[at.LAID]
+        slots, held = view[at.HANDS + at.MAX_DEALT * seat :][: at.MAX_DEALT], view[at.HELD + seat]
+        hand = [_QUOTED[card] for card in slots[:held]]
+        discards = [_QUOTED[card] for card in slots[max(held, at.KEPT) :] if card != at.NONE]
+        plays = [f"[{view[at.PLAYED_BY + play]}, {_QUOTED[view[at.PLAYS + play]]}]" for play in range(laid)]
+        positions.append(
+            f'{{"players": {players}, "target": {view[at.TARGET]}, "seat": {seat}, '
+            f'"dealer": {view[at.DEALER]}, "scores": {view[at.SCORES : at.SCORES + players]}, '
+            f'"hand": [{", ".join(hand)}], "discards": [{", ".join(discards)}], '
+            f'"starter": {"null" if view[at.PHASE] == at.DISCARDING else _QUOTED[view[at.STARTER]]}, '
+            f'"plays": [{", ".join(plays)}], "count": {view[at.COUNT]}, '
+            f'"legal": [{", ".join(hand[:legal])}]}}'
+        )
+    return f"[{', '.join(positions)}]"
 
 
 def _words(command: str) -> list[str]:
@@ -124,7 +83,7 @@ def _words(command: str) -> list[str]:
     return [found or program, *words[1:]]
 
 
-def _moves(line: str, count: int) -> list[list[int]]:
+def _reply(line: str, count: int) -> list[Any]:
     try:
         reply = parse_json(line)
     except BadInput:
@@ -133,16 +92,38 @@ def _moves(line: str, count: int) -> list[list[int]]:
         raise Failure(f"answered {line[:80]!r}, which is not a JSON array (logs belong on stderr)")
     if len(reply) != count:
         raise Failure(f"answered {count} position{'s' * (count > 1)} with {len(reply)} moves: {line[:80]!r}")
-    return [_cards(move, index) for index, move in enumerate(reply)]
+    return reply
 
 
-def _cards(move: Any, index: int) -> list[int]:
+def _moves(answer: Any, index: int) -> list[tuple[list[int], float]]:
+    """Each move's cards and probability. Beside `cards`, a `moves` without probabilities is the bot's own."""
     try:
-        move = plain_keys(move)
-        if isinstance(move, dict) and move.get("error"):
-            raise Failure(f"reported an error: {move['error']!r:.300}", index)
-        if not isinstance(move, dict) or not isinstance(cards := move.get("cards"), list | str):
-            raise BadInput('a move looks like {"cards": ["4C"]}')
-        return parse_cards(cards) if isinstance(cards, str) else list(map(parse_card, cards))
-    except BadInput as error:
-        raise Failure(f"answered {json.dumps(move):.80}: {error}", index) from None
+        answer = _plain(answer)
+        if isinstance(answer, dict) and answer.get("error"):
+            raise Failure(f"reported an error: {answer['error']!r:.300}", index)
+        if not isinstance(answer, dict) or "moves" not in answer:
+            return [(_cards(answer), 1)]
+        moves = list(map(_plain, answer["moves"])) if isinstance(answer["moves"], list) else []
+        if 0 < len(moves) <= _MOST_MOVES and all(map(_has_probability, moves)):
+            return [(_cards(move), float(move["probability"])) for move in moves]
+        if "cards" in answer:
+            return [(_cards(answer), 1)]
+        raise BadInput('a mix looks like {"moves": [{"cards": ["4C"], "probability": 1}]}')
+    except (BadInput, OverflowError) as error:
+        raise Failure(f"answered {json.dumps(answer):.80}: {error}", index) from None
+
+
+def _plain(move: Any) -> Any:
+    return move if isinstance(move, dict) and move.keys() <= _MOVE_KEYS else plain_keys(move)
+
+
+def _has_probability(move: Any) -> bool:
+    return isinstance(move, dict) and type(move.get("probability")) in _NUMBERS
+
+
+def _cards(move: Any) -> list[int]:
+    if not isinstance(move, dict) or not isinstance(cards := move.get("cards"), list | str):
+        raise BadInput('a move looks like {"cards": ["4C"]}')
+    if isinstance(cards, str):
+        return parse_cards(cards)
+    return [_CARDS[card] if isinstance(card, str) and card in _CARDS else parse_card(card) for card in cards]

@@ -1,35 +1,35 @@
 """What every agent from outside the project gets: a time limit, checked moves, and faults that say where."""
 
+import copy
 import json
 import tempfile
 import threading
 import time
 from abc import abstractmethod
+from collections.abc import Callable
+from concurrent.futures import CancelledError
+from dataclasses import dataclass, field
+from typing import Self
 
 import numpy as np
 
-from crib_agents.agent import Agent, Moves, no_moves
-from crib_env.engine import reading, rules
-from crib_env.engine.checks import checked_card
-from crib_env.errors import BadInput, IllegalMove
+from crib_agents.agent import MixingAgent, Moves
+from crib_agents.core.odds import Odds
+from crib_agents.external.answers import Answers, Luck
+from crib_agents.external.answers import Failure as Failure
+from crib_env import layout as at
+from crib_env.errors import BadInput
 from crib_env.formats.position import Position
-from crib_env.layout import Row, Rows
+from crib_env.layout import Rows
 
 TIMEOUT = 60.0
 MAX_TIMEOUT = 1e6
 MAX_REQUEST = 512
+_GLANCE = 0.1  # seconds between looks at whether the answer is still wanted
 
 
 class AgentFault(BadInput):
     """A user's agent crashed, hung, answered nonsense or played an illegal card."""
-
-
-class Failure(Exception):
-    """What went wrong with a request, worded to follow the agent's name; `index` is where, if known."""
-
-    def __init__(self, what: str, index: int | None = None) -> None:
-        super().__init__(what)
-        self.index = index
 
 
 class Hang(Failure):
@@ -37,73 +37,102 @@ class Hang(Failure):
         super().__init__(f"did not answer within {timeout:g} s (the timeout setting allows longer)")
 
 
-class GuardedAgent(Agent):
+@dataclass
+class _Line:
+    """The way to the user's code, which an agent shares with its seeded twins."""
+
+    lock: threading.Lock = field(default_factory=threading.Lock)
+    request_size: int = 1
+    hung: AgentFault | None = None
+
+
+class GuardedAgent(MixingAgent):
     """Asks one request at a time, so the user's code need not be safe for threads."""
+
+    largest_request = MAX_REQUEST
 
     def __init__(self, name: str, timeout: float = TIMEOUT) -> None:
         if not 0 < timeout <= MAX_TIMEOUT:
             raise BadInput(f"the timeout must be over 0 and at most {MAX_TIMEOUT:,.0f} s, not {timeout}")
         self.name, self.timeout = name, timeout
-        self._lock, self._request_size = threading.Lock(), 1
-        self._hung: AgentFault | None = None
+        self._line, self._unwanted = _Line(), threading.Event()
 
     @abstractmethod
-    def ask(self, views: Rows) -> list[list[int]]:
-        """The cards of each view's move, unchecked. Raises `Failure`."""
+    def ask(self, views: Rows, luck: Luck | None) -> Answers:
+        """Checked whole moves, or `Failure`. With `luck` (n, 2), it may draw one for each view."""
+
+    def answers(self, views: Rows) -> Answers:
+        """Every whole move that the agent might make."""
+        return self.in_requests(views, lambda part: self.ask(views[part], None))
 
     def choose(self, views: Rows) -> Moves:
-        moves, done = no_moves(len(views)), 0
-        with self._lock:
-            if self._hung:
-                raise self._hung
+        luck = self.luck(len(views))
+        return self.in_requests(views, lambda part: self.ask(views[part], luck[part])).drawn(luck[:, 0]).moves
+
+    def odds(self, views: Rows) -> Odds:
+        return self.answers(views).by_option(views)
+
+    def luck(self, count: int) -> Luck:
+        """Drawn before the asking, since how that is split into requests depends on the clock."""
+        return (self._chance or np.random.default_rng()).random((count, 2))
+
+    def until(self, unwanted: threading.Event) -> Self:
+        """This agent, but raising `CancelledError` in place of waiting once `unwanted` is set."""
+        twin = copy.copy(self)
+        twin._unwanted = unwanted
+        return twin
+
+    def wait(self, has_answered: Callable[[float], object]) -> None:
+        """`has_answered` waits for at most the seconds that it is given."""
+        deadline = time.monotonic() + self.timeout
+        while not has_answered(min(_GLANCE, self.timeout)):
+            if self._unwanted.is_set():
+                raise CancelledError
+            if time.monotonic() >= deadline:
+                raise Hang(self.timeout)
+
+    def in_requests(self, views: Rows, ask: Callable[[slice], Answers]) -> Answers:
+        """Ask about a slice of the views at a time, and turn a `Failure` into an `AgentFault`."""
+        line, parts, done = self._line, [], 0
+        with line.lock:
             while done < len(views):
-                request, start = views[done : done + self._request_size], time.monotonic()
+                if line.hung:
+                    raise line.hung
+                if self._unwanted.is_set():
+                    raise CancelledError
+                part, start = slice(done, done + line.request_size), time.monotonic()
                 try:
-                    moves[done : done + len(request)] = self._checked(request)
+                    parts.append(ask(part))
                 except Failure as failure:
-                    fault = AgentFault(f"agent {self.name!r} {self._located(failure, request)}")
-                    self._hung = fault if isinstance(failure, Hang) else None
+                    located = _located(failure, views, range(len(views))[part], ask)
+                    fault = AgentFault(f"agent {self.name!r} {located}")
+                    line.hung = fault if isinstance(failure, Hang) else None
                     raise fault from failure.__cause__
-                done += len(request)
+                done = part.stop
                 # Requests grow only while they are quick, so a slow agent is not mistaken for a hung one.
-                if len(request) == self._request_size and time.monotonic() - start < self.timeout / 50:
-                    self._request_size = min(2 * self._request_size, MAX_REQUEST)
-        return moves
+                if done <= len(views) and time.monotonic() - start < self.timeout / 50:
+                    line.request_size = min(2 * line.request_size, self.largest_request)
+        return parts[0] if len(parts) == 1 else Answers.joined(parts)
 
-    def _next_cards(self, views: Rows) -> Moves:
-        """It may mix or remember unseen, so it is asked only what it is to play."""
-        return self.choose(views)[:, 0]
-
-    def _checked(self, views: Rows) -> Moves:
-        moves = no_moves(len(views))
-        for index, (view, cards) in enumerate(zip(views, self.ask(views), strict=True)):
-            if len(cards) != (wanted := reading.cards_in_move(view)):
-                raise Failure(f"gave {len(cards)} cards where the move has {wanted}", index)
-            after = view.copy()
-            for order, card in enumerate(cards):
-                moves[index, order] = legal_card(after, card, index)
-                if order + 1 < wanted:
-                    rules.move(after, card)
-        return moves
-
-    def _located(self, failure: Failure, views: Rows) -> str:
-        index = 0 if len(views) == 1 else failure.index
-        if index is not None:
-            return f"{failure}\nThe position: {json.dumps(Position.from_view(views[index]).as_json())}"
-        for view in () if isinstance(failure, Hang) else views:
-            try:
-                self._checked(view[np.newaxis])
-            except Failure as alone:
-                return self._located(alone, view[np.newaxis])
-        positions = [Position.from_view(view).as_json() for view in views]
-        with tempfile.NamedTemporaryFile("w", prefix="crib-request-", suffix=".json", delete=False) as saved:
-            print(json.dumps(positions), file=saved)
-        first = json.dumps(positions[0])
-        return f"{failure}\nThe {len(views)} positions asked are in {saved.name}. The first: {first}"
+    def _card_odds(self, views: Rows) -> Odds:
+        """In the play, an option stands for a rank, and this keeps the very cards that the agent named."""
+        by_card, playing = np.empty((len(views), 52)), views[:, at.PHASE] == at.PLAYING
+        by_card[playing] = self.answers(views[playing]).by_first_card(int(playing.sum()))
+        by_card[~playing] = super()._card_odds(views[~playing])
+        return by_card
 
 
-def legal_card(view: Row, card: object, index: int) -> int:
-    try:
-        return checked_card(view, card)
-    except IllegalMove as error:
-        raise Failure(f"made an illegal move: {error}", index) from None
+def _located(failure: Failure, views: Rows, asked: range, ask: Callable[[slice], Answers]) -> str:
+    index = 0 if len(asked) == 1 else failure.index
+    if index is not None:
+        return f"{failure}\nThe position: {json.dumps(Position.from_view(views[asked[index]]).as_json())}"
+    for row in () if isinstance(failure, Hang) else asked:
+        try:
+            ask(slice(row, row + 1))
+        except Failure as alone:
+            return _located(alone, views, range(row, row + 1), ask)
+    positions = [Position.from_view(views[row]).as_json() for row in asked]
+    with tempfile.NamedTemporaryFile("w", prefix="crib-request-", suffix=".json", delete=False) as saved:
+        print(json.dumps(positions), file=saved)
+    first = json.dumps(positions[0])
+    return f"{failure}\nThe {len(asked)} positions asked are in {saved.name}. The first: {first}"

@@ -1,144 +1,115 @@
 """A user's own Python object, class, factory or function as an agent."""
 
-import copy
 import inspect
 import threading
 from collections.abc import Callable
 from concurrent.futures import Future, wait
-from typing import Any
-
-import numpy as np
+from typing import Any, Self, TypeVar
 
 from crib_agents.agent import Agent
-from crib_agents.external.guarded import TIMEOUT, Failure, GuardedAgent, Hang, legal_card
+from crib_agents.core.odds import Odds
+from crib_agents.external.answers import Answers, Failure, Luck
+from crib_agents.external.guarded import TIMEOUT, GuardedAgent
 from crib_agents.external.importing import described
-from crib_env import layout as at
-from crib_env.engine import reading, rules
+from crib_agents.external.players import Player, accepts, plays, remembers
 from crib_env.errors import BadInput
 from crib_env.layout import Rows
-from crib_env.observation import observe
+
+Value = TypeVar("Value")
 
 
 class PythonAgent(GuardedAgent):
-    """Wraps an `Agent`, anything with `act(observation, action_mask)`, or such a function.
+    """Wraps what `Player` can ask, or anything whose `new_game(seed)` makes such a player."""
 
-    It is given batches if it answers a trial one with a card for each observation, else one at a time.
-    An attribute `batched` on it settles that without the trial.
-    """
+    largest_request = 4096
 
     def __init__(self, given: Any, name: str | None = None, timeout: float = TIMEOUT) -> None:
         super().__init__(name or getattr(given, "__name__", type(given).__name__), timeout)
-        self._player = _player(given, self.name)
-        self._act = getattr(self._player, "act", self._player)
-        self._batched: bool | None = getattr(self._player, "batched", None)
-        self._trial_failure = ""
+        self._player = Player(_made(given, self.name))
+        self.remembers = remembers(self.given)
 
-    def ask(self, views: Rows) -> list[list[int]]:
-        # A thread cannot be stopped, but a daemon can be left behind.
-        answer: Future[list[list[int]]] = Future()
-        threading.Thread(target=self._answer, args=(views.copy(), answer), daemon=True).start()
-        if not wait([answer], self.timeout).done:
-            raise Hang(self.timeout)
-        return answer.result()
+    @property
+    def given(self) -> Any:
+        return self._player.given
 
-    def seeded(self, seed: int) -> Agent:
-        if not isinstance(self._player, Agent) or (player := self._player.seeded(seed)) is self._player:
-            return self
-        twin = copy.copy(self)
-        twin._player = player
+    def ask(self, views: Rows, luck: Luck | None) -> Answers:
+        self._check_forgets()
+        return self.in_time(lambda: self._player.moves(views, luck))
+
+    def seeded(self, seed: int) -> Self:
+        twin = super().seeded(seed)
+        twin._player = self._player.seeded(seed)
         return twin
 
     def check_players(self, players: int) -> None:
-        if isinstance(self._player, Agent):
-            self._player.check_players(players)
+        if isinstance(self.given, Agent):
+            self.given.check_players(players)
 
     def close(self) -> None:
-        if callable(close := getattr(self._player, "close", None)):
+        if callable(close := getattr(self.given, "close", None)):
             close()
 
-    def _answer(self, views: Rows, answer: Future[list[list[int]]]) -> None:
-        try:
-            answer.set_result(self._moves(views))
-        except Failure as failure:
-            answer.set_exception(failure)
-        except BaseException as error:
-            crash = Failure(f"raised {described(error)}{self._trial_failure}")
-            crash.__cause__ = error
-            answer.set_exception(crash)
+    def in_time(self, work: Callable[[], Value]) -> Value:
+        """Run the user's code under the timeout. Whatever it raises becomes a `Failure`."""
+        answer: Future[Value] = Future()
 
-    def _moves(self, views: Rows) -> list[list[int]]:
-        if isinstance(self._player, Agent):
-            chosen = np.asarray(self._player.choose(views))
-            if chosen.shape != (len(views), 2):
-                raise Failure(f"gave moves of shape {chosen.shape}, not {(len(views), 2)}")
-            return [[card for card in move if card != at.NONE] for move in chosen.tolist()]
-        moves = [[legal_card(views[index], card, index)] for index, card in enumerate(self._cards(views))]
-        if unfinished := [index for index, view in enumerate(views) if reading.cards_in_move(view) == 2]:
-            for index in unfinished:
-                rules.move(views[index], moves[index][0])
-            for index, card in zip(unfinished, self._cards(views[unfinished]), strict=True):
-                moves[index].append(legal_card(views[index], card, index))
-        return moves
+        def answering() -> None:
+            try:
+                answer.set_result(work())
+            except BaseException as error:
+                answer.set_exception(as_failure(error, self._player.trial_failure))
 
-    def _cards(self, views: Rows) -> list[Any]:
-        if self._batched is None:
-            self._batched = self._takes_batches(views)
-        if not self._batched:
-            cards = [_plain(self._act(*seen)) for seen in zip(*observe(views), strict=True)]
-            self._trial_failure = ""
-            return [card[0] if isinstance(card, list) and len(card) == 1 else card for card in cards]
-        cards = _plain(self._act(*observe(views)))
-        cards = [cards] if len(views) == 1 and not isinstance(cards, list) else cards
-        if not isinstance(cards, list) or len(cards) != len(views):
-            raise Failure(f"answered {len(views)} observations with {cards!r:.80}, not a card for each")
-        return cards
+        # A thread cannot be stopped, but a daemon can be left behind.
+        threading.Thread(target=answering, daemon=True).start()
+        self.wait(lambda seconds: wait([answer], seconds).done)
+        return answer.result()
 
-    def _takes_batches(self, views: Rows) -> bool:
-        try:
-            return bool(np.shape(_plain(self._act(*observe(views[[0, 0, 0]])))) == (3,))
-        except Exception as error:
-            self._trial_failure = f"; given a batch, it raised {described(error)}"
-            return False
+    def alone(self, work: Callable[[], Value]) -> Value:
+        """As `in_time`, for work that is not part of a request."""
+        with self._line.lock:
+            return self.in_time(work)
+
+    def _card_odds(self, views: Rows) -> Odds:
+        """A player that answers card by card has said just this."""
+        if isinstance(self.given, Agent):
+            return super()._card_odds(views)
+        self._check_forgets()
+        cards = self.in_requests(views, lambda part: self.in_time(lambda: self._player.cards(views[part])))
+        return cards.by_first_card(len(views))
+
+    def _check_forgets(self) -> None:
+        if self.remembers:
+            raise BadInput(
+                f"agent {self.name!r} remembers its game, so it cannot be asked about a position alone. "
+                "Play it in the arena (crib eval or tournament), or use a player that its new_game makes"
+            )
 
 
-def _player(given: Any, name: str) -> Any:
-    if inspect.isclass(given) or not _plays(given):
+def as_failure(error: BaseException, remark: str = "") -> Failure:
+    if isinstance(error, Failure):
+        return error
+    crash = Failure(f"raised {described(error)}{remark}")
+    crash.__cause__ = error
+    return crash
+
+
+def _made(given: Any, name: str) -> Any:
+    if inspect.isclass(given) or not (plays(given) or remembers(given)):
         if not callable(given):
             raise _not_an_agent(name)
         try:
             given = given()
         except (Exception, SystemExit) as error:
-            if isinstance(error, TypeError) and not _accepts(given, 0):
+            if isinstance(error, TypeError) and not accepts(given, 0):
                 raise _not_an_agent(name) from None
             raise BadInput(f"making the agent {name!r} raised {described(error)}") from error
-    if not _plays(given):
+    if not (plays(given) or remembers(given)):
         raise _not_an_agent(name)
     return given
-
-
-def _plays(given: Any) -> bool:
-    if hasattr(given, "act"):
-        return callable(given.act)
-    return callable(given) and _accepts(given, 2) and not (inspect.isfunction(given) and _accepts(given, 0))
-
-
-def _accepts(function: Callable[..., Any], arguments: int) -> bool:
-    try:
-        inspect.signature(function).bind(*range(arguments))
-    except (TypeError, ValueError):
-        return False
-    return True
 
 
 def _not_an_agent(name: str) -> BadInput:
     return BadInput(
         f"{name!r} is not an agent. Give a function of (observation, action_mask), an object with such an "
-        "act method, or a class or function that makes one with no arguments"
+        "act method or with new_game(seed), or a class or function that makes one with no arguments"
     )
-
-
-def _plain(answer: Any) -> Any:
-    """An array or tensor as Python numbers."""
-    if isinstance(answer, tuple | list):
-        return [_plain(item) for item in answer]
-    return answer.tolist() if hasattr(answer, "tolist") else answer

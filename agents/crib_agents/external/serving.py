@@ -6,13 +6,15 @@ from typing import Any, BinaryIO, TextIO, cast
 
 import numpy as np
 
-from crib_agents.agent import Agent
+from crib_agents.agent import Agent, MixingAgent, Moves
+from crib_agents.external.answers import Answers
+from crib_agents.external.guarded import GuardedAgent
 from crib_env import layout as at
 from crib_env.deck.cards import card_text
 from crib_env.errors import BadInput
 from crib_env.formats.files import parse_json, read_lines, validated
 from crib_env.formats.position import Position
-from crib_env.layout import Row
+from crib_env.layout import Row, Rows
 
 MAX_LINE = 16_000_000
 MAX_POSITIONS = 20_000
@@ -51,8 +53,28 @@ def _answers(agent: Agent, positions: Any) -> list[dict[str, Any]]:
 
 
 def _moves(agent: Agent, views: list[Row]) -> list[dict[str, Any]]:
+    """An agent that mixes also gives a move drawn from its odds, for a client that knows nothing of those."""
     try:
-        moves = agent.choose(np.stack(views)).tolist()
+        moves, mix = _chosen(agent, np.stack(views))
     except BadInput as error:
         return [{"error": str(error)}] * len(views)
-    return [{"cards": [card_text(card) for card in move if card != at.NONE]} for move in moves]
+    answers: list[dict[str, Any]] = [{"cards": _texts(move)} for move in moves.tolist()]
+    mixed = np.bincount(mix.rows)[mix.rows] > 1
+    for row, move, chance in zip(*(column[mixed].tolist() for column in mix), strict=True):
+        answers[row].setdefault("moves", []).append({"cards": _texts(move), "probability": chance})
+    return answers
+
+
+def _chosen(agent: Agent, views: Rows) -> tuple[Moves, Answers]:
+    if isinstance(agent, GuardedAgent):
+        mix = agent.answers(views)
+        return mix.drawn(agent.luck(len(views))[:, 0]).moves, mix
+    if type(agent).odds is Agent.odds:
+        return (moves := agent.choose(views)), Answers.certain(moves)
+    odds = agent.odds(views)
+    moves = agent.draw(views, odds) if isinstance(agent, MixingAgent) else agent.choose(views)
+    return moves, Answers.of_options(views, odds)
+
+
+def _texts(move: list[int]) -> list[str]:
+    return [card_text(card) for card in move if card != at.NONE]

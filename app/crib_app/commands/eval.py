@@ -4,7 +4,17 @@ from typing import Annotated
 
 import typer
 
-from crib_app.commands.options import AGENT_HELP, Adjust, Cores, Players, Seed, Target, Thorough, Timeout
+from crib_app.commands.options import (
+    AGENT_HELP,
+    Adjust,
+    Cores,
+    Independent,
+    Players,
+    Seed,
+    Target,
+    Thorough,
+    Timeout,
+)
 from crib_app.output import AsJson, console, note, print_json, progress
 
 
@@ -20,6 +30,7 @@ def eval(
     target: Target = 121,
     adjust: Adjust = True,
     thorough: Thorough = None,
+    independent: Independent = False,
     cores: Cores = None,
     timeout: Timeout = 60,
     as_json: AsJson = False,
@@ -56,6 +67,7 @@ def eval(
                             thorough=thorough,
                             cores=cores,
                             on_games=advance,
+                            independent=independent,
                         )
                     )
     finally:  # Matches that finished before a fault or Ctrl-C are worth keeping.

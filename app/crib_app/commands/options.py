@@ -5,7 +5,7 @@ from typing import Annotated
 import typer
 
 AGENT_HELP = (
-    "random, greedy, guide, expected, expert, net, net-skunk, best, best:ROLLOUTS, "
+    "random, greedy, guide, expected, expert, net, net-skunk, solver, best, best:ROLLOUTS, "
     "a checkpoint or a run's folder, package.module:name, or cmd:COMMAND."
 )
 
@@ -21,3 +21,9 @@ Thorough = Annotated[
     ),
 ]
 Timeout = Annotated[float, typer.Option(help="Seconds that your own agent or bot may take over one reply.")]
+Independent = Annotated[
+    bool,
+    typer.Option(
+        "--independent", help="Give each game its own cards, for an agent that may not forget them."
+    ),
+]

@@ -6,7 +6,7 @@ from typing import Annotated
 
 import typer
 
-from crib_app.commands.options import AGENT_HELP, Adjust, Cores, Seed, Target, Thorough, Timeout
+from crib_app.commands.options import AGENT_HELP, Adjust, Cores, Independent, Seed, Target, Thorough, Timeout
 from crib_app.output import AsJson, console, note, print_json, progress
 
 
@@ -19,6 +19,7 @@ def tournament(
     plot: Annotated[Path, typer.Option(help="The picture: .png, .svg or .pdf.")] = Path("tournament.png"),
     adjust: Adjust = True,
     thorough: Thorough = None,
+    independent: Independent = False,
     cores: Cores = None,
     timeout: Timeout = 60,
     as_json: AsJson = False,
@@ -30,28 +31,40 @@ def tournament(
     from crib_env.formats.files import user_path
     from crib_training import arena
     from crib_training.arena.plot import check_plot_path, save_plot
-    from crib_training.arena.report import print_tournament
+    from crib_training.arena.report import print_pairs, print_tournament
 
     check_plot_path(plot := user_path(plot))
-    with (
-        contextlib.redirect_stdout(sys.stderr),  # A user's agent may print.
-        progress("playing", math.comb(len(agents), 2) * games) as advance,
-    ):
-        played = arena.tournament(
-            agents,
-            games,
-            seed,
-            players,
-            target,
-            adjust=adjust,
-            thorough=thorough,
-            cores=cores,
-            timeout=timeout,
-            on_games=advance,
-        )
-    if as_json:
-        print_json(played.as_json() | {"plot": str(plot)})
-    else:
-        print_tournament(played, console())
-    save_plot(played, plot)
+    finished: list[arena.Result] = []
+    try:
+        with (
+            contextlib.redirect_stdout(sys.stderr),  # A user's agent may print.
+            progress("playing", math.comb(len(agents), 2) * games) as advance,
+        ):
+            played = arena.tournament(
+                agents,
+                games,
+                seed,
+                players,
+                target,
+                adjust=adjust,
+                thorough=thorough,
+                cores=cores,
+                timeout=timeout,
+                on_games=advance,
+                on_result=finished.append,
+                independent=independent,
+            )
+    except BaseException:  # Matches that finished before a fault or Ctrl-C are worth keeping.
+        if finished and as_json:
+            print_json({"unfinished": True, "results": [result.as_json() for result in finished]})
+        elif finished:
+            print_pairs(finished, console())
+        raise
+    try:
+        if as_json:
+            print_json(played.as_json() | {"plot": str(plot)})
+        else:
+            print_tournament(played, console())
+    finally:  # The picture should outlive a closed pipe.
+        save_plot(played, plot)
     note(f"The picture is in {plot}")

@@ -4,6 +4,7 @@ import contextlib
 import threading
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import FIRST_EXCEPTION, CancelledError, ThreadPoolExecutor, wait
+from dataclasses import replace
 from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
@@ -11,6 +12,7 @@ from numpy.typing import NDArray
 
 from crib_agents.agent import Agent
 from crib_agents.external.guarded import TIMEOUT, GuardedAgent
+from crib_agents.external.remembering import guarded_if_remembering
 from crib_agents.loading import load
 from crib_agents.network.net import ShippedNet
 from crib_agents.search import SearchAgent
@@ -49,6 +51,7 @@ def evaluate(
     cores: int | None = None,
     device: Device = CPU,
     on_games: Callable[[int], None] | None = None,
+    independent: bool = False,
 ) -> Result:
     """Play `agent` against `opponent`: each is an agent or anything else that `crib_agents.load` takes.
 
@@ -56,11 +59,12 @@ def evaluate(
     such sets. `adjust` adds the luck-adjusted estimate, and `thorough` makes it sharper and far slower; by
     default it is thorough if `best` plays. `cores` is all of them by default, or one with a user's agent,
     whose own random draws then repeat. On another `device`, both agents must be made for it. `on_games` is
-    told of games as they end.
+    told of games as they end. `independent` gives each game cards of its own, for an agent that cannot be
+    trusted to forget.
     """
     check_match(games, players, target, cores)
     with seated([agent, opponent], players) as (first, second):
-        match = Match(first, second, seed, int(players), int(target))
+        match = Match(first, second, seed, int(players), int(target), bool(independent))
         return summarise(match, *play_match(match, games, adjust, thorough, cores, device, on_games))
 
 
@@ -93,16 +97,16 @@ def play_match(
     device: Device = CPU,
     on_games: Callable[[int], None] | None = None,
 ) -> Played:
+    agent, opponent = map(guarded_if_remembering, (match.agent, match.opponent))
     sets = -(-games // match.sides)
     size = min(max(-(-sets // _BLOCKS), _LEAST_BLOCK), _MOST_BLOCK) if device is CPU else _DEVICE_BLOCK
     if cores is None:
-        serial = device is not CPU or any(
-            isinstance(one, GuardedAgent) for one in (match.agent, match.opponent)
-        )
+        serial = device is not CPU or any(isinstance(one, GuardedAgent) for one in (agent, opponent))
         cores = 1 if serial else usable_cores()
     if thorough is None:
-        thorough = any(isinstance(one, SearchAgent) for one in (match.agent, match.opponent))
+        thorough = any(isinstance(one, SearchAgent) for one in (agent, opponent))
     threads, meter = _Threads(cores), None
+    match = replace(match, agent=threads.seat(agent), opponent=threads.seat(opponent))
     if adjust:
         reference = ShippedNet().network(match.players)
         meter = LuckMeter(match, games, reference, reference.table, threads.map)
@@ -148,6 +152,10 @@ class _Threads:
             raise
         finally:
             pool.shutdown(cancel_futures=True)
+
+    def seat(self, agent: Agent) -> Agent:
+        """A user's agent, which may take a minute over a reply, is not waited for once the threads stop."""
+        return agent.until(self._stopping) if isinstance(agent, GuardedAgent) else agent
 
     def stop_if_asked(self) -> None:
         if self._stopping.is_set():

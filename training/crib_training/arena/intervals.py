@@ -1,15 +1,14 @@
 """95% intervals from sets of games. The sets are independent; the games within one are not."""
 
 import math
-from statistics import NormalDist
 from typing import TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
+from scipy.special import stdtrit  # type: ignore[import-untyped]
 
 Interval: TypeAlias = tuple[float, float]
 
-Z = NormalDist().inv_cdf(0.975)
 # A few sets can all come out alike by chance, so this many sets' worth of ordinary spread is added.
 _PRIOR_SETS = 2
 
@@ -17,7 +16,7 @@ _PRIOR_SETS = 2
 def rate_interval(shares: NDArray[np.float64], games_a_set: int) -> tuple[float, Interval]:
     """A win rate from each set's share of wins, with Wilson's interval at `equivalent_games`."""
     rate, games = min(max(float(shares.mean()), 0.0), 1.0), equivalent_games(shares, games_a_set)
-    t = _student(len(shares))
+    t = student(freedom_of(len(shares)))
     centre = (games * rate + t**2 / 2) / (games + t**2)
     reach = t * math.sqrt(games * rate * (1 - rate) + t**2 / 4) / (games + t**2)
     return rate, (max(0.0, min(rate, centre - reach)), min(1.0, max(rate, centre + reach)))
@@ -35,14 +34,25 @@ def equivalent_games(shares: NDArray[np.float64], games_a_set: int) -> float:
     return sets * games_a_set * (if_independent + _PRIOR_SETS) / (seen + _PRIOR_SETS)
 
 
-def mean_interval(values: NDArray[np.float64]) -> tuple[float, Interval]:
+def mean_interval(
+    values: NDArray[np.float64], possible: Interval = (-math.inf, math.inf)
+) -> tuple[float, Interval]:
     """The mean of a value for each set, whose ordinary spread is about 1."""
-    sets, mean = len(values), float(values.mean())
-    variance = (float(values.var()) * sets + _PRIOR_SETS) / (sets - 1 + _PRIOR_SETS)
-    reach = _student(sets) * math.sqrt(variance / sets)
-    return mean, (mean - reach, mean + reach)
+    mean = float(values.mean())
+    reach = student(freedom_of(len(values))) * math.sqrt(set_variance(values) / len(values))
+    return mean, (max(mean - reach, possible[0]), min(mean + reach, possible[1]))
 
 
-def _student(sets: int) -> float:
-    """Z, widened because the spread is itself an estimate: Student's t, to first order."""
-    return Z * (1 + (Z**2 + 1) / (4 * (sets - 1 + _PRIOR_SETS)))
+def set_variance(values: NDArray[np.float64], ordinary: float = 1) -> float:
+    """The variance of a value for each set, which leans on the `ordinary` one while there are few."""
+    return (float(values.var()) * len(values) + _PRIOR_SETS * ordinary) / freedom_of(len(values))
+
+
+def freedom_of(sets: int) -> int:
+    """The degrees of freedom of a spread that was measured over so many sets."""
+    return sets - 1 + _PRIOR_SETS
+
+
+def student(freedom: float) -> float:
+    """How many standard errors a 95% interval reaches."""
+    return float(stdtrit(freedom, 0.975))

@@ -9,6 +9,8 @@ from numpy.typing import NDArray
 
 from crib_agents.agent import Agent
 from crib_agents.external.guarded import AgentFault
+from crib_agents.external.python_agents import PythonAgent
+from crib_agents.external.remembering import Memories
 from crib_env import layout as at
 from crib_env.engine import rules
 from crib_env.engine.scoring import rank_points
@@ -27,6 +29,7 @@ class Match:
     seed: int = 0
     players: int = 2
     target: int = 121
+    independent: bool = False  # whether the games of a set have cards of their own
 
     @property
     def sides(self) -> int:
@@ -34,8 +37,16 @@ class Match:
         return rules.side_count(self.players)
 
     @property
+    def sharing(self) -> int:
+        """How many games have each sequence of deals."""
+        return 1 if self.independent else self.sides
+
+    @property
     def key(self) -> int:
         return seed_key(self.seed, "arena")
+
+    def first_sequence(self, sets: range) -> int:
+        return sets.start * self.sides // self.sharing
 
 
 @dataclass(frozen=True)
@@ -52,31 +63,41 @@ def play_sets(
     match: Match, sets: range, device: Device = CPU, on_games: Callable[[int], None] = lambda games: None
 ) -> Sheet:
     """Play the sets with these numbers. After each round of moves, `on_games` hears how many more ended."""
-    games, key = len(sets) * match.sides, match.key
+    games = len(sets) * match.sides
     states, waiting = device.zeros((games, at.SIZE), np.int8), device.zeros((games,), np.int8)
     deals = device.zeros((games,), np.int32)
     tallies = device.zeros((games, 2, len(referee.ROLES), len(referee.ENTRIES)), np.int32)
     notes = device.zeros((games, referee.NOTED_DEALS, referee.NOTE_SIZE), np.int8)
-    shared = states, waiting, deals, tallies, notes, key, sets.start, device.put(rank_points())
-    agents = [
-        agent.seeded(mix(mix(seed_key(match.seed, "arena agents"), sets.start), who))
-        for who, agent in enumerate((match.agent, match.opponent))
-    ]
+    keys = [mix(mix(seed_key(match.seed, "arena agents"), sets.start), who) for who in range(2)]
+    agents = [one.seeded(own) for one, own in zip((match.agent, match.opponent), keys, strict=True)]
+    memories = {
+        who: Memories(agent, keys[who])
+        for who, agent in enumerate(agents)
+        if isinstance(agent, PythonAgent) and agent.remembers
+    }
+    shown = device.zeros((games if memories else 1, 52), np.int8)
+    cards = match.key, match.first_sequence(sets), match.sharing
+    sheet = states, waiting, deals, tallies, notes
+    shared = *sheet, *cards, device.put(rank_points()), sum(1 << who for who in memories), shown
 
-    device.run(referee.start_games, games, states, waiting, match.players, match.target, key, sets.start)
+    device.run(referee.start_games, games, states, waiting, match.players, match.target, *cards)
     ended = 0
     while ended < games:
         for who, agent in enumerate(agents):
             (asked,) = device.where(waiting == who)
-            if len(asked):
-                views = device.zeros((len(asked), at.SIZE), np.int8)
-                device.run(referee.write_views, len(asked), asked, states, views)
-                moves = agent.choose(views)
-                if getattr(moves, "shape", ()) != (len(asked), 2) or "int" not in str(moves.dtype):
-                    raise AgentFault(f"agent {agent.name!r} must give an array of two whole numbers a view")
-                device.run(referee.make_moves, len(asked), asked, moves, *shared)
-                if (illegal := waiting == referee.ILLEGAL).any():
-                    raise _illegal_move(agent, device.get(states[illegal]))
+            if not len(asked):
+                continue
+            views, deals_before = device.zeros((len(asked), at.SIZE), np.int8), deals[asked]
+            device.run(referee.write_views, len(asked), asked, states, views)
+            moves = memories[who].choose(asked, views) if who in memories else agent.choose(views)
+            if getattr(moves, "shape", ()) != (len(asked), 2) or "int" not in str(moves.dtype):
+                raise AgentFault(f"agent {agent.name!r} must give an array of two whole numbers a view")
+            device.run(referee.make_moves, len(asked), asked, moves, *shared)
+            if (illegal := waiting == referee.ILLEGAL).any():
+                raise _illegal_move(agent, device.get(states[illegal]))
+            for memory in memories.values():
+                for game in asked[deals[asked] > deals_before].tolist():
+                    memory.deal_over(game, shown[game], last=waiting[game] == referee.NOBODY)
         before, ended = ended, int((waiting == referee.NOBODY).sum())
         on_games(ended - before)
     scores = device.get(states)[:, at.SCORES : at.SCORES + match.sides]

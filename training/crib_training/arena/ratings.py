@@ -6,7 +6,7 @@ from collections.abc import Mapping
 import numpy as np
 from numpy.typing import NDArray
 
-from crib_training.arena.intervals import Z, equivalent_games
+from crib_training.arena.intervals import equivalent_games, freedom_of, student
 
 ELO = 400 / math.log(10)
 _GAMES_A_SET = 2
@@ -38,5 +38,5 @@ def fit_ratings(
     covariance = centred @ centred.T / sets**2
     stated = rates * (1 - rates) / [equivalent_games(pair, _GAMES_A_SET) for pair in by_set]
     np.fill_diagonal(covariance, np.maximum(covariance.diagonal(), stated))
-    reaches = Z * np.sqrt((response @ covariance @ response.T).diagonal())
+    reaches = student(freedom_of(sets)) * np.sqrt((response @ covariance @ response.T).diagonal())
     return ELO * np.insert(strengths, anchor, 0), ELO * np.insert(reaches, anchor, 0)

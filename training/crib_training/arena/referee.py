@@ -1,6 +1,7 @@
 """The compiled side of a match: it deals, checks and makes moves, and keeps the score sheet.
 
-Games come in sets. All games of a set have the same cards, and in game k of it the agent holds side k.
+Games come in sets, and in game k of a set the agent holds side k. Each sequence of deals goes to `sharing`
+games in a row, which is a whole set unless the deals are independent. `first` numbers the first sequence.
 """
 
 from typing import TypeAlias
@@ -11,6 +12,7 @@ from numpy.typing import NDArray
 from crib_env import layout as at
 from crib_env.engine import dealing, rules
 from crib_env.engine.scoring import RankPoints
+from crib_env.engine.shown import Shown, write_shown
 from crib_env.engine.views import write_view
 from crib_env.kernels.chance import mix
 from crib_env.kernels.compiled import Kernel, row_function
@@ -37,10 +39,17 @@ NOTE_SIZE = NOTED_PLAYS + at.MAX_PLAYS
 
 @Kernel
 def start_games(
-    i: int, states: Rows, waiting: NDArray[np.int8], players: int, target: int, key: int, first_set: int
+    i: int,
+    states: Rows,
+    waiting: NDArray[np.int8],
+    players: int,
+    target: int,
+    key: int,
+    first: int,
+    sharing: int,
 ) -> None:
     sides = rules.side_count(players)
-    dealing.start_game(states[i], players, target, mix(key, first_set + i // sides))
+    dealing.start_game(states[i], players, target, mix(key, first + i // sharing))
     waiting[i] = _awaited(states[i], i % sides)
 
 
@@ -61,30 +70,39 @@ def make_moves(
     tallies: Tallies,
     notes: Notes,
     key: int,
-    first_set: int,
+    first: int,
+    sharing: int,
     table: RankPoints,
+    remembering: int,
+    shown: Shown,
 ) -> None:
-    """Make each game's move, then any forced cards, and deal again if the deal is over."""
+    """Make each game's move, then any forced cards, and deal again if the deal is over.
+
+    `remembering` has a bit for AGENT and for OPPONENT. Such a one is asked even for its forced cards, as an
+    environment would ask, and is to be told `shown`.
+    """
     game = games[i]
     state, sides = states[game], rules.side_count(states[game, at.PLAYERS])
-    first, second = moves[i, 0], moves[i, 1]
+    card, second = moves[i, 0], moves[i, 1]
     two_cards = state[at.HELD + state[at.TURN]] == at.MAX_DEALT
-    second_fits = (second != first and rules.is_legal(state, second)) if two_cards else second == at.NONE
-    if not (second_fits and rules.is_legal(state, first)):
+    second_fits = (second != card and rules.is_legal(state, second)) if two_cards else second == at.NONE
+    if not (second_fits and rules.is_legal(state, card)):
         waiting[game] = ILLEGAL
         return
-    rules.step(state, first, table)
+    rules.step(state, card, table)
     if two_cards:
         rules.step(state, second, table)
-    while rules.legal_count(state) == 1:
+    while rules.legal_count(state) == 1 and not remembering >> _awaited(state, game % sides) & 1:
         rules.step(state, state[rules.hand_at(state[at.TURN])], table)
 
     if state[at.PHASE] >= at.DEAL_OVER:
         if deals[game] < NOTED_DEALS:
             _close_deal(state, game % sides, notes[game, deals[game]], tallies[game])
+        if remembering:
+            write_shown(state, shown[game])
         deals[game] += 1
     if state[at.PHASE] == at.DEAL_OVER:
-        dealing.next_deal(state, mix(key, first_set + game // sides), deals[game])
+        dealing.next_deal(state, mix(key, first + game // sharing), deals[game])
         if deals[game] < NOTED_DEALS:
             for seat in range(at.MAX_SEATS):
                 notes[game, deals[game], NOTED_SCORES + seat] = state[at.SCORES + seat]

@@ -14,9 +14,10 @@ from crib_training.arena.round_robin import Tournament
 def print_results(results: Sequence[Result], console: Console | None = None) -> None:
     """One agent's results, a row for each opponent."""
     console, first = console or Console(), results[0]
-    table = f"{first.players} players to {first.target}, seed {first.seed}"
     even = " An even match is 33.3%." if first.players == 3 else ""
-    console.print(Text(f"{first.agent}: {first.games:,} games against each; {table}.{even}"), soft_wrap=True)
+    console.print(
+        Text(f"{first.agent}: {first.games:,} games against each; {_table(first)}.{even}"), soft_wrap=True
+    )
 
     wins: dict[str, Callable[[Result], str]] = {"Wins (95% interval)": rate_text}
     if first.adjusted:
@@ -25,8 +26,8 @@ def print_results(results: Sequence[Result], console: Console | None = None) -> 
     margins: dict[str, Callable[[Result], str]] = {
         "Skunks": lambda result: f"{result.skunks:.1%}",
         "Skunked": lambda result: f"{result.skunked:.1%}",
-        "Game points": lambda result: (
-            f"{result.game_points:+.3f} +/- {result.game_points_ci95[1] - result.game_points:.3f}"
+        "Game points": lambda result: "{:+.3f} ({:+.3f} to {:+.3f})".format(
+            result.game_points, *result.game_points_ci95
         ),
         "Play": lambda result: f"{result.points_gained.play:+.2f}",
         "Hand": lambda result: f"{result.points_gained.hand:+.2f}",
@@ -40,9 +41,7 @@ def print_results(results: Sequence[Result], console: Console | None = None) -> 
 
 def print_tournament(tournament: Tournament, console: Console) -> None:
     first, places = tournament.results[0], [str(place + 1) for place in range(len(tournament.ratings))]
-    console.print(
-        Text(f"{first.games:,} games a pair; {first.players} players to {first.target}, seed {first.seed}.")
-    )
+    console.print(Text(f"{first.games:,} games a pair; {_table(first)}."))
     rows = [
         [f"{place} {one.agent}", f"{one.rating:+.1f}", f"{one.ci95[1] - one.rating:.1f}"]
         + ["" if rate is None else f"{100 * rate:.1f}" for rate in rates]
@@ -56,6 +55,15 @@ def print_tournament(tournament: Tournament, console: Console) -> None:
         f"each +/- {100 * reach:.1f} or less."
     )
     console.print(Text(legend, "dim"))
+
+
+def print_pairs(results: Sequence[Result], console: Console) -> None:
+    """The matches of a tournament that did not finish, so has no ratings."""
+    rows = [
+        [f"{one.agent} v {one.opponent}", f"{one.games:,}", rate_text(one.best_estimate)] for one in results
+    ]
+    wins = "Luck-adjusted wins" if results[0].adjusted else "Wins"
+    print_table(console, ["Finished", "Games", f"{wins} (95% interval)"], rows)
 
 
 def print_table(console: Console, headings: Sequence[str], rows: Sequence[Sequence[str]]) -> None:
@@ -74,3 +82,8 @@ def rate_text(estimate: Result | Adjusted) -> str:
     low, high = estimate.ci95
     digits = 2 if high - low < 0.01 or not 0.01 < estimate.win_rate < 0.99 else 1
     return f"{estimate.win_rate:.{digits}%} ({100 * low:.{digits}f}-{100 * high:.{digits}f})"
+
+
+def _table(result: Result) -> str:
+    deals = ", independent deals" if result.independent else ""
+    return f"{result.players} players to {result.target}, seed {result.seed}{deals}"

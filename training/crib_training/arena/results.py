@@ -1,7 +1,7 @@
 """What a match found. Everything is from the agent's side, and rates are fractions."""
 
 import dataclasses
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
@@ -37,6 +37,7 @@ class Adjusted:
     win_rate: float
     ci95: Interval
     worth_games: int  # how many games the raw rate would need to be as precise
+    outcomes: tuple[float, ...] = field(default=(), repr=False)  # each set's, without its luck
 
 
 @dataclass(frozen=True)
@@ -58,13 +59,20 @@ class Result:
     points_gained: Points  # the agent's points a deal, less an opposing side's
     agent_averages: Averages
     opponent_averages: Averages
+    independent: bool = False  # whether the games of a set had cards of their own
+    outcomes: tuple[float, ...] = field(default=(), repr=False)  # the agent's share of each set's games
 
     @property
     def best_estimate(self) -> "Adjusted | Result":
         return self.adjusted or self
 
     def as_json(self) -> dict[str, Any]:
-        return dataclasses.asdict(self)
+        """All but the outcomes, of which there may be millions."""
+        adjusted = self.adjusted and dataclasses.replace(self.adjusted, outcomes=())
+        return dataclasses.asdict(
+            dataclasses.replace(self, adjusted=adjusted, outcomes=()),
+            dict_factory=lambda fields: {name: value for name, value in fields if name != "outcomes"},
+        )
 
 
 def win_shares(scores: NDArray[np.int8], match: Match) -> NDArray[np.float64]:
@@ -87,8 +95,9 @@ def summarise(
     a_deal = tally[..., referee.PLAY :] / np.maximum(tally[..., : referee.PLAY], 1)
     mine, theirs = a_deal[referee.AGENT], a_deal[referee.OPPONENT]
     gained = ((sides - 1) * (mine - theirs)[referee.PONE] + (mine - theirs)[referee.DEALER]) / sides
+    possible = -max(stakes) / (sides - 1), float(max(stakes))
     win_rate, ci95 = rate_interval(shares, sides)
-    game_points, game_points_ci95 = mean_interval(payments.reshape(-1, sides).mean(axis=1))
+    game_points, game_points_ci95 = mean_interval(payments.reshape(-1, sides).mean(axis=1), possible)
     return Result(
         agent=match.agent.name,
         opponent=match.opponent.name,
@@ -107,6 +116,8 @@ def summarise(
         points_gained=Points(*gained.tolist()),
         agent_averages=Averages(*(Points(*role) for role in mine.tolist())),
         opponent_averages=Averages(*(Points(*role) for role in theirs.tolist())),
+        independent=match.independent,
+        outcomes=tuple(shares.tolist()),
     )
 
 
@@ -117,4 +128,6 @@ def _own(by_side: NDArray[Any], sides: int) -> NDArray[Any]:
 
 def _adjusted(adjusted: NDArray[np.float64], raw: NDArray[np.float64], sides: int) -> Adjusted:
     saving = equivalent_games(adjusted, sides) / equivalent_games(raw, sides)
-    return Adjusted(*rate_interval(adjusted, sides), worth_games=round(len(raw) * sides * saving))
+    return Adjusted(
+        *rate_interval(adjusted, sides), round(len(raw) * sides * saving), tuple(adjusted.tolist())
+    )

@@ -6,13 +6,15 @@ from dataclasses import dataclass
 from itertools import combinations
 from typing import Any
 
+import numpy as np
+
 from crib_agents.external.guarded import TIMEOUT
 from crib_env.errors import BadInput
 from crib_training.arena.evaluation import check_match, play_match, seated
 from crib_training.arena.intervals import Interval
 from crib_training.arena.matches import Match
 from crib_training.arena.ratings import fit_ratings
-from crib_training.arena.results import Result, summarise, win_shares
+from crib_training.arena.results import Result, summarise
 
 YARDSTICK = "expected"
 MAX_AGENTS = 50
@@ -38,7 +40,11 @@ class Tournament:
         return [[rates.get((row.agent, column.agent)) for column in self.ratings] for row in self.ratings]
 
     def as_json(self) -> dict[str, Any]:
-        return dataclasses.asdict(self) | {"cross_table": self.cross_table()}
+        ratings = dataclasses.asdict(dataclasses.replace(self, results=()))
+        return ratings | {
+            "results": [one.as_json() for one in self.results],
+            "cross_table": self.cross_table(),
+        }
 
 
 def tournament(
@@ -53,8 +59,13 @@ def tournament(
     cores: int | None = None,
     timeout: float = TIMEOUT,
     on_games: Callable[[int], None] | None = None,
+    on_result: Callable[[Result], None] | None = None,
+    independent: bool = False,
 ) -> Tournament:
-    """Play `games` between each pair. Ratings are measured from `expected`, or else the last agent."""
+    """Play `games` between each pair. Ratings are measured from `expected`, or else the last agent.
+
+    `on_result` gets each match as it ends, so that a later fault or Ctrl-C need not lose it.
+    """
     check_match(games, players, target, cores)
     if players == 3:
         raise BadInput("a tournament rates one side against another, so it takes 2 or 4 players, not 3")
@@ -66,10 +77,12 @@ def tournament(
             raise BadInput(f"two agents are both named {repeated[0]!r}")
         results, shares = [], {}
         for a, b in combinations(range(len(entrants)), 2):
-            match = Match(entrants[a], entrants[b], seed, players, target)
+            match = Match(entrants[a], entrants[b], seed, players, target, bool(independent))
             played = play_match(match, games, adjust, thorough, cores, on_games=on_games)
             results.append(summarise(match, *played))
-            shares[a, b] = win_shares(played.scores, match) if played.adjusted is None else played.adjusted
+            shares[a, b] = np.array(results[-1].best_estimate.outcomes)
+            if on_result:
+                on_result(results[-1])
     anchor = YARDSTICK if YARDSTICK in names else names[-1]
     values, reaches = (array.tolist() for array in fit_ratings(shares, names.index(anchor)))
     ratings = [

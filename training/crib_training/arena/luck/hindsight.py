@@ -17,8 +17,8 @@ from crib_env.engine.scoring import rank_points
 from crib_env.engine.views import mover_views
 from crib_env.kernels.devices import CPU
 from crib_env.layout import Rows
-from crib_training.arena import hindsight_kernels as kernels
-from crib_training.arena.luck_kernels import Numbers
+from crib_training.arena.luck import hindsight_kernels as kernels
+from crib_training.arena.luck.meter_kernels import Numbers
 from crib_training.arena.referee import Notes
 
 Values: TypeAlias = NDArray[np.float64]

@@ -1,4 +1,4 @@
-"""The compiled side of `luck`. Each call of a kernel handles one deal of one set of games."""
+"""The compiled side of `meter`. Each call of a kernel handles one deal of one sequence of deals."""
 
 from typing import TypeAlias
 
@@ -22,9 +22,9 @@ DRAWS = 128
 
 
 @Kernel
-def deal_again(i: int, sets: Numbers, numbers: Numbers, players: int, key: int, states: Rows) -> None:
-    """A set's deal as it was dealt, but at the start of a game to 121."""
-    game_key = mix(key, sets[i])
+def deal_again(i: int, sequences: Numbers, numbers: Numbers, players: int, key: int, states: Rows) -> None:
+    """A sequence's deal as it was dealt, but at the start of a game to 121."""
+    game_key = mix(key, sequences[i])
     dealing.start_game(states[i], players, 121, game_key)
     dealing.deal(states[i], (states[i, at.DEALER] + numbers[i]) % players, mix(game_key, numbers[i]))
 
@@ -32,11 +32,12 @@ def deal_again(i: int, sets: Numbers, numbers: Numbers, players: int, key: int, 
 @Kernel
 def weigh_luck(
     i: int,
-    sets: Numbers,
+    sequences: Numbers,
     numbers: Numbers,
     replays: Rows,
     ledgers: Ledger,
-    first_set: int,
+    first: int,
+    sharing: int,
     deals: NDArray[np.int32],
     notes: Notes,
     target: int,
@@ -46,15 +47,16 @@ def weigh_luck(
     points: RankPoints,
     luck: NDArray[np.float64],
 ) -> None:
-    """Add the agent's luck of each kind to `luck[i]`, over the set's games. This spoils `ledgers[i]`."""
-    replay, ledger, key = replays[i], ledgers[i], mix(mix(key, sets[i]), numbers[i])
+    """Add the agent's luck of each kind to `luck[i]`, over the games that share the deal.
+
+    This spoils `ledgers[i]`."""
+    replay, ledger, key = replays[i], ledgers[i], mix(mix(key, sequences[i]), numbers[i])
     players, dealer = replay[at.PLAYERS], replay[at.DEALER]
     sides = rules.side_count(players)
     for kind in range(KINDS):
-        for side in range(sides):
-            game = (sets[i] - first_set) * sides + side
+        for game in range((sequences[i] - first) * sharing, (sequences[i] - first + 1) * sharing):
             if numbers[i] < deals[game]:
-                note, order = notes[game, numbers[i]], order_of(players, dealer, side)
+                note, order = notes[game, numbers[i]], order_of(players, dealer, game % sides)
                 needs = _needs(note, players, dealer, target)
                 if kind == CARDS:
                     luck[i, CARDS] += _luck_of_cards(ledger, pool, key, table, needs, order)

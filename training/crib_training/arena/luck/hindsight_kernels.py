@@ -20,7 +20,7 @@ from crib_env.engine.views import copy_row, write_view
 from crib_env.kernels.chance import mix
 from crib_env.kernels.compiled import Kernel, row_function
 from crib_env.layout import Row, Rows
-from crib_training.arena.luck_kernels import Numbers
+from crib_training.arena.luck.meter_kernels import Numbers
 from crib_training.arena.referee import NOTED_PLAYS, Notes, note_cards, noted_crib
 
 

@@ -22,9 +22,9 @@ from crib_env.engine.scoring import rank_points
 from crib_env.kernels.chance import seed_key
 from crib_env.kernels.devices import CPU
 from crib_env.layout import Rows
-from crib_training.arena import luck_kernels
-from crib_training.arena.hindsight import Deals, Hindsight, mixed
-from crib_training.arena.luck_kernels import CARDS, CUT, Numbers
+from crib_training.arena.luck import meter_kernels
+from crib_training.arena.luck.hindsight import Deals, Hindsight, mixed
+from crib_training.arena.luck.meter_kernels import CARDS, CUT, Numbers
 from crib_training.arena.matches import Match, Sheet
 from crib_training.arena.referee import NOTED_DEALS, NOTED_SCORES
 
@@ -53,16 +53,17 @@ class LuckMeter:
 
     def measure(self, sets: range, sheet: Sheet) -> NDArray[np.float64]:
         """(sets, 2): the agent's luck of the cards and of the cut, as a share of each set's games."""
-        match = self._match
-        longest = sheet.deals.reshape(len(sets), match.sides).max(axis=1)
+        match, first = self._match, self._match.first_sequence(sets)
+        longest = sheet.deals.reshape(-1, match.sharing).max(axis=1)
         rows, numbers = CPU.where(np.arange(NOTED_DEALS) < longest[:, np.newaxis])
-        replays = self._dealt(rows + sets.start, numbers, match.key)
-        replayed = rows + sets.start, numbers, replays, self._hindsight.ledgers(replays)
-        played = sets.start, sheet.deals, sheet.notes, match.target
+        replays = self._dealt(rows + first, numbers, match.key)
+        replayed = rows + first, numbers, replays, self._hindsight.ledgers(replays)
+        played = first, match.sharing, sheet.deals, sheet.notes, match.target
         tables = self._pool, seed_key(match.seed, "arena luck"), self._table.values, rank_points()
-        luck = np.zeros((len(rows), luck_kernels.KINDS))
-        luck_kernels.weigh_luck(len(rows), *replayed, *played, *tables, luck)
-        return np.add.reduceat(luck, np.flatnonzero(numbers == 0)) / match.sides
+        luck = np.zeros((len(rows), meter_kernels.KINDS))
+        meter_kernels.weigh_luck(len(rows), *replayed, *played, *tables, luck)
+        set_starts = np.flatnonzero(numbers == 0)[:: match.sides // match.sharing]
+        return np.add.reduceat(luck, set_starts) / match.sides
 
     def measure_thoroughly(
         self, sets: range, sheet: Sheet, between_steps: Callable[[], None] = lambda: None
@@ -71,11 +72,12 @@ class LuckMeter:
         match, luck = self._match, self.measure(sets, sheet)
         games, numbers = CPU.where(np.arange(NOTED_DEALS) < sheet.deals[:, np.newaxis])
         rows, notes = games // match.sides, sheet.notes[games, numbers]
-        starts = self._dealt(rows + sets.start, numbers, match.key)
+        sequences = games // match.sharing + match.first_sequence(sets)
+        starts = self._dealt(sequences, numbers, match.key)
         starts[:, at.TARGET] = match.target
         starts[:, at.SCORES : at.HELD] = notes[:, NOTED_SCORES : NOTED_SCORES + at.MAX_SEATS]
         keys = np.full(len(rows), seed_key(match.seed, "arena hindsight"))
-        deals = Deals(starts, notes, games % match.sides, mixed(mixed(keys, rows + sets.start), numbers))
+        deals = Deals(starts, notes, games % match.sides, mixed(mixed(keys, sequences), numbers))
         askable = [one if type(one) in _QUICK else None for one in (match.agent, match.opponent)]
 
         luck[:, CUT] = 0
@@ -86,9 +88,9 @@ class LuckMeter:
             np.add.at(luck[:, CUT], rows[chunk], self._hindsight.luck_of_moves(some, *askable) / match.sides)
         return luck
 
-    def _dealt(self, sets: Numbers, numbers: Numbers, key: int) -> Rows:
-        states = np.zeros((len(sets), at.SIZE), np.int8)
-        luck_kernels.deal_again(len(sets), sets, numbers, self._match.players, key, states)
+    def _dealt(self, sequences: Numbers, numbers: Numbers, key: int) -> Rows:
+        states = np.zeros((len(sequences), at.SIZE), np.int8)
+        meter_kernels.deal_again(len(sequences), sequences, numbers, self._match.players, key, states)
         return states
 
     def _pool_chunk(self, first: int) -> Ledger:

@@ -1,0 +1,5 @@
+"""Taking the luck of the cards out of a result."""
+
+from crib_training.arena.luck.meter import LuckMeter, without_luck
+
+__all__ = ["LuckMeter", "without_luck"]
