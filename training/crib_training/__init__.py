@@ -7,11 +7,20 @@ from crib_env import __version__ as __version__
 from crib_env.moved import old_module
 
 if TYPE_CHECKING:
+    from crib_training.plain_network import TorchNetwork, as_torch
     from crib_training.run_folder import RunStopped
     from crib_training.starting import train
+    from crib_training.targets import Lessons, lessons
 
-__all__ = ["RunStopped", "train"]
-_HOMES = {"RunStopped": "run_folder", "train": "starting"}
+__all__ = ["Lessons", "RunStopped", "TorchNetwork", "as_torch", "lessons", "train"]
+_HOMES = {
+    "Lessons": "targets",
+    "RunStopped": "run_folder",
+    "TorchNetwork": "plain_network",
+    "as_torch": "plain_network",
+    "lessons": "targets",
+    "train": "starting",
+}
 
 if not TYPE_CHECKING:
 

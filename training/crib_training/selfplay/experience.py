@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 
 from crib_agents.agent import Agent, Moves
 from crib_agents.core import options
-from crib_agents.core.rollouts import Indices, make_move, outcome, play_out, show_all
+from crib_agents.core.rollouts import Choose, Indices, make_move, outcome, play_out, show_all
 from crib_agents.core.win_table import Chances, WinTable, point_scale
 from crib_agents.features.sparse import Floats
 from crib_agents.network.net import ValueAgent
@@ -44,6 +44,16 @@ class Experience(NamedTuple):
     finished: Array  # (deals, layout.SIZE): the deals as they ended, which the next ones follow
 
 
+class Decisions(NamedTuple):
+    """Some deals, before and after they were played, and each choice that was made in them."""
+
+    dealt: Array
+    played: Array
+    deals: Array  # which deal each choice was in
+    states: Array
+    moves: Array
+
+
 @dataclass(frozen=True)
 class Task:
     """One actor's share of an iteration. Its result depends on this and the weights alone."""
@@ -60,21 +70,10 @@ class Task:
 
 def act(learner: ValueAgent, table: WinTable, task: Task, opponent: Agent | None = None) -> Experience:
     """Self-play; or, with an opponent, seat 0's side plays against it and only that side learns."""
-    device = learner.device
-    points, chances = device.put(rank_points()), device.put(table.values)
-    dealt = device.zeros((len(task.previous), at.SIZE), np.int8)
-    games = task.players, float(task.short_games), mix(task.key, 0)
-    device.run(_deal_next, len(dealt), task.previous, *games, dealt)
-
-    played, seats = dealt + 0, _Seats(learner, opponent, task)
-    steps: list[tuple[Indices, Rows, Moves, Floats]] = []
-    play_out(
-        device,
-        played,
-        seats.choose,
-        lambda deals, moves: steps.append((deals, played[deals], moves, seats.values)),
-    )
-    deals, states, moves, values = (device.join(list(column)) for column in zip(*steps, strict=True))
+    device, seats, values_seen = learner.device, _Seats(learner, opponent, task), []
+    dealt = deal_next(device, task.previous, task.players, mix(task.key, 0), task.short_games)
+    decisions = play_deals(device, dealt, seats.choose, lambda: values_seen.append(seats.values))
+    (_, played, deals, states, moves), values = decisions, device.join(values_seen)
 
     discarding = states[:, at.PHASE] == at.DISCARDING
     studied = seats.learning(states) & (~discarding | (deals < math.ceil(task.discard_share * len(dealt))))
@@ -85,24 +84,50 @@ def act(learner: ValueAgent, table: WinTable, task: Task, opponent: Agent | None
     studied &= tried.sum(1) > 1
     tried &= studied[:, None]
 
-    trials = device.where(tried)
-    branches, scratch = (
-        device.zeros((len(trials[0]), at.SIZE), np.int8),
-        device.zeros((len(trials[0]), 2), np.int8),
-    )
-    device.run(_branch, len(branches), *trials, deals, states, moves, played, scratch, branches)
-    play_out(device, branches, seats.choose)
-    targets = device.zeros(values.shape, np.float32)
-    tables = points, chances, int(table.skunks)
-    device.run(_judge, len(branches), *trials, deals, states, dealt, branches, *tables, targets)
-
-    device.run(show_all, len(played), played, points)
+    targets = try_options(device, table, decisions, tried, seats.choose)
+    device.run(show_all, len(played), played, device.put(rank_points()))
     thrown, playing, width = studied & discarding, studied & ~discarding, options.PLAY_OPTIONS
     return Experience(
         Lesson(views[thrown], tried[thrown], targets[thrown]),
         Lesson(views[playing], tried[:, :width][playing], targets[:, :width][playing]),
         played,
     )
+
+
+def deal_next(device: Device, previous: Rows, players: int, key: int, short_games: float = 0) -> Rows:
+    """The deal after each of these, or a new game's first where the game is over or the row is zeros."""
+    dealt: Rows = device.zeros((len(previous), at.SIZE), np.int8)
+    device.run(_deal_next, len(dealt), previous, players, float(short_games), key, dealt)
+    return dealt
+
+
+def play_deals(
+    device: Device, dealt: Rows, choose: Choose, on_moves: Callable[[], None] = lambda: None
+) -> Decisions:
+    """Play up to the show. `on_moves` is called after each call of `choose`."""
+    played, steps = dealt + 0, list[tuple[Indices, Rows, Moves]]()
+
+    def note(deals: Indices, moves: Moves) -> None:
+        steps.append((deals, played[deals], moves))
+        on_moves()
+
+    play_out(device, played, choose, note)
+    return Decisions(dealt, played, *(device.join(list(column)) for column in zip(*steps, strict=True)))
+
+
+def try_options(
+    device: Device, table: WinTable, decisions: Decisions, tried: Array, choose: Choose
+) -> Floats:
+    """What each option in `tried` (decisions, options) turns out to be worth on the same cards, in points."""
+    (dealt, played, deals, states, moves), trials = decisions, device.where(tried)
+    count = len(trials[0])
+    branches, scratch = device.zeros((count, at.SIZE), np.int8), device.zeros((count, 2), np.int8)
+    device.run(_branch, count, *trials, deals, states, moves, played, scratch, branches)
+    play_out(device, branches, choose)
+    targets: Floats = device.zeros(tried.shape, np.float32)
+    tables = device.put(rank_points()), device.put(table.values), int(table.skunks)
+    device.run(_judge, count, *trials, deals, states, dealt, branches, *tables, targets)
+    return targets
 
 
 def join_experience(device: Device, parts: list[Experience]) -> Experience:

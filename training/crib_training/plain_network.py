@@ -1,0 +1,134 @@
+"""A value network in plain torch operations, to fine-tune, build on or export."""
+
+import os
+from itertools import pairwise
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import numpy as np
+import torch
+from numpy.typing import ArrayLike
+from torch import Tensor, nn
+
+from crib_agents.agent import views_to_move
+from crib_agents.core.odds import option_moves
+from crib_agents.core.options import PLAY_OPTIONS
+from crib_agents.features.versions import feature_set
+from crib_agents.features.writing import FeatureWriter
+from crib_agents.loading import load
+from crib_agents.network.checkpoints import Checkpoint, write_checkpoint
+from crib_agents.network.net import NetAgent, ShippedNet
+from crib_env import layout as at
+from crib_env.engine.checks import check_table
+from crib_env.errors import BadInput
+from crib_env.formats.files import user_path
+from crib_env.observation import observe
+
+
+class Inputs(NamedTuple):
+    """The features of n decisions. List 0 describes the position, and each later one a whole move."""
+
+    ids: Tensor  # (n, 1 + moves, slots) int64: each list's features
+    weights: Tensor  # (n, 1 + moves, slots) float32: their values, and 0 in unused slots
+    obvious: Tensor  # (n, moves) float32: the plain worth of each move, which the network corrects
+    cards: Tensor  # (n, moves, 52) bool: the legal cards that would begin each move
+    playing: Tensor  # (n,) bool: false in the discard
+
+
+def as_torch(spec: Any, players: int | None = None) -> "TorchNetwork":
+    """A copy of a value network as a `torch.nn.Module`. `players` picks among those of `net`."""
+    agent = load(spec)
+    if not isinstance(agent, NetAgent | ShippedNet):
+        if isinstance(spec, str):
+            agent.close()
+        raise BadInput(f"only a value network can be a torch module, and {agent.name} is not one")
+    if players is not None:
+        check_table(players, 121)
+        agent.check_players(players)
+    return TorchNetwork(agent.network(players or 2) if isinstance(agent, ShippedNet) else agent)
+
+
+class TorchNetwork(nn.Module):
+    """`network(*network.inputs(observation, action_mask))` is `action_values`, with -inf in place of NaN.
+
+    The features are worked out by compiled code, so they are inputs, and no export can freeze them.
+    """
+
+    def __init__(self, agent: NetAgent) -> None:
+        super().__init__()
+        self.header, self._name, self._table = agent.checkpoint.header, agent.name, agent.table.values
+        self._writer = getattr(agent, "writer", None) or FeatureWriter(self._table)
+        vocabulary = feature_set(self.header.features_version).vocabulary
+        with torch.device("meta"):  # Random weights would draw from the caller's generator for nothing.
+            self.discard = _Scorer(vocabulary["discard"], self.header.shape["discard"])
+            self.play = _Scorer(vocabulary["play"], self.header.shape["play"])
+        stored = {name: agent.checkpoint.tensor(name, *own.shape) for name, own in self.state_dict().items()}
+        self.load_state_dict({name: torch.tensor(weights) for name, weights in stored.items()}, assign=True)
+
+    def inputs(self, observation: ArrayLike, action_mask: ArrayLike) -> Inputs:
+        """For a batch of observations, or a batch of one, on the module's device."""
+        views = views_to_move(observation, action_mask)
+        if (others := views[views[:, at.PLAYERS] != self.header.players, at.PLAYERS]).size:
+            raise BadInput(f"{self._name} was trained for {self.header.players} players, not {others[0]}")
+        ids, weights, sizes, obvious = self._writer(views)
+        used = np.arange(ids.shape[2]) < sizes[:, :, None]
+        moves, playing, deck = option_moves(views), views[:, at.PHASE] == at.PLAYING, np.arange(52)
+        first, second = moves[:, :, :1], moves[:, :, 1:]
+        # In the play, a move stands for every card of its rank.
+        cards = np.where(playing[:, None, None], first // 4 == deck // 4, (first == deck) | (second == deck))
+        cards &= observe(views)[1][:, None] != 0
+        arrays = (ids * used).astype(np.int64), weights * used, obvious * cards.any(axis=2), cards, playing
+        return Inputs(*(torch.as_tensor(array, device=self.play.embedding.device) for array in arrays))
+
+    def forward(
+        self, ids: Tensor, weights: Tensor, obvious: Tensor, cards: Tensor, playing: Tensor
+    ) -> Tensor:
+        """(n, 52): each card's worth in points. A first discard is worth its best completion."""
+        # Both phases' networks see every row, so that no shape depends on the data.
+        laying, lists = playing[:, None, None], slice(1 + PLAY_OPTIONS)
+        thrown = self.discard(ids.masked_fill(laying, 0), weights)
+        laid = self.play(ids[:, lists].masked_fill(~laying, 0), weights[:, lists])
+        laid = nn.functional.pad(laid, (0, obvious.shape[1] - PLAY_OPTIONS))
+        by_move = obvious + torch.where(playing[:, None], laid, thrown)
+        return torch.where(cards, by_move[:, :, None], -torch.inf).amax(dim=1)
+
+    def agent(self) -> NetAgent:
+        """A compiled player with the weights as they are now."""
+        weights = {name: own.float().cpu().numpy().copy() for name, own in self.state_dict().items()}
+        if broken := [name for name, array in weights.items() if not np.isfinite(array).all()]:
+            raise BadInput(f"the weights {broken[0]} are no longer finite")
+        header = self.header.model_copy(update={"progress": {}})
+        return NetAgent(Checkpoint(header, weights | {"win_table": self._table}, f"{self._name} in torch"))
+
+    def save(self, path: str | os.PathLike[str]) -> Path:
+        """As a checkpoint, which works wherever an agent is named."""
+        checkpoint, file = self.agent().checkpoint, user_path(path)
+        if file.is_dir():
+            raise BadInput(f"{path} is a folder: name a file, such as {file / 'tuned.safetensors'}")
+        file.parent.mkdir(parents=True, exist_ok=True)
+        write_checkpoint(file, checkpoint)
+        return file
+
+
+class _Scorer(nn.Module):
+    """One phase's network, with the weights of self-play's `OptionScorer`."""
+
+    def __init__(self, vocabulary: int, widths: list[int]) -> None:
+        super().__init__()
+        self.embedding = nn.Parameter(torch.empty(vocabulary, widths[0]))
+        self.hidden = nn.ModuleList(nn.Linear(inputs, outputs) for inputs, outputs in pairwise(widths))
+        self.output = nn.Linear(widths[-1], 1, bias=False)
+
+    def forward(self, ids: Tensor, weights: Tensor) -> Tensor:
+        weights = weights.to(self.embedding.dtype)
+        if torch.onnx.is_in_onnx_export():  # ONNX has no embedding bag, and would get a slow loop.
+            summed = (weights[:, :, None] @ nn.functional.embedding(ids, self.embedding))[:, :, 0]
+        else:
+            summed = nn.functional.embedding_bag(
+                ids.flatten(0, 1), self.embedding, mode="sum", per_sample_weights=weights.flatten(0, 1)
+            ).unflatten(0, ids.shape[:2])
+        hidden = (summed[:, :1] + summed[:, 1:]).relu()
+        for layer in self.hidden:
+            hidden = layer(hidden).relu()
+        values: Tensor = self.output(hidden)[:, :, 0]
+        return values
