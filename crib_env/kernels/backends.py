@@ -23,9 +23,12 @@ class Threads(Cpu):
     def __reduce__(self) -> tuple[Any, ...]:
         return Threads, (self._count, self._least_rows)
 
+    def parts(self, rows: int) -> int:
+        """How many threads would share that many rows."""
+        return max(1, min(self._count, rows // self._least_rows))
+
     def run(self, kernel: Kernel, rows: int, *args: Any) -> None:
-        parts = min(self._count, rows // self._least_rows)
-        if parts < 2:
+        if (parts := self.parts(rows)) == 1:
             kernel(rows, *args)
             return
         if os.getpid() not in self._pools:
@@ -42,7 +45,8 @@ class Gpu(Runner):
     """Its arrays have `__cuda_array_interface__`. Outputs are reused, since allocating stalls the device."""
 
     def __init__(self) -> None:
-        require_gpu()
+        # One number in the host's memory, which kernels can write too. `wait` before reading it.
+        self.flag: Array = require_gpu().mapped_array(1, np.int64)
         self._outputs: dict[str, Array] = {}
 
     def __reduce__(self) -> tuple[Any, ...]:
@@ -61,6 +65,9 @@ class Gpu(Runner):
         if name not in self._outputs:
             self._outputs[name] = require_gpu().device_array(shape, dtype)
         return self._outputs[name]
+
+    def wait(self) -> None:
+        require_gpu().synchronize()
 
     def borrow(self, array: Any) -> Array:
         """Another library's array on the GPU, without a copy."""

@@ -3,6 +3,7 @@
 import contextlib
 import functools
 import hashlib
+import importlib
 import os
 import pickle
 import sys
@@ -16,6 +17,7 @@ import numpy as np
 import platformdirs
 from numba.core import compiler, serialize
 
+from crib_env.kernels import passes, pipeline
 from crib_env.kernels.fingerprints import fingerprint
 
 _CHECKSUM_BYTES = 32
@@ -38,6 +40,8 @@ def cache_root() -> Path | None:
 class CodeCache:
     """Stands in for a Numba dispatcher's own cache, and has its methods."""
 
+    _suffix = "code"
+
     def __init__(self, dispatcher: Any, root: Path) -> None:
         self._dispatcher, self.cache_path = dispatcher, root / "compiled"
 
@@ -50,12 +54,12 @@ class CodeCache:
         checksum, code = stored[:_CHECKSUM_BYTES], stored[_CHECKSUM_BYTES:]
         if checksum != hashlib.sha256(code).digest():
             return None
-        return compiler.CompileResult._rebuild(context, *pickle.loads(code))
+        return self._rebuilt(context, *pickle.loads(code))
 
     def save_overload(self, signature: Any, result: Any) -> None:
-        if result.library.has_dynamic_globals:  # Its code holds addresses in this process.
+        if not self._can_keep(result):
             return
-        file, code = self._file(signature, result.codegen), serialize.dumps(result._reduce())
+        file, code = self._file(signature, result.codegen), serialize.dumps(self._reduced(result))
         partial = file.with_suffix(f".{os.getpid()}")
         with contextlib.suppress(OSError):  # A full disk costs only the time to compile again.
             try:
@@ -68,9 +72,64 @@ class CodeCache:
     def flush(self) -> None:
         """Nothing to forget: changed code has another file."""
 
+    def _can_keep(self, result: Any) -> bool:
+        """Not if its code holds addresses in this process."""
+        return not result.library.has_dynamic_globals
+
+    def _reduced(self, result: Any) -> Any:
+        return result._reduce()
+
+    def _rebuilt(self, context: Any, *stored: Any) -> Any:
+        return compiler.CompileResult._rebuild(context, *stored)
+
+    def _compilers(self) -> tuple[str, ...]:
+        return sys.version, numba.__version__, llvmlite.__version__, np.__version__, _own_compiler()
+
     def _file(self, signature: Any, codegen: Any) -> Path:
         function = self._dispatcher.py_func
-        made_by = sys.version, numba.__version__, llvmlite.__version__, np.__version__, codegen.magic_tuple()
+        made_by = self._compilers(), codegen.magic_tuple()
         options = sorted(self._dispatcher.targetoptions.items()), numba.config.BOUNDSCHECK, numba.config.OPT
         key = repr((fingerprint(function), str(signature), made_by, options))
-        return self.cache_path / f"{function.__name__}-{hashlib.sha256(key.encode()).hexdigest()[:24]}.code"
+        digest = hashlib.sha256(key.encode()).hexdigest()[:24]
+        return self.cache_path / f"{function.__name__}-{digest}.{self._suffix}"
+
+
+class PartCache(CodeCache):
+    """A part is kept as LLVM code, for the next function that calls it."""
+
+    _suffix = "part.code"
+
+    def _reduced(self, result: Any) -> Any:
+        result.fndesc.typemap = result.fndesc.calltypes = None  # They are done with, and may not pickle.
+        return result.library.bitcodes, result.fndesc, result.signature
+
+    def _rebuilt(self, context: Any, *stored: Any) -> Any:
+        bitcodes, description, signature = stored
+        library = pipeline.PartLibrary.of(context.codegen(), description.qualname, bitcodes)
+        fields = {"library": library, "fndesc": description, "signature": signature, "objectmode": False}
+        return compiler.CompileResult(**dict.fromkeys(compiler.CR_FIELDS) | fields)
+
+
+class CudaCache(CodeCache):
+    """A kernel is kept as the GPU's own code. The generator's part of the key says which GPU and CUDA."""
+
+    _suffix = "cuda.code"
+
+    def _can_keep(self, result: Any) -> bool:
+        return True
+
+    def _reduced(self, result: Any) -> Any:
+        return type(result), result._reduce_states()
+
+    def _rebuilt(self, context: Any, *stored: Any) -> Any:
+        kind, states = stored
+        return kind._rebuild(**states)
+
+    def _compilers(self) -> tuple[str, ...]:
+        return *super()._compilers(), importlib.import_module("numba_cuda").__version__
+
+
+@functools.cache
+def _own_compiler() -> str:
+    sources = (Path(str(module.__file__)).read_bytes() for module in (passes, pipeline))
+    return hashlib.sha256(b"".join(sources)).hexdigest()

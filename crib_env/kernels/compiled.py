@@ -14,7 +14,8 @@ import numba
 from numba.core import event
 
 from crib_env.errors import BadInput, MissingExtra
-from crib_env.kernels.cache import CodeCache, cache_root
+from crib_env.kernels.cache import CodeCache, CudaCache, PartCache, cache_root
+from crib_env.kernels.pipeline import Whole
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 Compiled = TypeVar("Compiled")
@@ -32,7 +33,7 @@ class Kernel:
 
     def __init__(self, function: Callable[..., None]) -> None:
         self.name = f"{function.__module__}.{function.__name__}"
-        self.row = row_function(function)
+        self.row: Any = row_function(function)
         self.span: Callable[..., None] = _compile(self._bound(_loop), function)
 
     def __call__(self, rows: int, *args: Any) -> None:
@@ -40,7 +41,7 @@ class Kernel:
 
     def on_cuda(self, rows: int, *args: Any) -> None:
         if rows:
-            self._cuda_kernel[-(-rows // _THREADS_PER_BLOCK), _THREADS_PER_BLOCK](rows, args)
+            self._configured(-(-rows // _THREADS_PER_BLOCK))(rows, args)
 
     def cuda_source(self) -> Callable[..., None]:
         """The function `(rows, args)` that CUDA compiles."""
@@ -48,7 +49,18 @@ class Kernel:
 
     @functools.cached_property
     def _cuda_kernel(self) -> Any:
-        return import_cuda().jit(self.cuda_source())
+        kernel = import_cuda().jit(self.cuda_source())
+        _keep_on_disk(kernel, CudaCache, self.row.py_func)
+        return kernel
+
+    def _configured(self, blocks: int) -> Any:
+        """Some of our launches have to be small, so Numba's warning about them would tell a user nothing."""
+        kernel, config = self._cuda_kernel, import_cuda().config
+        warns, config.CUDA_LOW_OCCUPANCY_WARNINGS = config.CUDA_LOW_OCCUPANCY_WARNINGS, 0
+        try:
+            return kernel[blocks, _THREADS_PER_BLOCK]
+        finally:
+            config.CUDA_LOW_OCCUPANCY_WARNINGS = warns
 
     def _bound(self, template: Callable[..., None], **names: Any) -> Callable[..., None]:
         # A closure would do, but each kernel needs a name of its own in the compiled code.
@@ -91,9 +103,14 @@ def import_cuda() -> Any:
 def require_gpu() -> Any:
     """`numba.cuda`, or an error that says what is missing."""
     module = import_cuda()
-    if not module.is_available():
-        raise BadInput("the device 'cuda' was asked for, but this machine has no CUDA GPU: use 'cpu'")
-    return module
+    if module.is_available():
+        return module
+    if not module.cudadrv.nvvm.is_available():
+        raise BadInput(
+            "CUDA's compiler, NVVM, cannot be loaded, so nothing can run on a GPU. "
+            'It comes with the cuda extra, which needs CUDA 13: pip install ".[cuda]"'
+        )
+    raise BadInput("the device 'cuda' was asked for, but this machine has no CUDA GPU: use 'cpu'")
 
 
 def on_first_compile(announce: Callable[[], None]) -> None:
@@ -112,18 +129,16 @@ def on_first_compile(announce: Callable[[], None]) -> None:
 
 
 def _compile(function: Callable[..., Any], source: Callable[..., Any]) -> Any:
-    # Without reference counts (_nrt), passing a row costs nothing and threads share tables freely.
-    dispatcher = numba.njit(nogil=True, error_model="numpy", no_cfunc_wrapper=True, _nrt=False)(function)
     if numba.config.DISABLE_JIT:
-        return dispatcher
-    # Numba would compile a callee again for each literal and each width of int that it is called with.
-    resolve = dispatcher.get_call_template
-    dispatcher.get_call_template = lambda args, kws: resolve(tuple(map(_widened, args)), kws)
+        return function
+    # Without reference counts (_nrt), passing a row costs nothing and threads share tables freely.
+    whole = Whole(function, nopython=True, nogil=True, error_model="numpy", no_cfunc_wrapper=True, _nrt=False)
+    _keep_on_disk(whole, CodeCache, source)
+    _keep_on_disk(whole.part, PartCache, source)
+    return whole
+
+
+def _keep_on_disk(dispatcher: Any, cache: type[CodeCache], source: Callable[..., Any]) -> None:
     # Code typed at a prompt or in a notebook is redefined under one name, so it is not kept.
     if (root := cache_root()) and os.path.isfile(source.__code__.co_filename):  # noqa: PTH113 (Path can raise)
-        dispatcher._cache = CodeCache(dispatcher, root)
-    return dispatcher
-
-
-def _widened(kind: Any) -> Any:
-    return numba.int64 if isinstance(kind, numba.types.Integer) else numba.types.unliteral(kind)
+        dispatcher._cache = cache(dispatcher, root)

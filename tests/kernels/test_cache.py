@@ -1,6 +1,7 @@
 """The compile cache, and the private parts of Numba that we lean on."""
 
 import os
+import shutil
 import subprocess
 import sys
 
@@ -44,13 +45,19 @@ def python(folder, *words):
     return done.stdout.split()
 
 
-@pytest.fixture
-def folder(tmp_path):
-    (tmp_path / "toys").mkdir()
+@pytest.fixture(scope="module")
+def compiled_once(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("compiled")
+    (folder / "toys").mkdir()
     for name, text in FILES.items():
-        (tmp_path / name).write_text(text)
-    assert python(tmp_path, "caller.py") == ["compiled", "2"]
-    return tmp_path
+        (folder / name).write_text(text)
+    assert python(folder, "caller.py") == ["compiled", "2"]
+    return folder
+
+
+@pytest.fixture
+def folder(compiled_once, tmp_path):
+    return shutil.copytree(compiled_once, tmp_path / "copy")
 
 
 def test_a_caller_is_compiled_again_when_what_it_calls_changes(folder):
@@ -97,5 +104,12 @@ def test_numba_still_lets_us_widen_and_inline_a_callee():
     exec("def double(n): return 2 * n\ndef both(row): return double(row[0]) + double(3)", scope)
     double = scope["double"] = inlined(row_function(scope["double"]))
     assert row_function(scope["both"])(np.ones(1, np.int8)) == 8
-    assert double.signatures == [(numba.int64,)]
-    assert "alwaysinline" in double.inspect_llvm(double.signatures[0])
+    assert double.part.signatures == [(numba.int64,)]
+    assert "alwaysinline" in double.part.inspect_llvm(double.part.signatures[0])
+    assert double.signatures == [], "a function that Python never calls needs no machine code of its own"
+
+
+def test_a_new_caller_compiles_only_itself(folder):
+    code = "from crib_env.kernels.compiled import row_function\nfrom toys import pegs\n"
+    code += "print(row_function(lambda: pegs(5))(), len(pegs.part.stats.cache_hits))"
+    assert python(folder, "-c", code) == ["7", "1"]
