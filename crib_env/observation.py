@@ -58,12 +58,12 @@ def write_observation(view: Row, out: Observation) -> None:
     hand, held = hand_at(seat), view[at.HELD + seat]
     for entry in range(SIZE):
         out[entry] = 0
-    for slot in range(held):
-        out[HAND + view[hand + slot]] = 1
-    for slot in range(max(held, at.KEPT), cards_dealt(players)):
-        out[DISCARDS + view[hand + slot]] = 1
-    if view[at.STARTER] != at.NONE:
-        out[STARTER + view[at.STARTER]] = 1
+    # A loop of a length that varies from game to game costs more than the writes that it would save.
+    for slot in range(at.KEPT):
+        out[HAND + view[hand + slot]] = slot < held
+    for slot in range(at.KEPT, cards_dealt(players)):
+        out[(HAND if slot < held else DISCARDS) + view[hand + slot]] = 1
+    out[STARTER + max(view[at.STARTER], 0)] = view[at.STARTER] != at.NONE
     for play in range(view[at.LAID]):
         out[LAID + 52 * places_left(players, seat, view[at.PLAYED_BY + play]) + view[at.PLAYS + play]] = (
             play + 1

@@ -52,13 +52,23 @@ def history_of(row: Row) -> int:
 
 
 @row_function
+def first_too_high(count: int) -> int:
+    """The lowest card that would take the count past 31, or 52 if none would."""
+    room = at.MAX_COUNT - count
+    return 4 * room if room < 10 else 52
+
+
+@row_function
 def legal_count(row: Row) -> int:
     """How many cards the seat to move may choose from. They are the first in its hand, which is sorted."""
     if row[at.PHASE] > at.PLAYING:
         return 0
-    hand, room, legal = hand_at(row[at.TURN]), at.MAX_COUNT - row[at.COUNT], 0
-    for slot in range(row[at.HELD + row[at.TURN]]):
-        legal += rank_pips(row[hand + slot] >> 2) <= room
+    hand, held = hand_at(row[at.TURN]), row[at.HELD + row[at.TURN]]
+    too_high, legal = first_too_high(row[at.COUNT]), 0
+    if too_high == 52:
+        return int(held)
+    for slot in range(at.KEPT):  # A loop of a fixed length has no branch to guess wrong.
+        legal += (slot < held) & (row[hand + slot] < too_high)
     return legal
 
 
@@ -199,7 +209,7 @@ def _pass_turn(row: Row, seat: int) -> bool:
     for places in range(1, row[at.PLAYERS] + 1):
         other = seat_after(row[at.PLAYERS], seat, places)
         if row[at.HELD + other]:
-            if rank_pips(row[hand_at(other)] >> 2) <= room:
+            if row[hand_at(other)] < first_too_high(row[at.COUNT]):
                 row[at.TURN] = other
                 return True
             row[at.SAID_GO + other] = 1

@@ -3,7 +3,7 @@
 import numpy as np
 
 from crib_env import layout as at
-from crib_env.engine.rules import hand_at
+from crib_env.engine.rules import hand_at, seat_after
 from crib_env.kernels.compiled import Kernel, row_function
 from crib_env.layout import Row, Rows
 
@@ -22,14 +22,18 @@ def write_view(state: Row, seat: int, view: Row) -> None:
     for field in range(at.HEELS, at.CARDS):
         view[field] = 0
     view[at.CRIB_EXTRA] = at.NONE
-    if state[at.PHASE] == at.DISCARDING:
-        view[at.STARTER] = at.NONE
-    for other in range(state[at.PLAYERS]):
-        if other != seat:
-            hand, held = hand_at(other), state[at.HELD + other]
-            for slot in range(at.MAX_DEALT):
-                laid = (held <= slot) & (slot < at.KEPT)
-                view[hand + slot] = state[hand + slot] if laid else at.NONE
+    view[at.STARTER] = _unless(state[at.PHASE] == at.DISCARDING, state[at.STARTER])
+    for places in range(1, state[at.PLAYERS]):
+        other = seat_after(state[at.PLAYERS], seat, places)
+        hand, held = hand_at(other), state[at.HELD + other]
+        for slot in range(at.MAX_DEALT):
+            view[hand + slot] = _unless((slot < held) | (slot >= at.KEPT), state[hand + slot])
+
+
+@row_function
+def _unless(hidden: bool, card: int) -> int:
+    """The card, or NONE, with no branch to guess wrong."""
+    return card | at.NONE * hidden
 
 
 @Kernel

@@ -12,10 +12,14 @@ from crib_env.kernels.devices import Array, Runner
 
 def cards_on(runner: Runner, actions: Any, count: int) -> Array:
     """Cards already on the GPU stay there. The test for legality checks their range."""
-    if not (isinstance(runner, backends.Gpu) and hasattr(actions, "__cuda_array_interface__")):
-        return runner.put(checked_actions(actions, count))
-    cards = runner.borrow(actions)
-    _check_form(cards, count)
+    if not isinstance(runner, backends.Gpu):
+        return checked_actions(actions, count)
+    if hasattr(actions, "__cuda_array_interface__"):
+        cards = runner.borrow(actions)
+        _check_form(cards, count)
+    else:
+        cards = runner.output("actions", (count,), np.int64)
+        cards.copy_to_device(checked_actions(actions, count))
     return cards
 
 
@@ -26,7 +30,7 @@ def checked_actions(actions: Any, count: int) -> NDArray[np.int64]:
     except (TypeError, ValueError, RuntimeError) as error:
         raise IllegalMove(f"actions must be an array of {count} cards: {error}") from None
     _check_form(cards, count)
-    whole = cards.astype(np.int64)
+    whole = np.require(cards, np.int64, ("C", "A", "W"))
     if whole.view(np.uint64).max() > 51:  # Unsigned, a negative number is huge.
         game = int(np.argmax(whole.view(np.uint64) > 51))
         raise IllegalMove(f"game {game}: an action (a card) must be from 0 to 51, not {cards[game]}")

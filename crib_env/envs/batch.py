@@ -63,33 +63,28 @@ class BatchEnv:
         self._slots.reset(seed, options)
         if seed is not None:
             self._draws = 0
-        views, *seen = self._seen()
-        slots = self._slots
-        self._backend.run(stepping.observe_movers, self.num_games, slots.states, slots.counters, views, *seen)
         scores = self.state()[:, at.SCORES : at.SCORES + self.players].astype(np.int64)
         done = np.zeros(self.num_games, np.bool_)
         rest = np.zeros(scores.shape, np.float32), done, scores, done.copy()
-        return Step(*seen, *map(self._backend.put, rest))
+        return Step(*self._observe(), *map(self._backend.put, rest))
 
     def step(self, actions: Array) -> Step:
         """Play a card in each game. If any is illegal, raise `IllegalMove` and change no game."""
         backend, count, states = self._backend, self.num_games, self._slots.started_states()
-        cards, illegal = cards_on(backend, actions, count), backend.put(np.array([at.NONE]))
-        backend.run(stepping.find_illegal, count, self._slots.counters, cards, illegal)
-        if (game := backend.get(illegal)[0]) != at.NONE:
+        cards = cards_on(backend, actions, count)
+        if (game := self._illegal_game(cards)) != at.NONE:
             try:
                 checked_card(backend.get(states)[game], backend.get(cards)[game])
             except IllegalMove as error:
                 raise IllegalMove(f"game {game}: {error}") from None
-        views, *outputs = (
-            *self._seen(),
+        results = (
             self._output("rewards", (count, self.players), np.float32),
             self._output("done", (count,), np.bool_),
             self._output("scores", (count, self.players), np.int64),
             self._output("deal_over", (count,), np.bool_),
         )
-        backend.run(stepping.step_games, count, *self._slots.stepping_arguments(), cards, views, *outputs)
-        return Step(*outputs)
+        backend.run(stepping.step_games, count, *self._slots.stepping_arguments(), cards, *results)
+        return Step(*self._observe(), *results)
 
     def random_actions(self) -> Array:
         """A legal card for each game, uniformly. The draws follow from the seed."""
@@ -106,14 +101,26 @@ class BatchEnv:
         """A copy of everything, hidden cards too: (games, layout.SIZE)."""
         return self._backend.get(self._slots.started_states()).copy()
 
-    def _seen(self) -> tuple[Array, Array, Array, Array]:
-        output, count = self._output, self.num_games
-        return (
-            output("views", (count, at.SIZE), np.int8),
+    def _illegal_game(self, cards: Array) -> int:
+        backend = self._backend
+        found = backend.flag if isinstance(backend, Gpu) else np.empty(1, np.int64)
+        found[0] = at.NONE
+        backend.run(stepping.find_illegal, self.num_games, self._slots.counters, cards, found)
+        if isinstance(backend, Gpu):
+            backend.wait()
+        return int(found[0])
+
+    def _observe(self) -> tuple[Array, Array, Array]:
+        backend, output, count, slots = self._backend, self._output, self.num_games, self._slots
+        in_turn = isinstance(backend, Threads) and backend.parts(count) == 1
+        views = output("views", (1 if in_turn else count, at.SIZE), np.int8)
+        seen = (
             output("observation", (count, observation.SIZE), np.int8),
             output("action_mask", (count, 52), np.int8),
             output("seat", (count,), np.int64),
         )
+        backend.run(stepping.observe_movers, count, slots.states, slots.counters, views, *seen)
+        return seen
 
     def _output(self, name: str, shape: tuple[int, ...], dtype: DTypeLike) -> Array:
         backend = self._backend

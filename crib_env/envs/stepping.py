@@ -60,21 +60,6 @@ def observe_seat(state: Row, seat: int, view: Row, observation: Observation, mas
     write_mask(view, mask)
 
 
-@inlined
-@row_function
-def _observe_mover(state: Row, view: Row, observation: Observation, mask: Mask) -> int:
-    """`observe_seat` for the mover, which also finds the set of legal cards as it writes the mask."""
-    write_view(state, state[at.TURN], view)
-    write_observation(view, observation)
-    for card in range(52):
-        mask[card] = 0
-    hand, legal = rules.hand_at(state[at.TURN]), 0
-    for slot in range(rules.legal_count(state)):
-        mask[state[hand + slot]] = 1
-        legal |= 1 << state[hand + slot]
-    return legal
-
-
 @Kernel
 def restart_games(i: int, games: Ints, states: Rows, counters: Ints, key: int) -> None:
     _restart(states[games[i]], counters[games[i]], key)
@@ -85,12 +70,26 @@ def arrange_games(i: int, states: Rows, counters: Ints, key: int, setup: Row) ->
     arrange(states[i], setup, mix(key, counters[i, GAME]))
 
 
+@inlined
 @Kernel
 def observe_movers(
     i: int, states: Rows, counters: Ints, views: Rows, observations: Observation, masks: Mask, seats: Ints
 ) -> None:
-    counters[i, LEGAL] = _observe_mover(states[i], views[i], observations[i], masks[i])
-    seats[i] = states[i, at.TURN]
+    """`views` is scratch: a row for each game, or just one if the games are taken in turn."""
+    view, legal = views[min(i, len(views) - 1)], 0
+    seats[i] = seat = states[i, at.TURN]
+    write_view(states[i], seat, view)
+    write_observation(view, observations[i])
+    for card in range(52):
+        masks[i, card] = 0
+    hand, held = rules.hand_at(seat), view[at.HELD + seat]
+    too_high = rules.first_too_high(view[at.COUNT])
+    for slot in range(at.MAX_DEALT - 1, -1, -1):  # An empty slot comes first, and clears card 0 again.
+        card = view[hand + slot] * (slot < held)
+        masks[i, card] = (slot < held) & (card < too_high)
+        legal |= int(slot < held) << card
+    legal &= (1 << too_high) - 1
+    counters[i, LEGAL] = legal
 
 
 @inlined
@@ -122,10 +121,6 @@ def step_games(
     one_deal: bool,
     table: RankPoints,
     cards: Ints,
-    views: Rows,
-    observations: Observation,
-    masks: Mask,
-    seats: Ints,
     rewards: Rewards,
     done: Flags,
     scores: Ints,
@@ -133,17 +128,16 @@ def step_games(
 ) -> None:
     """A legal card in every game, restarting those that end."""
     state = states[i]
-    for seat in range(state[at.PLAYERS]):
-        rewards[i, seat] = 0
+    last = state[at.PLAYERS] - 1
+    for seat in range(at.MAX_SEATS):  # Loops of a fixed length are unrolled.
+        rewards[i, min(seat, last)] = 0
     step_and_pay(state, cards[i], kind, table, rewards[i])
-    for seat in range(state[at.PLAYERS]):
-        scores[i, seat] = state[at.SCORES + seat]
+    for seat in range(at.MAX_SEATS):
+        scores[i, min(seat, last)] = state[at.SCORES + min(seat, last)]
     deal_over[i] = state[at.PHASE] > at.PLAYING
     done[i] = _carry_on(state, counters[i], key, one_deal)
     if done[i]:
         _restart(state, counters[i], key)
-    counters[i, LEGAL] = _observe_mover(state, views[i], observations[i], masks[i])
-    seats[i] = state[at.TURN]
 
 
 @inlined

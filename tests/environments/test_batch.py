@@ -158,15 +158,29 @@ class OnDevice:
     def copy_to_host(self):
         return self._array.copy()
 
+    def copy_to_device(self, array):
+        self._array[...] = array
+
+
+class Mapped(np.ndarray):
+    """Stands in for memory that the host and the GPU share."""
+
 
 def test_the_gpu_path_gives_kernels_only_device_arrays(monkeypatch):
     def launch(kernel, rows, *args):
-        assert not any(isinstance(arg, np.ndarray) for arg in args)
+        assert not any(type(arg) is np.ndarray for arg in args)
         kernel(rows, *(arg._array if isinstance(arg, OnDevice) else arg for arg in args))
 
+    def allocated(array):
+        allocations.append(array)
+        return OnDevice(array)
+
+    allocations = []
     cuda = types.SimpleNamespace(
-        to_device=lambda array: OnDevice(array.copy()),
-        device_array=lambda shape, dtype: OnDevice(np.ones(shape, dtype)),
+        to_device=lambda array: allocated(array.copy()),
+        device_array=lambda shape, dtype: allocated(np.ones(shape, dtype)),
+        mapped_array=lambda shape, dtype: np.ones(shape, dtype).view(Mapped),
+        synchronize=lambda: None,
         as_cuda_array=lambda array: array,
     )
     monkeypatch.setattr(backends, "require_gpu", lambda: cuda)
@@ -183,3 +197,7 @@ def test_the_gpu_path_gives_kernels_only_device_arrays(monkeypatch):
             {name: got.copy_to_host() for name, got in vars(steps[0]).items()}, vars(steps[1])
         )
         steps = [env.step(env.random_actions()) for env in (gpu, cpu)]
+    for _ in range(2):
+        allocations.clear()
+        gpu.step(gpu.random_actions().copy_to_host())
+    assert not allocations

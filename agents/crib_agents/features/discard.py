@@ -1,13 +1,15 @@
 """Features of each way to discard."""
 
+import numpy as np
+
 from crib_agents.core import options
-from crib_agents.core.averages import CRIB_SCALE, CribTotals
+from crib_agents.core.averages import CLUBS, CRIB_SCALE, CribTotals
 from crib_agents.core.win_table import Chances
 from crib_agents.features import standing
 from crib_agents.features.sparse import FIGURES, Floats, Ids, Sizes, Vocabulary, put
 from crib_env import layout as at
 from crib_env.engine import rules
-from crib_env.engine.dealing import DECK, set_size
+from crib_env.engine.dealing import DECK, lowest_card, set_size
 from crib_env.engine.scoring import RankPoints, hand_index, rank_pips, suit_points
 from crib_env.kernels.compiled import row_function
 from crib_env.layout import Row
@@ -24,6 +26,12 @@ _KEPT_PIPS = _ids.block(21)
 _SCORE = _ids.block(17)  # weighted by its chance
 SIZE = _ids.size
 
+_FEWEST_STARTERS = 52 - at.MAX_DEALT
+# By how many starters there are, the chance of so many of them. The networks were trained on running sums.
+_SHARES = np.zeros((2, _FEWEST_STARTERS + 2), np.float32)
+for _ways in range(_FEWEST_STARTERS + 1):
+    _SHARES[:, _ways + 1] = _SHARES[:, _ways] + 1 / (_FEWEST_STARTERS + np.arange(2))
+
 
 @row_function
 def write_discard_features(
@@ -35,6 +43,7 @@ def write_discard_features(
     weights: Floats,
     sizes: Sizes,
     obvious: Floats,
+    whole_lists: bool,
 ) -> None:
     players, seat = view[at.PLAYERS], view[at.TURN]
     size, stance = standing.put_standing(view, table, standing.USUAL_HAND, ids[0], weights[0])
@@ -52,7 +61,9 @@ def write_discard_features(
             figures[1] = (crib - 4.7) * (2 * own_crib - 1)
             figures[2] = figures[0] * stance * 3
             obvious[option] = average + crib * (2 * own_crib - 1)
-            sizes[option + 1] = _put_cards(kept, first, second, own_crib, option_ids, figures, size)
+            if whole_lists:
+                size = _put_cards(kept, first, second, own_crib, option_ids, figures, size)
+            sizes[option + 1] = size
 
 
 @row_function
@@ -63,23 +74,29 @@ def _put_hand(
     a, b, c, d = kept
     # The list's own free slots serve to tally the scores; each is read before it is overwritten.
     for slot in range(FIGURES + _SCORES):
-        weights[slot] = 0
-    index, share = hand_index(a, b, c, d), 1 / set_size(starters)
-    for suit in range(4):
-        tally = FIGURES + suit_points(a, b, c, d, suit, False)
-        for rank in range(13):
-            if starters >> (4 * rank + suit) & 1:
-                weights[tally + points[index + rank]] += share
+        ids[slot] = slot * (slot < FIGURES)
     for figure in range(FIGURES):
-        ids[figure] = figure
-    size, average = FIGURES, 0.0
-    for score in range(_SCORES):
-        chance = weights[FIGURES + score] + 0.0
-        if chance:
-            average += score * chance
+        weights[figure] = 0
+    index, left, scores = hand_index(a, b, c, d), starters, 0
+    while left:  # Suits that add the same points go together, and mostly that is all four.
+        added, alike = suit_points(a, b, c, d, lowest_card(left) & 3, False), 0
+        for suit in range(4):
+            alike |= (CLUBS << suit) * (suit_points(a, b, c, d, suit, False) == added)
+        for rank in range(13):
+            score, ways = added + points[index + rank], set_size((left & alike) >> 4 * rank & 15)
+            ids[FIGURES + score] += ways
+            scores |= int(ways > 0) << score
+        left &= ~alike
+    size, average, shares = FIGURES, 0.0, _SHARES[set_size(starters) - _FEWEST_STARTERS]
+    while scores:
+        score = lowest_card(scores)
+        scores &= scores - 1
+        chance = shares[ids[FIGURES + score]] + 0.0
+        average += score * chance
+        if score + 6 >= need:
             for figure in range(4):  # Counts out with 0, 1, 3 or 6 points pegged.
                 weights[3 + figure] += 2 * chance * (score + figure * (figure + 1) // 2 >= need)
-            size = put(ids, weights, size, _SCORE + min(score, 16), chance)
+        size = put(ids, weights, size, _SCORE + min(score, 16), chance)
     return size, average
 
 

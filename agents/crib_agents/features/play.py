@@ -3,7 +3,7 @@
 from crib_agents.core import options
 from crib_agents.core.win_table import Chances
 from crib_agents.features import standing
-from crib_agents.features.sparse import FIGURES, Floats, Ids, Sizes, Vocabulary, put
+from crib_agents.features.sparse import FIGURES, SLOTS, Floats, Ids, Sizes, Vocabulary, put
 from crib_env import layout as at
 from crib_env.engine import rules
 from crib_env.engine.dealing import set_size, unseen_cards
@@ -41,7 +41,14 @@ NOW, THREAT, ANSWER, LOSES, GO, _KEEN_NOW, _KEEN_THREAT = range(FIGURES)
 
 @row_function
 def write_play_features(
-    view: Row, points: RankPoints, table: Chances, ids: Ids, weights: Floats, sizes: Sizes, obvious: Floats
+    view: Row,
+    points: RankPoints,
+    table: Chances,
+    ids: Ids,
+    weights: Floats,
+    sizes: Sizes,
+    obvious: Floats,
+    whole_lists: bool,
 ) -> None:
     seat, history = view[at.TURN], rules.history_of(view)
     hand, need = rules.hand_at(seat), view[at.TARGET] - view[at.SCORES + seat]
@@ -56,7 +63,11 @@ def write_play_features(
         if options.can_lay(view, option):
             now = peg_points(history, view[at.COUNT], view[hand + option] >> 2)
             option_ids, figures = ids[option + 1], weights[option + 1]
-            size = _put_card(view, option, history, replier, unseen, option_ids, figures)
+            for figure in range(FIGURES):
+                put(option_ids, figures, figure, figure, 0.0)
+            size = SLOTS  # A full list takes nothing more.
+            if whole_lists:
+                size = _put_card(view, option, history, replier, unseen, option_ids, figures)
             for with_show in range(2):
                 left = need - now - with_show * shown
                 if left < 7:
@@ -120,10 +131,8 @@ def _put_card(
 ) -> int:
     seat = view[at.TURN]
     hand, held = rules.hand_at(seat), view[at.HELD + seat]
-    rank, size, paired = view[hand + option] >> 2, 0, 0
+    rank, size, paired = view[hand + option] >> 2, FIGURES, 0
     count = view[at.COUNT] + rank_pips(rank)
-    for figure in range(FIGURES):
-        size = put(ids, weights, size, figure, 0.0)
     size = put(ids, weights, size, _RANK + (4 * (seat == view[at.DEALER]) + held - 1) * 13 + rank, 1.0)
     replier_holds = 0 if replier == at.NONE else view[at.HELD + replier]
     size = put(ids, weights, size, _NEW_COUNT + (at.MAX_COUNT + 1) * replier_holds + count, 1.0)

@@ -48,13 +48,29 @@ def write_features(
     sizes: Sizes,
     obvious: Floats,
 ) -> None:
+    write_lists(view, points, cribs, table, ids, weights, sizes, obvious, True)
+
+
+@row_function
+def write_lists(
+    view: Row,
+    points: RankPoints,
+    cribs: CribTotals,
+    table: Chances,
+    ids: Ids,
+    weights: Floats,
+    sizes: Sizes,
+    obvious: Floats,
+    whole_lists: bool,
+) -> None:
+    """Without `whole_lists`, an option's list is good only for its figures."""
     for option in range(len(obvious)):
         sizes[option + 1] = 0
         obvious[option] = CLOSED
     if view[at.PHASE] == at.PLAYING:
-        write_play_features(view, points, table, ids, weights, sizes, obvious)
+        write_play_features(view, points, table, ids, weights, sizes, obvious, whole_lists)
     else:
-        write_discard_features(view, points, cribs, table, ids, weights, sizes, obvious)
+        write_discard_features(view, points, cribs, table, ids, weights, sizes, obvious, whole_lists)
 
 
 @Kernel
