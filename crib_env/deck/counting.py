@@ -9,6 +9,8 @@ from crib_env.deck.cards import JACK, card_text
 from crib_env.errors import BadInput
 
 _PAIRS = {2: "a pair", 3: "a pair royal", 4: "a double pair royal"}
+# By the points of the runs and of the pairs within them.
+_MANY_RUNS = {8: "a double run", 10: "a double run of four", 15: "a triple run", 16: "a double double run"}
 _UNITS = (
     *("zero", "one", "two", "three", "four", "five", "six", "seven", "eight", "nine", "ten", "eleven"),
     *("twelve", "thirteen", "fourteen", "fifteen", "sixteen", "seventeen", "eighteen", "nineteen"),
@@ -17,7 +19,7 @@ _UNITS = (
 
 @dataclass(frozen=True)
 class Combination:
-    """`kind` is fifteen, pair, run, flush, nobs, thirty-one, go, last card or heels."""
+    """`kind` is fifteen, pair, run, flush, nobs, thirty-one, go, last card or heels; or, as called, runs."""
 
     kind: str
     cards: tuple[int, ...]
@@ -27,8 +29,10 @@ class Combination:
     def name(self) -> str:
         if self.kind == "pair":
             return _PAIRS[len(self.cards)]
+        if self.kind == "runs":
+            return _MANY_RUNS[self.points]
         if self.kind == "run":
-            return f"a run of {_in_words(len(self.cards))}"
+            return f"a run of {in_words(len(self.cards))}"
         return {"flush": "a flush", "nobs": "his nobs", "heels": "his heels"}.get(self.kind, self.kind)
 
 
@@ -46,12 +50,25 @@ class Count:
         for combination in self.combinations:
             total += combination.points
             if combination.kind == "fifteen":
-                phrases.append(f"fifteen {_in_words(total)}")
+                phrases.append(f"fifteen {in_words(total)}")
             elif phrases:
-                phrases.append(f"and {combination.name} is {_in_words(total)}")
+                phrases.append(f"and {combination.name} is {in_words(total)}")
             else:
-                phrases.append(f"{combination.name} is {_in_words(total)}")
+                phrases.append(
+                    f"{combination.name} {'for' if combination.kind == 'runs' else 'is'} {in_words(total)}"
+                )
         return phrases
+
+    def as_called(self) -> "Count":
+        """The same count as a club calls it, with runs that share cards, and their pairs, taken at once."""
+        runs = [one for one in self.combinations if one.kind == "run"]
+        if len(runs) < 2:
+            return self
+        cards = tuple(sorted({card for run in runs for card in run.cards}))
+        within = [one for one in self.combinations if one.kind in ("pair", "run")]
+        whole = Combination("runs", cards, sum(one.points for one in within))
+        kept = [one for one in self.combinations if one not in within[1:]]
+        return Count(tuple(whole if one is within[0] else one for one in kept))
 
     def __str__(self) -> str:
         return ", ".join(self.phrases()) or "no score"
@@ -104,8 +121,11 @@ def _is_run(cards: Sequence[int]) -> bool:
     return len(ranks) >= 3 and ranks == list(range(ranks[0], ranks[0] + len(ranks)))
 
 
-def _in_words(number: int) -> str:
-    return _UNITS[number] if number < 20 else f"twenty-{_UNITS[number - 20]}".removesuffix("-zero")
+def in_words(number: int) -> str:
+    """From 0 to 39."""
+    if number < 20:
+        return _UNITS[number]
+    return f"{'twenty' if number < 30 else 'thirty'}-{_UNITS[number % 10]}".removesuffix("-zero")
 
 
 def _checked(given: list[int]) -> list[int]:

@@ -17,11 +17,12 @@ from crib_env.errors import BadInput
 from crib_env.formats.files import parse_json, plain_keys, read_text, validated
 from crib_env.formats.position import Number
 
-VERSION = 1
+VERSION = 2
 MAX_BYTES = 256 * 1024
 MAX_DEALS = 200
 MAX_NAME = 40
 MAX_SPEC = 200
+_ADDED_IN_2 = ("shuffle", "first_dealer", "muggins", "resigned")
 
 _known_card = functools.lru_cache(256)(parse_card)
 
@@ -73,6 +74,7 @@ class Deal(_Part):
     crib: Card | None = None  # from the deck, with three players
     discards: list[Cards] = Field(max_length=4)  # by seat
     plays: list[tuple[Number, Card]] = Field(default=[], max_length=16)
+    claims: list[Number] | None = Field(default=None, max_length=5)  # under muggins, in the show's order
     scores: list[Number] | None = Field(default=None, max_length=4)  # by seat, after the last move
 
 
@@ -87,6 +89,10 @@ class Record(_Part):
     seed: Seed | None = None
     seed_hash: SeedHash | None = None
     rematch: StrictBool = False  # the seed was known from an earlier game
+    shuffle: Number | None = None  # the version whose shuffle dealt the cards, if not the record's own
+    first_dealer: Number | None = None  # where there was no cut for deal, as later in a match
+    muggins: StrictBool | None = None
+    resigned: Number | None = None  # the seat that did, after the last move
     deals: list[Deal] = Field(max_length=MAX_DEALS)
 
     @pydantic.model_validator(mode="after")
@@ -94,9 +100,20 @@ class Record(_Part):
         check_table(self.players, self.target)
         if len(self.names) != self.players:
             raise ValueError(f"there are {self.players} players but {len(self.names)} names")
-        if self.seat >= self.players:
-            raise ValueError(f"there is no seat {self.seat} with {self.players} players")
+        for seat in (self.seat, self.first_dealer, self.resigned):
+            if seat is not None and seat >= self.players:
+                raise ValueError(f"there is no seat {seat} with {self.players} players")
+        if self.shuffle not in (None, 1, 2):
+            raise ValueError(f"the shuffle is 1 or 2, not {self.shuffle}")
+        for key in _ADDED_IN_2 if self.version == 1 else ():
+            if getattr(self, key) is not None:
+                raise ValueError(f'"{key}" needs "version": 2')
         return self
+
+    @property
+    def keyed(self) -> bool:
+        """Whether the seed deals by `shuffle.py`. In version 1 it dealt as the environments do."""
+        return (self.shuffle or self.version) > 1
 
     def as_text(self) -> str:
         """JSON with a line for each deal."""
@@ -122,6 +139,6 @@ def parse_record(text: str) -> Record:
     version = plain_keys(given).get("version")
     if version is None:
         raise BadInput(f'this is not a game record: it has no "version": {VERSION}')
-    if version not in (VERSION, str(VERSION)):
-        raise BadInput(f"the record is of version {version!s:.20}, and this program reads version {VERSION}")
+    if version not in (1, 2, "1", "2"):
+        raise BadInput(f"the record is of version {version!s:.20}, and this program reads up to {VERSION}")
     return validated(Record, given)

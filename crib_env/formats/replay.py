@@ -7,10 +7,13 @@ from typing import NamedTuple, Self
 from crib_env import layout as at
 from crib_env.deck.cards import card_text, cards_text
 from crib_env.engine import dealing, reading, rules
-from crib_env.engine.events import Event
+from crib_env.engine.checks import checked_card
+from crib_env.engine.events import Event, events_between
 from crib_env.engine.game import Game
 from crib_env.errors import BadInput, IllegalMove
-from crib_env.formats.record import Deal, Record, hash_of_seed
+from crib_env.formats import club
+from crib_env.formats.record import VERSION, Deal, Record, hash_of_seed
+from crib_env.formats.shuffle import cut_for_deal, shuffled
 from crib_env.layout import Row
 
 
@@ -31,9 +34,12 @@ class RecordedGame:
     """
 
     def __init__(self, record: Record) -> None:
-        self.record = record.model_copy(update={"deals": []})
-        self.game = Game(record.players, record.target, int(record.seed or "0", 16))
+        self.record = record.model_copy(update={"deals": [], "resigned": None})
+        self.game = _new_game(record)
         self.turns: list[Turn] = []
+        self.events: tuple[Event, ...] = ()  # of this deal
+        self.step = 0  # Goes up by one with each deal, move, claim and resignation.
+        self.last_deal: Self | None = None  # the game as it stood at the end of the deal before
         for number, deal in enumerate(record.deals, 1):
             try:
                 self._replay(deal)
@@ -43,71 +49,158 @@ class RecordedGame:
             if record.seed is None:
                 raise BadInput("the record has no deals")
             self._note_deal()
+        if record.resigned is not None:
+            if self.game.over:
+                raise BadInput(f"seat {record.resigned} cannot have resigned, since the game was played out")
+            self.resign(record.resigned)
 
     @property
     def discarding(self) -> bool:
         return bool(self.game.state[at.PHASE] == at.DISCARDING)
 
     @property
-    def step(self) -> int:
-        """Goes up by one with each move and each deal."""
-        return len(self.turns) + len(self.record.deals)
+    def to_claim(self) -> Event | None:
+        """Under muggins, the count that is waiting for its claim."""
+        state = self.game.state
+        return club.count_of(state, int(state[at.SHOWN])) if state[at.PHASE] == at.SHOWING else None
+
+    @property
+    def waiting_for(self) -> list[int]:
+        """The seats that may act now. Everyone discards at once."""
+        if self.discarding:
+            seats = [(self.game.turn + places) % self.game.players for places in range(self.game.players)]
+            return [seat for seat in seats if not self.record.deals[-1].discards[seat]]
+        if due := self.to_claim:
+            return [due.seat]
+        return [] if self.game.deal_over else [self.game.turn]
+
+    @property
+    def winners(self) -> list[int]:
+        """No seats until the game is over. After a resignation, they are short of the target."""
+        seats = range(self.game.players) if self.game.over else ()
+        return [seat for seat in seats if not club.games_lost_by(self.events[-1], seat, self.game.target)]
 
     @property
     def cards_wanted(self) -> int:
         """How many cards the next move has."""
         return reading.cards_in_move(self.game.state)
 
-    def move(self, cards: Sequence[int]) -> Turn:
-        """Make the move of the seat whose turn it is. An illegal one changes nothing."""
-        game, seat, deal = self.game.clone(), self.game.turn, self.record.deals[-1]
-        if game.deal_over:
-            raise IllegalMove(f"the {'game' if game.over else 'deal'} is over")
+    def view_to_move(self, seat: int) -> Row:
+        """What a seat that has cards to choose has seen. A discard is shown as if its turn had come."""
+        return self._at_turn_of(seat).view(seat)
+
+    def move(self, cards: Sequence[int], seat: int | None = None) -> None:
+        """A discard or a card, by default of the seat whose turn it is. An illegal one changes nothing."""
+        seat = self.game.turn if seat is None else seat
+        game, deal = self._at_turn_of(seat), self.record.deals[-1]
         if len(cards) != self.cards_wanted:
             wanted = "one card" if self.cards_wanted == 1 else "two cards"
             raise IllegalMove(f"this move takes {wanted}, not {len(cards)}")
-        view, events = game.view(seat), [event for card in cards for event in game.play(card)]
         if self.discarding:
+            for card in cards:
+                game.play(card)
             deal.discards[seat] = sorted(cards)
-            del events[: len(cards) - 1]  # One throw is told once.
+            # The rules take discards in turn, so an early one waits in the record for its own.
+            while self.discarding and deal.discards[self.game.turn]:
+                self._take_turn(deal.discards[self.game.turn])
         else:
+            self._take_turn(cards)
             deal.plays.append((seat, cards[0]))
-        self.game, deal.scores = game, game.scores
-        self.turns.append(Turn(game.deal_number, seat, view, tuple(sorted(cards)), tuple(events)))
-        return self.turns[-1]
+        self._stepped()
+
+    def claim(self, points: int, seat: int | None = None) -> None:
+        """Under muggins, claim a total for the count that is due."""
+        if not (due := self.to_claim) or seat not in (None, due.seat):
+            raise IllegalMove("there is no count to claim" if not due else "it is not your count")
+        if not 0 <= points <= club.MAX_CLAIM:
+            raise IllegalMove(f"a claim is from 0 to {club.MAX_CLAIM}, not {points}")
+        events, last, deal = tuple(club.claim(self.game.state, points)), self.turns[-1], self.record.deals[-1]
+        self.turns[-1] = last._replace(events=last.events + events)
+        self.events += events
+        deal.claims = [*(deal.claims or []), points]
+        self._stepped()
+
+    def resign(self, seat: int) -> None:
+        if self.game.over:
+            raise IllegalMove("the game is over")
+        self.events += (club.resign(self.game.state, seat),)
+        if self.record.version == 1:  # It had no way to say this.
+            self.record.version, self.record.shuffle = VERSION, 1
+        self.record.resigned = seat
+        self._stepped()
 
     def next_deal(self) -> None:
-        self.game.next_deal()
+        self._pass_the_deal()
+        _deal_from_seed(self.game, self.record)
         self._note_deal()
 
     def clone(self) -> Self:
-        twin, deals = copy.copy(self), self.record.deals
+        twin, (*earlier, deal) = copy.copy(self), self.record.deals
         twin.game, twin.turns = self.game.clone(), list(self.turns)
-        twin.record = self.record.model_copy(update={"deals": [*deals[:-1], copy.deepcopy(deals[-1])]})
+        deal = deal.model_copy(update={"discards": list(deal.discards), "plays": list(deal.plays)})
+        twin.record = self.record.model_copy(update={"deals": [*earlier, deal]})
         return twin
+
+    def _at_turn_of(self, seat: int) -> Game:
+        if self.game.deal_over or self.to_claim:
+            raise IllegalMove(
+                f"the {'game' if self.game.over else 'deal' if self.game.deal_over else 'play'} is over"
+            )
+        if seat not in self.waiting_for:
+            raise IllegalMove("it is not your turn")
+        game = self.game.clone()
+        while game.turn != seat:  # Whatever the others throw, the seat sees the same.
+            rules.move(game.state, game.legal_cards()[0])
+        return game
+
+    def _take_turn(self, cards: Sequence[int]) -> None:
+        game, seat = self.game, self.game.turn
+        view = game.view(seat)
+        for card in cards:  # One throw is told once, so only the last card's events are kept.
+            if self.record.muggins:
+                before = game.state.copy()
+                rules.move(game.state, checked_card(before, card))
+                events = tuple(events_between(before, game.state))
+            else:
+                events = tuple(game.play(card))
+        self.turns.append(Turn(game.deal_number, seat, view, tuple(sorted(cards)), events))
+        self.events += events
+
+    def _stepped(self) -> None:
+        self.step += 1
+        self.record.deals[-1].scores = self.game.scores
+
+    def _pass_the_deal(self) -> None:
+        ended = self.clone()
+        self.game.next_deal()
+        self.last_deal, ended.last_deal, self.events = ended, None, ()
 
     def _note_deal(self) -> None:
         self.record.deals.append(_as_dealt(self.game))
+        self.step += 1
 
     def _replay(self, deal: Deal) -> None:
         if self.record.deals:
             if not self.game.deal_over or self.game.over:
                 raise BadInput("the game was over" if self.game.over else "the deal before it is unfinished")
-            self.game.next_deal()
+            self._pass_the_deal()
             if deal.dealer != self.game.dealer:
                 raise BadInput(f"the deal passes to seat {self.game.dealer}, not to seat {deal.dealer}")
         _lay_out(self.game.state, deal)
         self._note_deal()
-        while self.discarding and deal.discards[self.game.turn]:
-            self.move(deal.discards[self.game.turn])
-        if self.discarding and (
-            deal.plays or list(map(sorted, deal.discards)) != self.record.deals[-1].discards
-        ):
+        for seat in self.waiting_for:
+            if deal.discards[seat]:
+                self.move(deal.discards[seat], seat)
+        if self.discarding and deal.plays:
             raise BadInput(f"seat {self.game.turn} has not discarded")
         for seat, card in deal.plays:
-            if seat != self.game.turn and not self.game.deal_over:
+            if seat != self.game.turn and not (self.game.deal_over or self.to_claim):
                 raise BadInput(f"seat {seat} lays {card_text(card)} on the turn of seat {self.game.turn}")
             self.move([card])
+        if deal.claims and not self.record.muggins:
+            raise BadInput('it has claims, which need "muggins": true')
+        for points in deal.claims or ():
+            self.claim(points)
         if deal.scores not in (None, self.game.scores):
             raise BadInput(f"its moves lead to the scores {self.game.scores}, not {deal.scores!s:.60}")
 
@@ -118,13 +211,41 @@ def shuffle_fault(record: Record) -> str | None:
         return "the record has no seed and hash"
     if hash_of_seed(record.seed) != record.seed_hash:
         return f"the seed's SHA-256 is {hash_of_seed(record.seed)}, not {record.seed_hash}"
-    game = Game(record.players, record.target, int(record.seed, 16))
+    game = _new_game(record)
     for number, deal in enumerate(record.deals):
         if number:
+            game.deal_number = number
             dealing.next_deal(game.state, game.key, number)
+            _deal_from_seed(game, record)
         if _cards_told(fair := _as_dealt(game)) != _cards_told(deal):
             return f"deal {number + 1} has {_cards_told(deal)}, but the seed gives {_cards_told(fair)}"
     return None
+
+
+def cuts(record: Record) -> list[dict[int, int]]:
+    """Each round of the cut for deal, if the game began with one."""
+    cut = record.keyed and record.first_dealer is None
+    return cut_for_deal(record.seed, record.players)[1] if cut and record.seed else []
+
+
+def _new_game(record: Record) -> Game:
+    game = Game(record.players, record.target, 0 if record.keyed else int(record.seed or "0", 16))
+    if record.keyed and record.seed:
+        by_cut = cut_for_deal(record.seed, record.players)[0]
+        game.state[at.DEALER] = by_cut if record.first_dealer is None else record.first_dealer
+        _deal_from_seed(game, record)
+    return game
+
+
+def _deal_from_seed(game: Game, record: Record) -> None:
+    """Replace the cards that the engine has just dealt, unless its shuffle is the record's."""
+    if not record.keyed or not record.seed:
+        return
+    deck, size = iter(shuffled(record.seed, f"deal {game.deal_number + 1}")), rules.cards_dealt(game.players)
+    deal = _as_dealt(game)
+    deal.hands = [[next(deck) for _ in range(size)] for _ in deal.hands]
+    deal.starter, deal.crib = next(deck), None if deal.crib is None else next(deck)
+    _lay_out(game.state, deal)
 
 
 def _cards_told(deal: Deal) -> str:

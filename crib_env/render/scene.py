@@ -4,11 +4,11 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from crib_env import layout as at
-from crib_env.deck.cards import cards_text
 from crib_env.engine import reading
 from crib_env.engine.events import Event
 from crib_env.engine.rules import cards_dealt
 from crib_env.layout import Row
+from crib_env.render.telling import Teller
 
 
 @dataclass(frozen=True)
@@ -32,10 +32,11 @@ class Scene:
 
 
 def scene_of(row: Row, events: Sequence[Event], over: bool) -> Scene:
-    news = [_told(event) for event in events]
+    teller = Teller([f"player_{seat}" for seat in range(row[at.PLAYERS])], int(row[at.TARGET]))
+    news = list(map(teller.event, events))
     if over and row[at.PHASE] <= at.PLAYING:
-        news.append(f"player_{row[at.TURN]} forfeits with an illegal card")
-    seats = [_seat(row, seat, over) for seat in range(row[at.PLAYERS])]
+        news.append(f"{teller.name(int(row[at.TURN]))} forfeits with an illegal card")
+    seats = [_seat(row, seat, teller.name(seat), over) for seat in range(row[at.PLAYERS])]
     return Scene(
         seats,
         int(row[at.TARGET]),
@@ -46,7 +47,7 @@ def scene_of(row: Row, events: Sequence[Event], over: bool) -> Scene:
     )
 
 
-def _seat(row: Row, seat: int, over: bool) -> Seat:
+def _seat(row: Row, seat: int, name: str, over: bool) -> Seat:
     held = int(row[at.HELD + seat])
     thrown = cards_dealt(int(row[at.PLAYERS])) - max(held, at.KEPT)
     notes = {
@@ -56,27 +57,10 @@ def _seat(row: Row, seat: int, over: bool) -> Seat:
         "wins": seat in reading.winners(row),
     }
     return Seat(
-        f"player_{seat}",
+        name,
         int(row[at.SCORES + seat]),
         ", ".join(note for note, applies in notes.items() if applies),
         reading.hand(row, seat) or [None] * held,
         [card for by, card in reading.plays(row) if by == seat],
         reading.discards(row, seat) or [None] * thrown,
     )
-
-
-def _told(event: Event) -> str:
-    cards = cards_text(event.cards)
-    deed = {
-        "discard": "discards",
-        "cut": f"turns up {cards}",
-        "lay": f"lays {cards}, count {event.count}",
-        "go": "says go",
-        "last card": "laid last",
-        "hand": f"shows {cards} for {event.points}",
-        "crib": f"shows the crib {cards} for {event.points}",
-        "win": "wins",
-    }[event.kind]
-    if event.points and event.kind not in ("hand", "crib"):
-        deed += ": " + " and ".join(f"{part.name} for {part.points}" for part in event.scored.combinations)
-    return f"player_{event.seat} {deed}"

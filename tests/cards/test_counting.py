@@ -26,6 +26,22 @@ def test_a_count_is_said_in_the_players_order(cards, crib, said):
     assert str(score_hand(hand, starter, crib)) == said
 
 
+@pytest.mark.parametrize(
+    ("cards", "called"),
+    [
+        ("TC JD QH QS 2C", "a double run for eight"),
+        ("7C 8D 8H 9S KC", "fifteen two, fifteen four, and a double run is twelve"),
+        ("TC JD QH KS KC", "a double run of four for ten"),
+        ("JC QD KH KS KC", "a triple run for fifteen, and his nobs is sixteen"),
+        ("JD QD QH KS KC", "a double double run for sixteen"),
+        ("JD QD KH 2S 2C", "a pair is two, and a run of three is five"),
+    ],
+)
+def test_runs_that_share_cards_are_called_at_once(cards, called):
+    *hand, starter = parse_cards(cards)
+    assert str(score_hand(hand, starter).as_called()) == called
+
+
 def test_the_best_hand_is_itemised():
     *hand, starter = np.array(parse_cards("5C 5D 5H JS 5S"), np.int8)
     count = score_hand(hand, starter)

@@ -1,20 +1,28 @@
 """Ways to play games for the table's tests."""
 
 import random
+import re
 from pathlib import Path
 
+from crib_env import View
 from crib_env.formats.record import Record, hash_of_seed
 from crib_env.formats.replay import RecordedGame
 
 SAMPLES = Path(__file__).parents[1] / "samples"
 SAMPLE = SAMPLES / "record.json"
+CARD = re.compile(r"(?<![0-9A-Za-z])(?:10|[2-9ATJQK])[CDHS♣♦♥♠](?![0-9A-Za-z])")
 
 
-def new_game(players=2, target=61, number=0):
+def without_cuts(text):
+    """The cut for deal is from a shuffle of its own, so its cards say nothing of the deal's."""
+    return re.sub(r'"cuts": ?\[.*?\], ?"events"', "", text)
+
+
+def new_game(players=2, target=61, number=0, **terms):
     seed = f"{number:032x}"
     names = ["Me", "West", "North", "East"][:players]
-    table = {"version": 1, "players": players, "target": target, "names": names, "opponent": "greedy"}
-    return RecordedGame(Record(**table, seed=seed, seed_hash=hash_of_seed(seed), deals=[]))
+    table = {"version": 2, "players": players, "target": target, "names": names, "opponent": "greedy"}
+    return RecordedGame(Record(**table | terms, seed=seed, seed_hash=hash_of_seed(seed), deals=[]))
 
 
 def random_steps(played, number=0):
@@ -23,13 +31,16 @@ def random_steps(played, number=0):
     while not played.game.over:
         if played.game.deal_over:
             played.next_deal()
+        elif due := played.to_claim:
+            played.claim(draw.choice([due.points, draw.randrange(12)]))
         else:
-            played.move(draw.sample(played.game.legal_cards(), played.cards_wanted))
+            seat = draw.choice(played.waiting_for)
+            played.move(draw.sample(View(played.view_to_move(seat)).legal_cards, played.cards_wanted), seat)
         yield played
 
 
-def random_game(players=2, target=61, number=0):
-    *_, played = random_steps(new_game(players, target, number), number)
+def random_game(players=2, target=61, number=0, **terms):
+    *_, played = random_steps(new_game(players, target, number, **terms), number)
     return played
 
 

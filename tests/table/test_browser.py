@@ -4,15 +4,19 @@ import json
 import os
 import re
 import shutil
-import threading
+import time
 
+import psutil
 import pytest
-import uvicorn
 from playwright.sync_api import expect, sync_playwright
 
-from crib_app.web.server import create_app, listen
+from crib_app.table.host import Terms
+from crib_app.table.sitting import Sitting
+from crib_app.web.sharing import limits
 from crib_env.deck.cards import card_text, parse_card
 from crib_env.deck.counting import score_hand
+from crib_env.formats.record import Record, parse_record
+from crib_env.formats.replay import RecordedGame
 from table.sitting import SAMPLE
 
 CHROMIUM = os.environ.get("CHROMIUM") or next(
@@ -21,8 +25,15 @@ CHROMIUM = os.environ.get("CHROMIUM") or next(
 OFFLINE = (
     "--disable-gpu --disable-quic --disable-background-networking --disable-component-update --disable-sync"
 )
+SCREENS = [(1366, 650), (1920, 950), (820, 1180), (390, 720), (360, 640), (375, 553), (844, 340)]
+MOST_DELAY = 200  # milliseconds for a friend's card to show, and more in proportion on an overloaded computer
 PATIENCE = 120_000  # milliseconds: enough for a first compile
 WAITING = "document.querySelector('.game')?.dataset.waiting"
+FAST_CLOCK = """() => {
+    const [now, later] = [performance.now.bind(performance), setTimeout];
+    performance.now = () => 30 * now();
+    window.setTimeout = (action, wait) => later(action, wait > 4000 ? wait : wait / 30);
+}"""
 OPEN_CARDS = ".hand .card[aria-disabled=false]"
 
 pytestmark = pytest.mark.skipif(not CHROMIUM, reason="needs Chromium, on PATH or named by $CHROMIUM")
@@ -36,26 +47,17 @@ def browser():
 
 
 @pytest.fixture
-def address(host):
-    server = uvicorn.Server(uvicorn.Config(create_app(host, target=61), log_config=None, ws="none"))
-    with listen(0) as listener:
-        thread = threading.Thread(target=server.run, args=([listener],))
-        address = f"http://127.0.0.1:{listener.getsockname()[1]}/"
-        thread.start()
-        yield address
-        server.should_exit = True
-        thread.join()
-
-
-@pytest.fixture
-def visit(browser, address):
+def visit(browser, served, monkeypatch):
+    """Opens a fragment of the owner's page, or a friend's link, in a browser context of its own."""
     contexts, faults = [], []
+    monkeypatch.setattr(limits, "RATE", 1e6)
 
-    def open_page(fragment="", width=1280, refusals=False, **settings):
+    def open_page(place="", width=1280, refusals=False, **settings):
         def note(message):
-            if message.type == "error" and not (refusals and "status of 4" in message.text):
+            if message.type == "error" and not (refusals and "Failed to load resource" in message.text):
                 faults.append(message.text)
 
+        address = served.guests if place.startswith(served.guests) else served.owner
         item = {"name": "cribbage-settings-1", "value": json.dumps({"speed": "instant"} | settings)}
         stored = {"origins": [{"origin": address.rstrip("/"), "localStorage": [item]}]}
         context = browser.new_context(viewport={"width": width, "height": 760}, storage_state=stored)
@@ -65,7 +67,7 @@ def visit(browser, address):
         context.on("weberror", lambda error: faults.append(error.error))
         context.on("request", lambda request: request.url.startswith(address) or faults.append(request.url))
         page = context.new_page()
-        page.goto(address + fragment)
+        page.goto(address + place.removeprefix(address))
         return page
 
     yield open_page
@@ -106,50 +108,223 @@ def click_through(page, until, players=2):
             press(page, "Discard")
 
 
-def check_the_end(page, host):
-    played = saved(page, host)
-    assert played.game.over
-    assert list(map(int, page.locator(".score").all_inner_texts())) == [
-        *played.game.scores[1:],
-        played.game.scores[0],
-    ]
-    expect(page.locator(".ending h2")).to_contain_text(re.compile(r"wins?\."))
-    expect(page.locator(".tally")).to_contain_text(
-        "won 1, lost 0" if played.game.scores[0] == 61 else "won 0, lost 1"
+def key_through(pages, until, players=2):
+    """Everyone plays by keyboard, and claims 2, until `until(page, what it waits for)` for each."""
+    throw = ["1", "2", "Enter"] if players == 2 else ["1", "Enter"]
+    playing, deadline = list(pages), time.monotonic() + PATIENCE / 500
+    while playing:
+        assert time.monotonic() < deadline, [page.inner_text("main") for page in playing]
+        for page in list(playing):
+            if until(page, waiting := page.evaluate(WAITING)):
+                playing.remove(page)
+            elif waiting:
+                for key in {"discard": throw, "claim": ["2", "Enter"]}.get(waiting, ["Enter"]):
+                    page.keyboard.press(key)
+            else:
+                page.wait_for_timeout(10)
+
+
+def set_speed(page, speed):
+    page.evaluate("speed => import('./parts/settings.js').then(({ remember }) => remember({ speed }))", speed)
+
+
+def at(stage):
+    return lambda _, waiting: waiting == stage
+
+
+def in_view(page, *selectors):
+    """Whether all of each is in the window, with nothing over it and no scrolling."""
+    return page.evaluate(
+        """(selectors) => selectors.every((selector) => {
+            const found = [...document.querySelectorAll(selector)].filter((one) => one.checkVisibility());
+            return found.length > 0 && scrollY === 0 && found.every((one) => {
+                const { left, right, top, bottom } = one.getBoundingClientRect();
+                const hit = (y) => one.contains(document.elementFromPoint((left + right) / 2, y));
+                return left >= 0 && right <= innerWidth && hit(top + 2) && hit(bottom - 2);
+            });
+        })""",
+        selectors,
     )
+
+
+def check_every_screen(page, *selectors):
+    for width, height in SCREENS:
+        page.set_viewport_size({"width": width, "height": height})
+        page.evaluate("new Promise(requestAnimationFrame)")
+        for selector in selectors:
+            assert in_view(page, selector) and fits(page), f"{selector} at {width}x{height}"
+
+
+def with_a_friend(visit, seat=1, players=2, best_of=1, **guests):
+    owner = visit(refusals=True)
+    for name, value in {"players": players, "best_of": best_of, "friends": seat}.items():
+        owner.check(f"[name={name}][value='{value}']")
+    owner.get_by_label("Your name").fill("Meg")
+    press(owner, "Deal")
+    expect(owner.get_by_alt_text("QR code")).to_have_js_property("complete", True)
+    guest = visit(owner.get_by_label("Link", exact=True).input_value(), refusals=True, **guests)
+    guest.get_by_label("Your name").fill("<b>Ann</b>")
+    press(guest, "Sit down")
+    expect(owner.locator("dialog")).to_have_count(0)
+    expect(owner.locator(".others")).to_contain_text("<b>Ann</b>")
+    assert waiting_for(guest) == "discard" and "seat=" not in guest.url
+    return owner, guest
+
+
+def check_the_end(page, host, seat=0):
+    played = saved(page, host)
+    scores = played.game.scores
+    assert played.game.over
+    assert list(map(int, page.locator(".score").all_inner_texts())) == scores[seat + 1 :] + scores[: seat + 1]
+    expect(page.locator(".ending h2")).to_contain_text(re.compile(r"wins?\..* 61–"))  # noqa: RUF001
     expect(page.locator(".shuffle")).to_contain_text(played.record.seed)
+    assert page.locator(".counted").count() == played.game.players + 1 and page.inner_text(".reason")
+    return played
 
 
-@pytest.mark.parametrize(
-    ("players", "width"), [(2, 1280), (3, 1280), (4, 360)], ids=["two", "three", "four on a phone"]
-)
-def test_a_whole_game_by_clicking(visit, host, players, width):
-    page, name = visit(width=width), "<img src=x onerror=alert(1)>"
+def test_a_best_of_three_between_two_people(visit, host, record_property):
+    owner, guest = pages = with_a_friend(visit, best_of=3)
+    assert not guest.get_by_role("button", name="Hint").is_visible()
+    for page in pages:
+        page.evaluate("""() => {
+            window.laid = {};
+            addEventListener("click", ({ target }) => (laid[target.dataset.card] = Date.now()), true);
+            window.shown = new Promise((done) => new MutationObserver(() => {
+                const card = document.querySelector(".laid.other .card")?.dataset.card;
+                if (card) requestAnimationFrame(() => done([card, Date.now()]));
+            }).observe(document.body, { subtree: true, childList: true }));
+        }""")
+    key_through(pages, lambda page, _: page.locator(".thrown").count())
+    turn, delays = saved(owner, host).game.turn, []
+    for mover, watcher in [(pages[turn], pages[1 - turn]), (pages[1 - turn], pages[turn])]:
+        assert waiting_for(mover) == "lay"
+        set_speed(watcher, "slow")  # A friend's card waits for no pause in the telling.
+        mover.keyboard.press("Enter")
+        card, shown = watcher.evaluate("shown")
+        delays.append(shown - mover.evaluate("laid")[card])
+        set_speed(watcher, "instant")
+    record_property("milliseconds", delays)
+    assert min(delays) < MOST_DELAY * max(1, psutil.getloadavg()[0] / psutil.cpu_count())
+
+    key_through(pages, at("deal"))
+    key_through([owner], lambda page, _: "Waiting" in page.inner_text(".prompt"))
+    expect(owner.locator(".prompt")).to_have_text("Waiting for <b>Ann</b> to finish looking at the show…")
+    guest.reload()
+    assert waiting_for(guest) == "deal" and guest.locator(".counted").count() == 3
+    key_through(pages, at("end"))
+    (winner,) = check_the_end(guest, host, seat=1).winners
+    expect(pages[winner].locator(".tally")).to_contain_text("You lead the match")
+
+    for page in pages:
+        page.get_by_role("link", name="Next game").click()
+        expect(page.locator(".deal h2")).to_contain_text("Game 2")
+    expect(pages[1 - winner].locator(".log")).to_contain_text("You lost the last game, and deal.")
+    press(pages[winner], "Resign")
+    pages[winner].locator("dialog .danger").click()
+    for page in pages:
+        expect(page.locator(".ending")).to_contain_text(re.compile("resigns?.*The match stands at"))
+        page.get_by_role("link", name="Next game").click()
+        expect(page.locator(".deal h2")).to_contain_text("Game 3")
+    key_through(pages, at("end"))
+    (winner,) = check_the_end(owner, host).winners
+    expect(pages[winner].locator(".tally")).to_have_text("You win the match, 2–1.")  # noqa: RUF001
+
+    guest.get_by_role("link", name="Review the game").click()
+    expect(guest.locator("h1")).to_contain_text("Won" if winner else re.compile("Lost|Skunked"))
+    with guest.expect_download() as download:
+        press(guest, "Export")
+    assert parse_record(download.value.path().read_text(encoding="utf-8")).seat == 1
+
+
+def test_two_people_against_two_agents_with_a_dropped_line(visit, host):
+    owner, guest = pages = with_a_friend(visit, seat=2, players=4, width=360)
+    check_every_screen(guest, ".hand .card", ".moves-bar .primary", ".deck .card")
+    guest.set_viewport_size({"width": 360, "height": 640})
+    key_through([guest], lambda _, waiting: waiting == "", players=4)
+    expect(guest.locator(".prompt")).to_have_text("Waiting for Meg to discard…")
+    guest.context.set_offline(True)
+    expect(guest.locator(".prompt")).to_contain_text("not answering")
+    key_through([owner], lambda page, _: page.locator(".thrown").count(), players=4)
+    expect(owner.locator(".away")).to_have_count(1)
+    guest.context.set_offline(False)
+    expect(guest.locator(".deck .card")).to_have_attribute(
+        "data-card", card_text(saved(owner, host).record.deals[0].starter)
+    )
+    key_through(pages, at("end"), players=4)
+    check_the_end(guest, host, seat=2)
+    check_every_screen(guest, ".ending .primary")
+    press(owner, "Friends’ seats")  # noqa: RUF001
+    press(owner, "Withdraw link")
+    expect(guest.locator(".notice")).to_contain_text("withdrawn")
+
+
+def test_a_game_with_muggins_in_view_on_every_screen(visit, host):
+    page = visit()
+    page.get_by_label("Muggins").check()
+    press(page, "Deal")
+    assert waiting_for(page) == "discard"
+    page.keyboard.press("h")
+    expect(page.locator(".coach tbody tr")).to_have_count(15)
+    check_every_screen(page, ".hand .card", ".moves-bar button", ".coach tbody tr:first-child")
+    page.keyboard.press("Escape")
+    key_through([page], lambda page, waiting: waiting == "lay" and page.locator(".laid").count() > 1)
+    check_every_screen(page, ".hand .card", ".laid:last-child .card", ".count", ".crib .card", ".lesson")
+    key_through([page], at("claim"))
+    check_every_screen(page, ".own-count input", ".own-count button", ".counted:last-child .card")
+    assert page.locator(".own-count input").bounding_box()["width"] > 50
+    assert page.locator(".total").last.inner_text() == ""
+    key_through([page], at("deal"))
+    check_every_screen(page, ".moves-bar .primary", ".counted:last-child .card")
+    key_through([page], at("end"))
+    claims = [
+        event
+        for turn in check_the_end(page, host).turns
+        for event in turn.events
+        if hasattr(event, "claimed")
+    ]
+    assert all(one.claimed == (2 if one.seat == 0 else one.points) for one in claims)
+    assert any(one.taker == 1 for one in claims)
+    page.get_by_role("link", name="Play", exact=True).click()
+    expect(page.get_by_label("Muggins")).to_be_checked()
+    expect(page.get_by_label("Explain each phase")).to_be_checked()
+
+
+@pytest.mark.parametrize("players", [2, 3])
+def test_a_game_by_clicking(visit, host, players):
+    page, name = visit(), "<img src=x onerror=alert(1)>"
     page.check(f"[name=players][value='{players}']")
     page.get_by_label("Your name").fill(name)
     press(page, "Deal")
     assert waiting_for(page) == "discard"
     expect(page.locator(".near .name")).to_have_text(name)
     expect(page.locator(".lesson")).to_contain_text("The discard")
+    expect(page.locator(".call")).to_contain_text(re.compile("cuts? low"))
     expect(page.locator(OPEN_CARDS).first).to_have_accessible_name(re.compile(r"\w+ of \w+s"))
     press(page, "Hint")
     expect(page.locator(".coach tbody tr")).to_have_count(15 if players == 2 else 5)
     expect(page.locator(".hand .best")).to_have_count(2 if players == 2 else 1)
-    assert fits(page)
 
     click_through(page, "deal", players)
-    shown = [event for event in saved(page, host).turns[-1].events if event.kind in ("hand", "crib")]
-    assert page.locator(".total").all_inner_texts() == [str(event.points) for event in shown]
+    shown = [event for event in saved(page, host).events if event.kind in ("hand", "crib")]
+    totals = [str(event.points) for event in shown]
+    assert page.locator(".total").all_inner_texts() == totals
     assert page.locator(".phrases").all_text_contents() == [
-        f"{event.scored}." if event.points else "No score." for event in shown
+        f"{event.scored.as_called()}." if event.points else "No score." for event in shown
     ]
-    page.locator(".phrases span").first.hover()
-    first = next(event for event in shown if event.points).scored.combinations[0]
+    page.locator(".phrases span").first.click()
+    first = next(event for event in shown if event.points).scored.as_called().combinations[0]
     assert sorted(cards_in(page.locator(".lit"))) == sorted(map(card_text, first.cards))
-    assert fits(page)
+    page.keyboard.press("Enter")
+    press(page, "Last deal")
+    expect(page.locator("dialog .total")).to_have_text(totals)
+    page.keyboard.press("Escape")
+    if players == 3:
+        return
 
-    click_through(page, "end", players)
-    check_the_end(page, host)
+    expect(page.locator("dialog")).to_have_count(0)
+    key_through([page], at("end"))
+    won = check_the_end(page, host).winners == [0]
+    expect(page.locator(".tally")).to_contain_text("won 1, lost 0" if won else "won 0, lost 1")
     page.get_by_role("link", name="Review the game").click()
     expect(page.locator(".graph .trace")).to_be_visible()
     costs = [float(text[1:-1]) for text in page.locator(".tiles b").all_inner_texts()]
@@ -164,62 +339,74 @@ def test_a_whole_game_by_clicking(visit, host, players, width):
     expect(page.locator(".analysis tbody tr")).to_have_count(ranked)
 
 
-def test_a_whole_game_by_keyboard_counting_your_own_hands(visit, host):
-    page, said = visit(countOwn=True), 0
-    keys = page.keyboard
-    page.wait_for_selector("form")
-    while page.evaluate("document.activeElement.textContent") != "Deal":
-        keys.press("Tab")
-    keys.press("Enter")
+def test_your_own_count_outlasts_skip_and_a_reload_and_the_rare_scores_are_explained(visit, host):
+    hands = ["2H 4H 6H JH KC KD", "JS QD QC KS 9C 8C"]
+    deal = {"dealer": 0, "hands": hands, "starter": "JD", "discards": ["", "9C 8C"]}
+    record = Record(version=2, players=2, target=61, names=["You", "West"], opponent="greedy", deals=[deal])
+    host.store.add(Sitting("rare", RecordedGame(record)))
+    page = visit("#/game/rare", countOwn=True)
     waiting_for(page)
-    keys.press("h")
-    expect(page.locator(".coach")).to_be_visible()
-    asked = f"() => document.querySelector('.own-count') ? 'count' : {WAITING}"
-    while (waiting := page.wait_for_function(asked).json_value()) != "end":
-        for key in {"discard": ["Space", "ArrowRight", "Space", "5", "Enter"], "count": ["0", "Enter"]}.get(
-            waiting, ["Enter"]
-        ):
-            keys.press(key)
-        if waiting == "count":
-            said += 1
-            expect(page.locator(".note p").last).to_have_text(
-                re.compile("You said 0: you missed|counted it right")
-            )
-    check_the_end(page, host)
-    deal = saved(page, host).record.deals[0]
-    assert said and deal.discards[0] == [deal.hands[0][1], deal.hands[0][4]]
-    keys.press("Enter")
-    expect(page.locator(".split")).to_contain_text("Luck")
+    press(page, "Settings")
+    page.keyboard.press("Escape")
+    expect(page.locator("dialog")).to_have_count(0)
+    for key in ["ArrowLeft", "Space", "5", "Enter"]:
+        page.keyboard.press(key)
+    expect(page.locator(".lesson")).to_contain_text("His heels")
+    key_through([page], lambda page, waiting: waiting == "lay" and "says go" in page.inner_text(".lesson"))
 
-
-def test_a_double_click_a_reload_and_a_second_tab_repeat_nothing(visit, host):
-    page = visit(refusals=True)
-    press(page, "Deal")
-    click_through(page, "lay")
-    other = visit(page.url[page.url.index("#") :], refusals=True)
-    waiting_for(other)
-    page.locator(OPEN_CARDS).first.dblclick(delay=60)
-    waiting_for(page)
-    held, step = cards_in(page.locator(".hand .card")), saved(page, host).step
-    assert len(held) == 3
-    other.locator(OPEN_CARDS).last.dispatch_event("click")
-    expect(other.locator("#toast")).to_contain_text("moved on")
+    other = page.context.new_page()
+    other.goto(page.url)
+    press(other, "Settings")
+    other.check("[name=speed][value=slow]")
+    other.close()
+    page.get_by_label("Sound").uncheck()
+    kept = page.evaluate("JSON.parse(localStorage['cribbage-settings-1'])")
+    assert kept == {"speed": "slow", "countOwn": True, "sound": False}
+    page.evaluate(FAST_CLOCK)
+    page.locator(OPEN_CARDS).first.focus()
+    key_through([page], at("count"))
     page.reload()
+    assert waiting_for(page) == "count" and page.locator(".total").last.inner_text() == ""
+    page.get_by_label("Your count").fill("1")
+    press(page, "Count")
+    press(page, "Skip")
+    expect(page.locator(".saying h3").last).to_have_text("Your crib")
+    page.reload()
+    assert waiting_for(page) == "count"
+    expect(page.locator(".note p")).to_have_text("You said 1: you missed 5.")
+    expect(page.locator(".lesson")).to_contain_text("A flush is")
+
+
+def test_a_double_click_a_lost_request_and_a_second_tab_repeat_nothing(visit, host):
+    page = visit(f"#/game/{host.start(Terms())}", refusals=True)
+    click_through(page, "lay")
+    other = visit(page.url, refusals=True)
+    waiting_for(other)
+    page.route("**/move", lambda route: route.abort(), times=1)
+    page.locator(OPEN_CARDS).first.click()
+    expect(page.locator("#toast")).to_contain_text("may not have been made")
+    assert waiting_for(page) == "lay"
+    page.locator(OPEN_CARDS).first.dblclick(delay=60)
     for tab in (page, other):
-        waiting_for(tab)
-        assert cards_in(tab.locator(".hand .card")) == held
-    assert saved(page, host).step == step
+        expect(tab.locator(".hand .card")).to_have_count(3)
+    click_through(page, "deal")
+    page.route(
+        "**/next", lambda route: route.fulfill(status=503, json={"error": "the disk is full"}), times=1
+    )
+    press(page, "Next deal")
+    expect(page.locator("#toast")).to_contain_text("disk is full")
+    press(page, "Next deal")
+    expect(other.locator(".hand .card")).to_have_count(6)
 
 
 def test_scores_are_pegged_one_at_a_time(visit, host):
-    page = visit(speed="fast")
-    press(page, "Deal")
+    page = visit(f"#/game/{host.start(Terms())}", speed="fast")
     watch = "new MutationObserver(() => seen.add(document.querySelector('.board').ariaLabel))"
     waiting_for(page)
     page.evaluate(
         f"window.seen = new Set(); {watch}.observe(document.body, {{subtree: true, attributes: true}})"
     )
-    page.evaluate("const real = setTimeout; window.setTimeout = (action) => real(action, 5); 0")
+    page.evaluate(FAST_CLOCK)
     click_through(page, "deal")
     scores = dict.fromkeys(event.scores for turn in saved(page, host).turns for event in turn.events)
     assert page.evaluate("[...seen]") == [f"The board: {own} to {other}" for own, other in scores]

@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 from crib_env.errors import BadInput, IllegalMove
 from crib_env.formats.record import MAX_BYTES, parse_record, read_record
 from crib_env.formats.replay import RecordedGame, shuffle_fault
-from table.sitting import SAMPLE, new_game, random_game, random_steps
+from table.sitting import SAMPLE, SAMPLES, new_game, random_game, random_steps
 
 TEXT = SAMPLE.read_text(encoding="utf-8")
 
@@ -31,17 +31,18 @@ def paths(value, path=()):
     return [found for key, item in inner for found in [(*path, key), *paths(item, (*path, key))]]
 
 
-def test_the_sample_opens_and_still_follows_from_its_seed():
-    played = RecordedGame(record := read_record(SAMPLE))
+@pytest.mark.parametrize("sample", [SAMPLE, SAMPLES / "record-v2.json"], ids=["1", "2"])
+def test_the_sample_opens_and_still_follows_from_its_seed(sample):
+    played = RecordedGame(record := read_record(sample))
     assert played.game.over and played.game.scores == record.deals[-1].scores
     assert record.seed_hash == hashlib.sha256(record.seed.encode()).hexdigest()
     assert shuffle_fault(record) is None
-    assert played.record.as_text() == TEXT
+    assert played.record.as_text() == sample.read_text(encoding="utf-8")
 
 
-@pytest.mark.parametrize("players", [2, 3, 4])
-def test_a_record_resumes_at_every_step(players):
-    for played in random_steps(new_game(players)):
+@pytest.mark.parametrize(("players", "terms"), [(2, {"muggins": True}), (3, {"version": 1}), (4, {})])
+def test_a_record_resumes_at_every_step(players, terms):
+    for played in random_steps(new_game(players, **terms)):
         again = RecordedGame(parse_record(played.record.as_text()))
         assert again.game.state.tolist() == played.game.state.tolist()
         assert [turn.events for turn in again.turns] == [turn.events for turn in played.turns]
@@ -83,7 +84,9 @@ DEAL = json.loads(TEXT)["deals"][0]
 @pytest.mark.parametrize(
     ("path", "value", "cause"),
     [
-        (["version"], 2, "version 2"),
+        (["version"], 3, "version 3"),
+        (["muggins"], True, "needs .version.: 2"),
+        (["deals", 0, "claims"], [2], "need .muggins"),
         (["version"], ..., "not a game record"),
         (["version"], True, "whole number"),
         (["players"], 3, "3 players but 2 names"),
@@ -161,8 +164,17 @@ def test_verify_accepts_the_sample_and_its_hash(crib):
     assert crib("verify", SAMPLE, "--hash", seal[:3]).status == 2
 
 
+def test_verify_says_when_a_record_is_unfinished(crib, tmp_path):
+    (tmp_path / "game.json").write_text(changed(["deals", -1], ...))
+    assert "unfinished: it stops in deal 4" in crib("verify", "game.json").out
+    assert [crib("verify", file, "--json").json()["finished"] for file in ("game.json", SAMPLE)] == [
+        False,
+        True,
+    ]
+
+
 def test_verify_catches_a_swapped_seed_or_a_stacked_deck(crib, tmp_path):
-    other = random_game(number=1).record
+    other = random_game(number=1, version=1).record
     stacked = json.loads(other.as_text()) | {key: json.loads(TEXT)[key] for key in ("seed", "seed_hash")}
     for text, cause in [(changed(["seed"], other.seed), "SHA-256 is"), (json.dumps(stacked), "deal 1 has")]:
         (tmp_path / "game.json").write_text(text)

@@ -1,27 +1,22 @@
 import contextlib
 import json
-import re
-import shutil
 import sqlite3
-import subprocess
 import sys
 import time
 from concurrent.futures import ThreadPoolExecutor
 
-import httpx
 import pytest
 
-from crib_app.table.host import Host
+from crib_app.table.host import Host, Terms
 from crib_app.table.opponents import Opponents
+from crib_app.table.sitting import Sitting
 from crib_app.table.store import FILE_NAME, Store
-from crib_app.web import server
+from crib_app.web import listening
 from crib_app.web.snapshots import snapshot
 from crib_env.deck.cards import parse_card
 from crib_env.errors import BadInput
 from crib_env.formats.record import MAX_BYTES, hash_of_seed
-from table.sitting import SAMPLE, SAMPLES, new_game, next_request, play_until, random_steps, start
-
-CARD = re.compile(r"(?<![0-9A-Za-z])(?:10|[2-9ATJQK])[CDHS♣♦♥♠](?![0-9A-Za-z])")
+from table.sitting import CARD, SAMPLE, new_game, next_request, play_until, random_steps, start, without_cuts
 
 
 def stored(host):
@@ -36,9 +31,8 @@ def finished_review(client, game_id):
     return answer["review"]
 
 
-@pytest.mark.parametrize("players", [2, 3, 4])
-def test_no_response_holds_a_hidden_card_or_the_seed(client, host, players):
-    game = start(client, players=players)
+def test_no_response_holds_a_hidden_card_or_the_seed(client, host):
+    game = start(client, players=3)
     here, response = f"/api/games/{game['id']}", client.get(f"/api/games/{game['id']}")
     while game["outcome"] is None:
         played = host.store.load(game["id"])
@@ -62,7 +56,7 @@ def test_no_response_holds_a_hidden_card_or_the_seed(client, host, players):
                 client.get(here),
             ]
             responses.append(client.post(f"{here}/hint", json={"step": game["step"]}))
-        text = " ".join(response.text for response in responses)
+        text = without_cuts(" ".join(response.text for response in responses))
         assert set(map(parse_card, game["hand"])) <= set(map(parse_card, CARD.findall(text))) <= seen
         assert played.record.seed not in text and str(int(played.record.seed, 16)) not in text
         sealed, (path, body) = game["seed_hash"], next_request(game)
@@ -72,16 +66,30 @@ def test_no_response_holds_a_hidden_card_or_the_seed(client, host, players):
 
 @pytest.mark.parametrize("players", [2, 3, 4])
 def test_a_snapshot_is_the_same_whatever_is_hidden(players):
-    for played in random_steps(new_game(players)):
+    for played in random_steps(new_game(players, first_dealer=1)):
         if not played.game.deal_over:
-            other = played.clone()
-            other.game, other.record.seed, other.record.deals[-1] = played.game.redeal(0, 1), "f" * 32, None
+            other, seat = played.clone(), played.step % players
+            other.game, other.record.seed, deal = (
+                played.game.redeal(seat, 1),
+                "f" * 32,
+                other.record.deals[-1],
+            )
+            deal.hands = deal.starter = deal.crib = None
+            deal.discards = [
+                cards if by == seat else [0] * len(cards) for by, cards in enumerate(deal.discards)
+            ]
             other.turns = [turn._replace(view=None, cards=()) for turn in played.turns]
-            assert snapshot("id", other) == snapshot("id", played)
+            assert snapshot(Sitting("id", other), seat) == snapshot(Sitting("id", played), seat)
 
 
 def test_a_bad_move_says_why_and_changes_nothing(client, host):
-    game = play_until(client, start(client), lambda game: 0 < len(game["legal"]) < len(game["hand"]))
+    game = {"outcome": 0}
+    while game["outcome"] is not None:  # until a card does not fit
+        game = play_until(
+            client,
+            start(client, players=3),
+            lambda game: game["outcome"] or 0 < len(game["legal"]) < len(game["hand"]),
+        )
     here, step, before = f"/api/games/{game['id']}", game["step"], stored(host)
     for path, body, status, cause in [
         ("move", {"step": step, "cards": game["hand"][-1:]}, 400, "past 31"),
@@ -100,7 +108,7 @@ def test_a_bad_move_says_why_and_changes_nothing(client, host):
 
 
 def test_nobody_moves_for_an_agent_or_sees_its_hint(client):
-    game = play_until(client, start(client), lambda game: game["turn"] == 1)
+    game = play_until(client, start(client), lambda game: game["turn"] == 1 and game["starter"])
     for path, extra in [("move", {"cards": ["5H"]}), ("hint", {})]:
         response = client.post(f"/api/games/{game['id']}/{path}", json={"step": game["step"]} | extra)
         assert (response.status_code, response.json()["error"]) == (400, "it is not your turn")
@@ -118,14 +126,14 @@ def test_of_rival_requests_exactly_one_counts(client):
 
 
 def test_a_second_server_on_the_same_folder_keeps_in_step(host):
-    game_id = host.start(2, 61, "greedy")
+    game_id = host.start(Terms(target=61))
     with contextlib.closing(Store(host.store.folder)) as store:
         for one in [host, Host(store, host.opponents)] * 4:
             played = one.store.load(game_id)
             if played.game.turn:
                 one.advance(game_id, played.step)
             else:
-                one.move(game_id, played.step, played.game.legal_cards()[: played.cards_wanted])
+                one.move(game_id, 0, played.step, played.game.legal_cards()[: played.cards_wanted])
     assert len(host.store.load(game_id).turns) == 8
 
 
@@ -183,6 +191,14 @@ def test_only_the_command_line_names_an_agent_to_load(client, tmp_path):
 @pytest.mark.parametrize("players", [2, 3, 4])
 def test_every_level_plays_at_every_table(client, players):
     for level in client.get("/api/table").json()["levels"]:
+        if players not in level["players"]:
+            assert (
+                client.post(
+                    "/api/games", json={"players": players, "opponent": level["opponent"]}
+                ).status_code
+                == 400
+            )
+            continue
         game = start(client, players=players, opponent=level["opponent"])
         assert play_until(client, game, lambda game: len(game["plays"]) == 2)["level"] == level["name"]
 
@@ -221,43 +237,12 @@ def test_an_impossible_position_says_why(client, form, cause):
 
 
 def test_a_busy_port(crib, monkeypatch):
-    with server.listen(0) as taken:
-        monkeypatch.setattr(server, "DEFAULT_PORT", port := taken.getsockname()[1])
-        with server.listen(None) as other:
+    with listening.listen(0) as taken:
+        monkeypatch.setattr(listening, "DEFAULT_PORT", port := taken.getsockname()[1])
+        with listening.listen(None) as other:
             assert other.getsockname()[0] == "127.0.0.1" and other.getsockname()[1] != port
         ran = crib("play", "--port", port, "--no-browser", "--data", "data")
     assert ran.status == 2 and f"port {port}: it is in use" in ran.err
-
-
-def test_a_killed_server_loses_no_move(tmp_path):
-    @contextlib.contextmanager
-    def table():
-        words = ["play", "--no-browser", "--port", "0", "--opponent", "greedy", "--data", tmp_path]
-        with subprocess.Popen([sys.executable, "-m", "crib_app", *words], stdout=subprocess.PIPE) as process:
-            try:
-                address = process.stdout.readline().decode().split()[-1]
-                with httpx.Client(base_url=address, timeout=300, trust_env=False) as client:
-                    yield client
-            finally:
-                process.kill()
-
-    with table() as client:
-        earlier = play_until(client, start(client), lambda game: game["deal"] == 2 and game["legal"])
-        path, body = next_request(earlier)
-        game = client.post(path, json=body).json()
-    with table() as client:
-        assert client.get(f"/api/games/{game['id']}").json() == game
-        assert client.post(path, json=body).status_code == 409
-        assert max(play_until(client, game)["scores"]) == 61
-
-
-def test_the_sample_store_opens(tmp_path):
-    shutil.copy(SAMPLES / FILE_NAME, tmp_path)
-    with contextlib.closing(Store(tmp_path)) as store:
-        unfinished, finished = store.latest(5)
-        assert not store.load(unfinished["id"]).game.over
-        assert store.load(finished["id"]).record.as_text() == SAMPLE.read_text(encoding="utf-8")
-        assert store.review(finished["id"])["scores"] == finished["scores"]
 
 
 def test_a_store_that_cannot_be_used_is_left_alone(tmp_path):

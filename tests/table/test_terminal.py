@@ -5,8 +5,10 @@ import sys
 
 import pytest
 
+from crib_app.table.sitting import Sitting
 from crib_app.table.store import Store
 from crib_env.deck.cards import card_text
+from table.sitting import new_game, random_steps
 
 pytestmark = pytest.mark.usefixtures("known_shuffles")
 PLAY = ("play", "--terminal", "--opponent", "greedy", "--target", 61, "--data", "data")
@@ -55,6 +57,16 @@ def test_a_bad_entry_gets_a_second_try(crib, typing, tmp_path):
     for cause in ("'banana' is not a card", "Expected 2 cards, got 1", "You hold no"):
         assert cause in ran.out
     assert ran.status == 0 and latest_game(tmp_path).record.deals[0].discards[0] == []
+
+
+def test_muggins_and_resigning_at_the_keyboard(crib, typing, tmp_path):
+    with contextlib.closing(Store(tmp_path / "data")) as store:
+        steps = random_steps(new_game(muggins=True, first_dealer=1))
+        store.add(Sitting("id", played := next(played for played in steps if played.to_claim)))
+    typing("thirty", "0", "resign", "no", "resign", "y")
+    out = crib(*PLAY, "--resume").out
+    assert "from 0 to 29" in out and f"You claim 0. Muggins! West pegs {played.to_claim.points}." in out
+    assert "You resign. West wins. You are skunked." in out and latest_game(tmp_path).record.resigned == 0
 
 
 def test_leaving_saves_the_game(crib, typing, tmp_path):

@@ -30,19 +30,21 @@ def verify(
     if seen is not None and not re.fullmatch(f"[0-9a-f]{{{_LEAST_DIGITS},64}}", seen):
         raise BadInput(f"--hash takes from {_LEAST_DIGITS} to 64 hexadecimal digits, not {seen!r:.80}")
     record = read_record(file)
-    fault = shuffle_fault(record)
+    fault, finished = shuffle_fault(record), None
     if fault is None:
-        RecordedGame(record)
+        finished = RecordedGame(record).game.over
         if seen and not str(record.seed_hash).startswith(seen):
             fault = f"the record's hash is {record.seed_hash}, not the {seen} that you were shown"
     if as_json:
-        print_json(
-            {"verified": fault is None, "fault": fault, "seed": record.seed, "seed_hash": record.seed_hash}
-        )
+        shuffle = {"seed": record.seed, "seed_hash": record.seed_hash}
+        print_json({"verified": fault is None, "fault": fault, "finished": finished} | shuffle)
     elif fault:
         print(f"Not verified: {fault}.")
     else:
         print(f"Verified: the moves are legal, and every deal follows from the seed {record.seed},")
         print(f"whose SHA-256 is {record.seed_hash}.")
+        if not finished:
+            stops = f"in deal {len(record.deals)}" if record.deals else "before the first deal"
+            print(f"But the record is unfinished: it stops {stops}, and nobody has won.")
     if fault:
         raise typer.Exit(1)

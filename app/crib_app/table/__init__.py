@@ -1,1 +1,1 @@
-"""What the browser and the terminal share: opponents, saved games, and the words for what happens."""
+"""What the browser and the terminal share: opponents, seats and matches, and saved games."""

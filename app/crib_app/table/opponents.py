@@ -13,6 +13,7 @@ from crib_env.formats.record import MAX_SPEC
 class Level(NamedTuple):
     name: str
     about: str
+    players: tuple[int, ...] = (2, 3, 4)
 
 
 LEVELS = {
@@ -23,10 +24,11 @@ LEVELS = {
     "best": Level("Champion", "The network, thinking ahead. Our strongest."),
 }
 DEFAULT = "best"
+FRIENDS = "friends"  # what a game with other people is filed under
 
 
 def level_name(label: str) -> str:
-    return LEVELS[label].name if label in LEVELS else label or "Unknown"
+    return LEVELS[label].name if label in LEVELS else {FRIENDS: "Friends", "": "Unknown"}.get(label, label)
 
 
 def seat_name(label: str) -> str:
@@ -59,6 +61,9 @@ class Opponents:
             if label not in self._agents:
                 self._agents[label] = load(f"best:{TABLE_ROLLOUTS}" if label == "best" else label)
             return self._agents[label]
+
+    def check(self, label: str, players: int) -> None:
+        self.agent(label).check_players(players)
 
     def close(self) -> None:
         for agent in self._agents.values():

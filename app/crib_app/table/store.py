@@ -12,36 +12,17 @@ from typing import Any
 
 import platformdirs
 
-from crib_app.table.telling import outcome
+from crib_app.table import schema
+from crib_app.table.board import outcome
+from crib_app.table.sitting import Match, Seat, Sitting
 from crib_env.errors import BadInput
 from crib_env.formats.files import user_path
 from crib_env.formats.record import parse_record
 from crib_env.formats.replay import RecordedGame
 
-VERSION = 1
 FILE_NAME = "games.sqlite"
 TREND_GAMES = 100
 _CACHED_GAMES = 200
-
-# The bulky columns have tables of their own, so that the history reads few pages.
-_SCHEMA = f"""
-BEGIN IMMEDIATE;
-CREATE TABLE IF NOT EXISTS games (
-    id TEXT PRIMARY KEY, started TEXT NOT NULL, players INTEGER NOT NULL, target INTEGER NOT NULL,
-    opponent TEXT NOT NULL, seat INTEGER NOT NULL, step INTEGER NOT NULL, scores TEXT NOT NULL,
-    outcome INTEGER, cost REAL
-);
-CREATE INDEX IF NOT EXISTS games_by_date ON games (started);
-CREATE INDEX IF NOT EXISTS games_by_opponent ON games (opponent, players, outcome);
-CREATE TABLE IF NOT EXISTS records (
-    id TEXT PRIMARY KEY REFERENCES games ON DELETE CASCADE, record TEXT NOT NULL
-);
-CREATE TABLE IF NOT EXISTS reviews (
-    id TEXT PRIMARY KEY REFERENCES games ON DELETE CASCADE, review BLOB NOT NULL
-);
-PRAGMA user_version = {VERSION};
-COMMIT;
-"""
 
 
 class NoSuchGame(BadInput):
@@ -61,70 +42,117 @@ class StoreFailed(BadInput):
 class Store:
     def __init__(self, folder: Path | None = None) -> None:
         self.folder = user_path(folder or platformdirs.user_data_dir("cribbage-rl"))
-        self._lock = threading.Lock()
-        self._replayed: dict[str, RecordedGame] = {}
+        self._lock = threading.RLock()
+        self._replayed: dict[str, tuple[str, RecordedGame]] = {}  # unfinished games, with their records' text
+        path = self.folder / FILE_NAME
         try:
             self.folder.mkdir(parents=True, exist_ok=True)
-            self._db = sqlite3.connect(self.folder / FILE_NAME, timeout=10, check_same_thread=False)
+            self._db = sqlite3.connect(path, timeout=10, isolation_level=None, check_same_thread=False)
+            self._db.row_factory = sqlite3.Row
+            if (version := schema.version_of(self._db)) > schema.VERSION:
+                raise StoreFailed(f"{path} was written by a newer version of this program")
+            self._db.executescript("PRAGMA journal_mode = WAL; PRAGMA foreign_keys = ON;")
+            if version < schema.VERSION:
+                with self.transaction() as db:
+                    schema.migrate(db, path)
         except (OSError, sqlite3.Error) as error:
             raise self._failure(error) from None
-        self._db.row_factory = sqlite3.Row
-        with self._transaction() as db:
-            version = db.execute("PRAGMA user_version").fetchone()[0]
-            if version > VERSION:
-                raise StoreFailed(f"{self.folder / FILE_NAME} was written by a newer version of this program")
-            db.executescript("PRAGMA journal_mode = WAL; PRAGMA foreign_keys = ON;")
-            if not version:
-                db.executescript(_SCHEMA)
 
     def close(self) -> None:
         with self._lock:
             self._db.close()
 
-    def add(self, game_id: str, played: RecordedGame) -> bool:
+    @contextlib.contextmanager
+    def transaction(self, writing: bool = True) -> Iterator[sqlite3.Connection]:
+        """All that is read and saved within it is one change, which no thread or process can come between."""
+        try:
+            with self._lock:
+                if self._db.in_transaction:
+                    yield self._db
+                    return
+                self._db.execute("BEGIN IMMEDIATE" if writing else "BEGIN")
+                with self._db:
+                    yield self._db
+        except sqlite3.Error as error:
+            raise self._failure(error) from None
+
+    def add(self, sitting: Sitting) -> bool:
         """False, with nothing changed, if the id is taken."""
-        record = played.record
+        record, match = sitting.played.record, sitting.match
         started = (record.started or datetime.now(UTC)).astimezone(UTC).isoformat(timespec="milliseconds")
-        row = (
-            game_id,
-            started,
-            record.players,
-            record.target,
-            record.opponent,
-            record.seat,
-            *_standing(played),
-        )
-        with self._transaction() as db:
-            if not db.execute("INSERT OR IGNORE INTO games VALUES (?,?,?,?,?,?,?,?,?,NULL)", row).rowcount:
+        game = (sitting.id, started, record.players, record.target, record.opponent, record.seat)
+        with self.transaction() as db:
+            if self._rows("SELECT 1 FROM games WHERE id = ?", sitting.id):
                 return False
-            db.execute("INSERT INTO records VALUES (?, ?)", (game_id, record.as_text()))
+            if match:
+                terms = (match.id, match.agent, match.best_of, match.skunks, match.hints)
+                db.execute("INSERT OR IGNORE INTO matches VALUES (?,?,?,?,?,'[]')", terms)
+            place = (match and match.id, sitting.number)
+            db.execute("INSERT INTO games VALUES (?,?,?,?,?,?,0,'',NULL,NULL,?,?)", game + place)
+            db.execute("INSERT INTO records VALUES (?, '')", (sitting.id,))
+            self.save(sitting)
         return True
 
-    def load(self, game_id: str) -> RecordedGame:
-        rows = self._rows("SELECT step, record FROM games JOIN records USING (id) WHERE id = ?", game_id)
-        if not rows:
-            raise NoSuchGame
-        played = self._replayed.get(game_id)
-        if played is None or played.step != rows[0]["step"]:
-            played = RecordedGame(parse_record(rows[0]["record"]))
-        return played.clone()
-
-    def save(self, game_id: str, played: RecordedGame) -> None:
-        """Save a game that is one step on from the stored one. Of two rival steps, the second is stale."""
-        update = "UPDATE games SET step = ?, scores = ?, outcome = ? WHERE id = ? AND step = ?"
-        with self._transaction() as db:
-            if not db.execute(update, (*_standing(played), game_id, played.step - 1)).rowcount:
-                raise StaleMove
-            db.execute("UPDATE records SET record = ? WHERE id = ?", (played.record.as_text(), game_id))
-        if len(self._replayed) >= _CACHED_GAMES:
-            self._replayed.clear()
-        self._replayed[game_id] = played.clone()
-
-    def delete(self, game_id: str) -> None:
-        with self._transaction() as db:
-            if not db.execute("DELETE FROM games WHERE id = ?", (game_id,)).rowcount:
+    def sitting(self, game_id: str) -> Sitting:
+        """The caller's own copy, to change and save within one `transaction`."""
+        with self.transaction(writing=False):
+            rows = self._rows("SELECT * FROM games JOIN records USING (id) WHERE id = ?", game_id)
+            if not rows:
                 raise NoSuchGame
-        self._replayed.pop(game_id, None)
+            game = rows[0]
+            match = self._match(game["match"]) if game["match"] else None
+            later = "SELECT id FROM games WHERE match = ? AND number > ? ORDER BY number LIMIT 1"
+            following = self._rows(later, game["match"], game["number"]) if match else []
+            text, played = self._replayed.get(game_id, ("", None))
+        if played is None or text != game["record"]:
+            played = RecordedGame(parse_record(game["record"]))
+            self._remember(game_id, game["record"], played)
+        return Sitting(
+            game_id, played.clone(), match, game["number"], following[0]["id"] if following else None
+        )
+
+    def load(self, game_id: str) -> RecordedGame:
+        return self.sitting(game_id).played
+
+    def save(self, sitting: Sitting) -> None:
+        played, match, text = sitting.played, sitting.match, sitting.played.record.as_text()
+        standing = (played.step, json.dumps(played.game.scores), outcome(played, sitting.owner))
+        with self.transaction() as db:
+            db.execute(
+                "UPDATE games SET step = ?, scores = ?, outcome = ? WHERE id = ?", (*standing, sitting.id)
+            )
+            db.execute("UPDATE records SET record = ? WHERE id = ?", (text, sitting.id))
+            if match:
+                db.execute(
+                    "UPDATE matches SET results = ? WHERE id = ?", (json.dumps(match.results), match.id)
+                )
+                db.execute("DELETE FROM seats WHERE match = ?", (match.id,))
+                seats = [
+                    (match.id, seat, one.link, one.joined, one.behind) for seat, one in match.seats.items()
+                ]
+                db.executemany("INSERT INTO seats VALUES (?,?,?,?,?)", seats)
+        self._remember(sitting.id, text, played.clone())
+
+    def delete(self, game_id: str) -> str | None:
+        """Returns the game's match, which goes with its last game, and takes its links with it."""
+        with self.transaction() as db:
+            if not (rows := self._rows("SELECT match FROM games WHERE id = ?", game_id)):
+                raise NoSuchGame
+            match: str | None = rows[0]["match"]
+            db.execute("DELETE FROM games WHERE id = ?", (game_id,))
+            if match and not self.latest_in(match):
+                db.execute("DELETE FROM matches WHERE id = ?", (match,))
+            self._replayed.pop(game_id, None)
+        return match
+
+    def seat_of(self, link: str) -> tuple[str, int] | None:
+        """The match and the seat whose token has this hash."""
+        rows = self._rows("SELECT match, seat FROM seats WHERE link = ?", link)
+        return (rows[0]["match"], rows[0]["seat"]) if rows else None
+
+    def latest_in(self, match: str) -> str | None:
+        rows = self._rows("SELECT id FROM games WHERE match = ? ORDER BY number DESC LIMIT 1", match)
+        return rows[0]["id"] if rows else None
 
     def review(self, game_id: str) -> Any:
         rows = self._rows("SELECT review FROM reviews WHERE id = ?", game_id)
@@ -132,7 +160,7 @@ class Store:
 
     def save_review(self, game_id: str, review: dict[str, Any], cost: float) -> None:
         packed = zlib.compress(json.dumps(review).encode())
-        with self._transaction() as db:
+        with self.transaction() as db:
             if db.execute("UPDATE games SET cost = ? WHERE id = ?", (cost, game_id)).rowcount:
                 db.execute("INSERT OR REPLACE INTO reviews VALUES (?, ?)", (game_id, packed))
 
@@ -159,24 +187,30 @@ class Store:
         query = "SELECT id, started, cost FROM games WHERE cost IS NOT NULL ORDER BY started DESC LIMIT ?"
         return self._rows(query, TREND_GAMES)[::-1]
 
-    def _rows(self, query: str, *values: object) -> list[dict[str, Any]]:
-        with self._transaction() as db:
-            return list(map(dict, db.execute(query, values)))
+    def _match(self, match_id: str) -> Match:
+        seats = {
+            row["seat"]: Seat(row["link"], bool(row["joined"]), bool(row["behind"]))
+            for row in self._rows("SELECT * FROM seats WHERE match = ?", match_id)
+        }
+        row = self._rows("SELECT * FROM matches WHERE id = ?", match_id)[0]
+        terms = (row["agent"], row["best_of"], bool(row["skunks"]), bool(row["hints"]))
+        return Match(match_id, *terms, seats, json.loads(row["results"]))
 
-    @contextlib.contextmanager
-    def _transaction(self) -> Iterator[sqlite3.Connection]:
-        try:
-            with self._lock, self._db:
-                yield self._db
-        except sqlite3.Error as error:
-            raise self._failure(error) from None
+    def _remember(self, game_id: str, text: str, played: RecordedGame) -> None:
+        """The text is what is trusted, so a save that is rolled back does no harm here."""
+        with self._lock:
+            self._replayed.pop(game_id, None)
+            if not played.game.over:
+                self._replayed[game_id] = (text, played)
+            if len(self._replayed) > _CACHED_GAMES:
+                del self._replayed[next(iter(self._replayed))]
+
+    def _rows(self, query: str, *values: object) -> list[dict[str, Any]]:
+        with self.transaction(writing=False) as db:
+            return list(map(dict, db.execute(query, values)))
 
     def _failure(self, error: Exception) -> StoreFailed:
         cause = getattr(error, "strerror", None) or error
         return StoreFailed(
             f"cannot keep games in {self.folder / FILE_NAME}: {cause}. --data names another folder"
         )
-
-
-def _standing(played: RecordedGame) -> tuple[int, str, int | None]:
-    return played.step, json.dumps(played.game.scores), outcome(played)

@@ -4,18 +4,20 @@ import sys
 import time
 
 from crib_agents.analysis import analyze
-from crib_app.table.host import Host, own_view
+from crib_app.table.board import teller_for
+from crib_app.table.host import Host
 from crib_app.table.store import StaleMove, StoreFailed
-from crib_app.table.telling import Teller
 from crib_app.terminal.screen import Screen
 from crib_env.deck.cards import RANK_NAMES, read_cards
 from crib_env.deck.counting import pips
 from crib_env.engine import reading, rules
 from crib_env.engine.events import Event
 from crib_env.errors import BadInput
-from crib_env.formats.replay import RecordedGame
+from crib_env.formats.club import MAX_CLAIM, uncounted
+from crib_env.formats.replay import RecordedGame, cuts
+from crib_env.render.telling import call
 
-HELP = "Type cards like 5h 10d ks, or just their ranks; or hint, board or quit."
+HELP = "Type cards like 5h 10d ks, or just their ranks; or hint, board, resign or quit."
 _BEAT = 0.5  # seconds between the others' moves
 
 
@@ -27,7 +29,8 @@ class TerminalGame:
     def __init__(self, host: Host, game_id: str) -> None:
         self._host, self._id, self._screen = host, game_id, Screen()
         self._played = host.store.load(game_id)
-        self._teller = Teller(self._played.record, self._screen.label)
+        self._seat = self._played.record.seat
+        self._teller = teller_for(self._played.record, self._seat, self._screen.label)
         self._watched = sys.stdin.isatty() and sys.stdout.isatty()
 
     def run(self) -> None:
@@ -36,6 +39,8 @@ class TerminalGame:
         say(f"Cribbage to {record.target}", "bold")
         say(HELP)
         say(f"Every deal is fixed by a secret seed, whose SHA-256 is {record.seed_hash}", "dim")
+        for cut in cuts(record) if self._played.last_deal is None else ():
+            say(f"{self._teller.cut(cut)}.")
         try:
             self._open_deal()
             while not self._played.game.over:
@@ -44,6 +49,8 @@ class TerminalGame:
             say()
             say("The game is saved. To carry on, add --resume to the same command.")
             return
+        for left in uncounted(self._played.game.state):
+            say(f"Not counted: {self._shown(left)}", "dim")
         path = self._host.store.folder / "records" / f"{self._id}.json"
         path.parent.mkdir(exist_ok=True)
         path.write_text(self._played.record.as_text(), encoding="utf-8")
@@ -51,16 +58,18 @@ class TerminalGame:
         print(f'To see your mistakes and your luck: crib review "{path}"')
 
     def _step(self) -> None:
-        game, step = self._played.game, self._played.step
-        if game.deal_over:
+        played = self._played
+        if played.game.deal_over:
             if self._watched:
                 self._read("Enter for the next deal: ")
-            self._played = self._host.advance(self._id, step)
+            self._played = self._host.advance(self._id, played.step).played
             self._open_deal()
             return
-        own = game.turn == self._played.record.seat
-        self._played = self._ask() if own else self._host.advance(self._id, step)
-        for event in self._played.turns[-1].events:
+        if own := played.waiting_for[0] == self._seat:
+            self._played = self._claim(due) if (due := played.to_claim) else self._ask()
+        else:
+            self._played = self._host.advance(self._id, played.step).played
+        for event in self._played.events[len(played.events) :]:
             if self._watched and not (own and event.kind in ("lay", "discard")):
                 time.sleep(_BEAT)
             self._tell(event)
@@ -69,30 +78,46 @@ class TerminalGame:
         game = self._played.game
         self._screen.heading(f"Deal {game.deal_number + 1}: {self._teller.whose(game.dealer)} crib")
         self._screen.board(self._played)
-        for turn in self._played.turns:
-            for event in turn.events if turn.deal == game.deal_number else ():
-                self._tell(event)
+        for event in self._played.events:
+            self._tell(event)
 
     def _tell(self, event: Event) -> None:
-        screen, game, seat = self._screen, self._played.game, self._played.record.seat
+        screen, game, seat = self._screen, self._played.game, self._seat
         if event.kind == "win":
             screen.say()
             screen.board(self._played)
-            screen.say(self._teller.event(event), "bold")
+            screen.say(f"{self._teller.event(event)}.", "bold")
         elif event.kind in ("hand", "crib"):
             if event.kind == "hand" and event.seat == rules.shown_by(game.state, 0):
                 screen.heading("The show")
-            cards = f"{screen.cards(event.cards)} + {screen.label(reading.starter(game.state) or 0)}"
-            screen.say(f"  {self._teller.whose(event.seat)} {event.kind}: {cards} scores {event.points}")
+            screen.say(f"  {self._shown(event)}")
             if event.points:
-                screen.say(f"    {event.scored}", "dim")
+                screen.say(f"    {event.scored.as_called()}", "dim")
+            if muggins := self._teller.muggins(event):
+                screen.say(f"    {muggins}.", "bold")
         else:
+            words = f"{self._teller.event(event)}."
+            if event.kind == "lay":
+                words = f"{self._teller.name(event.seat)}: {screen.cards(event.cards)}, {call(event)}."
             standing = (event.scores[seat:] + event.scores[:seat])[: rules.side_count(game.players)]
             scores = f" [{'-'.join(map(str, standing))}]" if event.points else ""
-            screen.say(f"  {self._teller.event(event)}{scores}", "bold" if event.points else "")
+            screen.say(f"  {words}{scores}", "bold" if event.points else "")
+
+    def _held(self, count: Event) -> str:
+        starter = self._screen.label(reading.starter(self._played.game.state) or 0)
+        return f"{self._teller.whose(count.seat)} {count.kind}: {self._screen.cards(count.cards)} + {starter}"
+
+    def _shown(self, count: Event) -> str:
+        return f"{self._held(count)} scores {count.points}"
+
+    def _claim(self, due: Event) -> RecordedGame:
+        self._screen.say(self._held(due))
+        while (line := self._read("Your count: ")) not in map(str, range(MAX_CLAIM + 1)):
+            self._screen.say(f"Type a number from 0 to {MAX_CLAIM}.", "yellow")
+        return self._host.claim(self._id, self._seat, self._played.step, int(line)).played
 
     def _ask(self) -> RecordedGame:
-        screen, played, view = self._screen, self._played, own_view(self._played)
+        screen, played, view = self._screen, self._played, self._played.view_to_move(self._seat)
         hand, dealer = reading.hand(view, played.record.seat), played.game.dealer
         if played.discarding:
             crib = "your" if dealer == played.record.seat else self._teller.whose(dealer)
@@ -112,11 +137,14 @@ class TerminalGame:
                 screen.board(played)
             elif line in ("", "help", "?"):
                 screen.say(HELP)
+            elif line == "resign":
+                if self._read("You lose at these scores, skunk and all. Resign? (y/n) ") in ("y", "yes"):
+                    return self._host.resign(self._id, self._seat).played
             elif line == "go":
                 screen.say("You have a card that can be played. A go is said for you when you have none.")
             else:
                 try:
-                    return self._host.move(self._id, played.step, self._chosen(line, hand))
+                    return self._host.move(self._id, self._seat, played.step, self._chosen(line, hand)).played
                 except (StaleMove, StoreFailed):
                     raise
                 except BadInput as error:

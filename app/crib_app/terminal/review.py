@@ -1,7 +1,7 @@
 """A review as text."""
 
 from crib_agents.review import Review, grade_of
-from crib_app.table.telling import Teller
+from crib_app.table.board import teller_for
 from crib_app.terminal.screen import Screen
 from crib_env.engine import reading
 from crib_env.engine.reading import View
@@ -11,10 +11,10 @@ _BAR = 30  # characters for certainty
 
 def print_review(review: Review) -> None:
     screen, record, sides = Screen(), review.played.record, review.as_json()["sides"]
-    teller, seat = Teller(record), record.seat
+    teller, seat = teller_for(record, record.seat), record.seat
     sides.sort(key=lambda side: seat not in side["seats"])
     screen.board(review.played)
-    screen.say(teller.event(review.played.turns[-1].events[-1]), "bold")
+    screen.say(f"{teller.event(review.played.events[-1])}.", "bold")
 
     screen.heading("Luck and skill")
     screen.table(

@@ -9,8 +9,9 @@ from rich.text import Text
 from crib_agents.analysis import Analysis
 from crib_agents.review import cost_of, grade_of
 from crib_app.output import console
-from crib_app.table.telling import Teller, card_label, pegs, rank_label, side_seats, skunk_lines
+from crib_app.table.board import card_label, pegs, rank_label, skunk_lines, teller_for
 from crib_env.formats.replay import RecordedGame
+from crib_env.render.telling import side_seats
 
 _TRACK = 60  # characters
 _RED_CARD = r"\b(10|[2-9AJQK])([♦♥]|[DH]\b)"
@@ -45,7 +46,7 @@ class Screen:
 
     def board(self, played: RecordedGame) -> None:
         """A track for each side: `o` is the back peg and `O` the front, and `|` a skunk line."""
-        target, teller = played.game.target, Teller(played.record)
+        target, teller = played.game.target, teller_for(played.record, played.record.seat)
         sides = sorted(side_seats(played.game.players), key=lambda seats: played.record.seat not in seats)
         standing, width = pegs(played)[-1], min(_TRACK, max(10, self.console.width - 22))
 

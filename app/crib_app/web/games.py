@@ -1,89 +1,44 @@
-"""The routes for games and their records."""
+"""The owner's routes for starting games, and for those of the past."""
 
 from typing import Annotated, Any
 
-from fastapi import APIRouter, Query, Request, Response
+from fastapi import APIRouter, Query, Request
 from fastapi.concurrency import run_in_threadpool
-from pydantic import BaseModel, Field, StrictInt
 
-from crib_agents.analysis import analyze
-from crib_app.table.host import Host, own_view
+from crib_app.table.host import Terms
 from crib_app.table.opponents import level_name
-from crib_app.table.store import StaleMove
-from crib_app.web.position_form import PositionForm
-from crib_app.web.reviews import Reviews
-from crib_app.web.snapshots import Json, ranking, snapshot
+from crib_app.web.seat import Step, Table
+from crib_app.web.snapshots import Json
+from crib_env.errors import BadInput
 from crib_env.formats.files import decode_text
-from crib_env.formats.record import MAX_NAME, MAX_SPEC, Cards, parse_record
+from crib_env.formats.record import parse_record
 
 PAGE_SIZE = 20
 
 
-class NewGame(BaseModel, extra="forbid"):
-    players: StrictInt = 2
-    target: StrictInt = 121
-    opponent: str | None = Field(default=None, max_length=MAX_SPEC)
-    name: str = Field(default="", max_length=MAX_NAME)
-
-
-class Step(BaseModel, extra="forbid"):
-    """`step` is that of the snapshot which the page acted on."""
-
-    step: StrictInt
-
-
-class Move(Step):
-    cards: Cards
-
-
-def game_routes(host: Host, reviews: Reviews) -> APIRouter:
-    router, store = APIRouter(prefix="/api"), host.store
+def game_routes(table: Table) -> APIRouter:
+    router, host, store = APIRouter(prefix="/api"), table.host, table.host.store
 
     @router.post("/games", status_code=201)
-    def start(asked: NewGame) -> Json:
-        return {
-            "id": host.start(
-                asked.players, asked.target, asked.opponent or host.opponents.default, asked.name
-            )
-        }
-
-    @router.get("/games/{game_id}")
-    def look(game_id: str) -> Json:
-        return snapshot(game_id, store.load(game_id))
+    def start(terms: Terms) -> Json:
+        if terms.friends and not table.share_url:
+            raise BadInput("friends cannot reach this table: start it with crib play --share")
+        return {"id": host.start(terms)}
 
     @router.delete("/games/{game_id}")
     def delete(game_id: str) -> Json:
-        store.delete(game_id)
+        host.delete(game_id)
         return {}
-
-    @router.post("/games/{game_id}/move")
-    def move(game_id: str, asked: Move) -> Json:
-        return snapshot(game_id, host.move(game_id, asked.step, asked.cards))
 
     @router.post("/games/{game_id}/advance")
     def advance(game_id: str, asked: Step) -> Json:
-        return snapshot(game_id, host.advance(game_id, asked.step))
-
-    @router.post("/games/{game_id}/hint")
-    def hint(game_id: str, asked: Step) -> Json:
-        if (played := store.load(game_id)).step != asked.step:
-            raise StaleMove
-        view = own_view(played)
-        return {"moves": ranking(analyze(view)), "form": PositionForm.from_view(view)}
-
-    @router.post("/games/{game_id}/review")
-    def review(game_id: str) -> Json:
-        return reviews.ask(game_id)
+        """For a client that follows no events, and so takes the agents' moves one at a time."""
+        sitting = host.advance(game_id, asked.step)
+        return table.shown(sitting, sitting.owner)
 
     @router.post("/games/{game_id}/rematch", status_code=201)
     def rematch(game_id: str) -> Json:
         return {"id": host.rematch(game_id)}
-
-    @router.get("/games/{game_id}/record")
-    def export(game_id: str) -> Response:
-        text = host.finished(game_id).record.as_text()
-        saved_as = {"Content-Disposition": f'attachment; filename="cribbage-{game_id}.json"'}
-        return Response(text, media_type="application/json", headers=saved_as)
 
     @router.post("/records")
     async def add_record(request: Request) -> Json:

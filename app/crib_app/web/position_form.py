@@ -1,28 +1,41 @@
 """A position as the analysis page's form holds it, and so as its URL does. The person is always seat 0."""
 
-import re
 from typing import Annotated
 
 from pydantic import BaseModel, Field
 
-from crib_env.deck.cards import card_text, cards_text, parse_cards
+from crib_env.deck.cards import card_text, cards_text, read_cards
 from crib_env.engine import rules
+from crib_env.engine.checks import check_table
 from crib_env.engine.reading import Row, View
-from crib_env.formats.position import parse_position
-from crib_env.formats.scores import parse_scores
+from crib_env.errors import BadInput
+from crib_env.formats.scores import read_scores
+from crib_env.formats.written_play import read_play
+from crib_env.formats.written_position import BadField, Seen, WrittenPosition, about
 
 Text = Annotated[str, Field(max_length=400)]
+
+SEATS = {2: ("You", "Opponent"), 3: ("You", "West", "East"), 4: ("You", "West", "Partner", "East")}
+_ALSO_CALLED = {
+    "You": ("me", "i", "south"),
+    "Opponent": ("opp", "they", "them", "he", "she", "north"),
+    "West": ("w", "left"),
+    "Partner": ("n", "north", "p"),
+    "East": ("e", "right"),
+}
 
 
 class PositionForm(BaseModel, extra="forbid"):
     players: int = Field(default=2, ge=2, le=4)
     target: int = 121
     dealer: int = 0
-    scores: Text = ""  # one for each side, the person's first
-    hand: Text = ""  # with any of the person's cards that have been laid
+    scores: Text = (
+        ""  # one for each side, the person's first; a star marks the dealer's, whatever `dealer` says
+    )
+    hand: Text = ""  # with or without the person's cards that have been thrown or laid
     discards: Text = ""
     starter: Text = ""
-    plays: Text = ""  # in order; `2:` before a card says that seat 2 laid it
+    plays: Text = ""  # in order, with any gos; a seat's name, or `2:` for seat 2, may go before either
 
     @classmethod
     def from_view(cls, view: Row) -> "PositionForm":
@@ -36,34 +49,53 @@ class PositionForm(BaseModel, extra="forbid"):
             hand=cards_text(sorted(seen.hand + [card for who, card in plays if who == seat])),
             discards=cards_text(seen.discards),
             starter="" if starter is None else card_text(starter),
-            plays=" ".join(
-                f"{(who - seat) % players}:" * (players > 2) + card_text(card) for who, card in plays
+            plays=", ".join(
+                f"{SEATS[players][(who - seat) % players]} {card_text(card)}" for who, card in plays
             ),
         )
 
     def to_view(self) -> Row:
-        hand = parse_cards(self.hand)
-        plays = self._plays(hand)
-        gone = {card for seat, card in plays if seat == 0} | set(parse_cards(self.discards))
-        position = {
-            "players": self.players,
-            "target": self.target,
-            "seat": 0,
-            "dealer": self.dealer,
-            "scores": parse_scores(self.scores, self.players),
-            "hand": [card_text(card) for card in hand if card not in gone],
-            "discards": self.discards,
-            "starter": self.starter.strip() or None,
-            "plays": [(seat, card_text(card)) for seat, card in plays],
-        }
-        return parse_position(position).to_view()
+        return self.read().view
 
-    def _plays(self, hand: list[int]) -> list[tuple[int, int]]:
-        """A card with no seat is the person's if it is in their hand, or else the next other seat's."""
-        plays: list[tuple[int, int]] = []
-        parts = ["", *re.split(r"([0-3])\s*:", self.plays)]
-        for named, cards in zip(parts[::2], parts[1::2], strict=True):
-            for index, card in enumerate(parse_cards(cards)):
-                following = ((plays[-1][0] if plays else self.dealer) + 1) % self.players or 1
-                plays.append((int(named) if named and not index else 0 if card in hand else following, card))
-        return plays
+    def read(self) -> WrittenPosition:
+        """Raises a `BadField`, which may be a question."""
+        seen, scores = self.seen(), self.by_seat()
+        if max(scores) >= self.target:
+            raise BadField("scores", f"a game to {self.target} is over once a score is {max(scores)}")
+        return seen.position(scores, self.target)
+
+    def by_seat(self) -> list[int]:
+        with about("scores"):
+            return read_scores(self.scores, self.players).by_seat
+
+    def seen(self) -> Seen:
+        with about("target"):
+            check_table(self.players, self.target)
+        names, dealer = SEATS[self.players], self._dealer()
+        called = {
+            word: seat
+            for seat, name in enumerate(names)
+            for word in (name.lower(), str(seat), *_ALSO_CALLED[name])
+        }
+        with about("hand"):
+            hand = read_cards(self.hand)
+            if len(hand) > (dealt := rules.cards_dealt(self.players)):
+                raise BadInput(f"you are dealt {dealt} cards, and this is {len(hand)}")
+        with about("discards"):
+            discards = read_cards(self.discards)
+        with about("starter"):
+            starter = read_cards(self.starter, 1)[0] if self.starter.strip() else None
+        with about("plays"):
+            return Seen(
+                names, dealer, hand, discards, starter, read_play(self.plays, called | {"dealer": dealer})
+            )
+
+    def _dealer(self) -> int:
+        names = SEATS[self.players]
+        with about("scores"):
+            starred = read_scores(self.scores, self.players).dealing
+        seats = [seat for seat in range(self.players) if starred in (None, rules.side_of(self.players, seat))]
+        if self.dealer in seats or len(seats) == 1:
+            return self.dealer if self.dealer in seats else seats[0]
+        choices = {names[seat]: str(seat) for seat in seats}
+        raise BadField("dealer", f"who dealt: {' or '.join(choices)}?", choices)

@@ -5,13 +5,13 @@ import threading
 from typing import Any
 
 from crib_agents.review import review
+from crib_app.table.board import outcome
 from crib_app.table.host import Host
+from crib_app.table.sitting import Sitting
 from crib_app.table.store import StoreFailed
-from crib_app.table.telling import outcome
 from crib_app.web.position_form import PositionForm
 from crib_app.web.snapshots import ranking, scene
 from crib_env.errors import BadInput
-from crib_env.formats.replay import RecordedGame
 
 
 class Reviews:
@@ -22,18 +22,18 @@ class Reviews:
         self._asking, self._working = threading.Lock(), threading.Lock()
         self._closed = False
 
-    def ask(self, game_id: str) -> dict[str, Any]:
-        """The review if it is ready; otherwise how far it has got, starting it if need be."""
-        played = self._host.finished(game_id)
+    def ask(self, game_id: str, seat: int) -> dict[str, Any]:
+        """The review from `seat` if it is ready; otherwise how far it has got, starting it if need be."""
+        sitting = self._host.finished(game_id)
         with self._asking:
             # The worker saves before it clears its progress, so look in the opposite order.
             if (progress := self._progress.get(game_id)) is None:
                 if found := self._host.store.review(game_id):
-                    return {"review": found}
+                    return {"review": _from_seat(found, sitting, seat)}
                 if failure := self._failures.pop(game_id, None):
                     raise StoreFailed(f"the review failed: {failure}")
                 progress = self._progress[game_id] = (0, 0)
-                threading.Thread(target=self._work, args=(game_id, played), daemon=True).start()
+                threading.Thread(target=self._work, args=(sitting,), daemon=True).start()
         return {"review": None, "done": progress[0], "total": progress[1]}
 
     def close(self) -> None:
@@ -41,7 +41,9 @@ class Reviews:
         with self._working:
             pass
 
-    def _work(self, game_id: str, played: RecordedGame) -> None:
+    def _work(self, sitting: Sitting) -> None:
+        game_id, played = sitting.id, sitting.played
+
         def note(done: int, total: int) -> None:
             if self._closed:
                 raise BadInput("the table has closed")
@@ -51,10 +53,10 @@ class Reviews:
             with self._working:
                 reviewed = review(played, progress=note)
                 shown, cost = reviewed.as_json(), 0.0
-                shown["outcome"] = outcome(played)
                 for decision, entry in zip(reviewed.decisions, shown["decisions"], strict=True):
-                    if decision.turn.seat == played.record.seat:
-                        view, cost = decision.turn.view, cost + decision.cost
+                    cost += decision.cost * (decision.turn.seat == sitting.owner)
+                    if decision.turn.seat in sitting.people:
+                        view = decision.turn.view
                         entry["form"] = PositionForm.from_view(view).model_dump()
                         entry["scene"], entry["moves"] = scene(view), ranking(decision.analysis)
                 self._host.store.save_review(game_id, shown, cost)
@@ -64,3 +66,11 @@ class Reviews:
             self._failures[game_id] = str(error) or type(error).__name__
         finally:
             del self._progress[game_id]
+
+
+def _from_seat(kept: dict[str, Any], sitting: Sitting, seat: int) -> dict[str, Any]:
+    """One review is kept for all the people at a game. Each can try only their own decisions again."""
+    for decision in kept["decisions"]:
+        for key in ("form", "scene", "moves") if decision["seat"] != seat else ():
+            decision.pop(key, None)
+    return kept | {"seat": seat, "outcome": outcome(sitting.played, seat)}

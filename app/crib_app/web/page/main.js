@@ -1,16 +1,18 @@
 // Shows the screen that the URL's fragment names.
-import { get, Refusal } from "./parts/api.js";
+import { get, isGuest, Refusal, takeSeat } from "./parts/api.js";
 import { byId, h, pause, sentence, toast } from "./parts/dom.js";
-import { applyTheme, openSettings } from "./parts/settings.js";
+import { loadSettings, openSettings } from "./parts/settings.js";
 import { analysis } from "./screens/analysis.js";
 import { game } from "./screens/game.js";
 import { history } from "./screens/history.js";
 import { home } from "./screens/home.js";
+import { join } from "./screens/join.js";
 import { learn } from "./screens/learn.js";
 import { practice } from "./screens/practice.js";
 import { review } from "./screens/review.js";
 
 const SCREENS = { analysis, game, history, home, learn, practice, review };
+const GUESTS_SCREENS = { game, join, review };
 let visit = new AbortController();
 
 async function show() {
@@ -18,7 +20,11 @@ async function show() {
   visit = new AbortController();
   const { signal } = visit;
   const [, asked, id, query] = location.hash.match(/^#?\/?(\w*)\/?(\w*)\??(.*)/) ?? [];
-  const name = Object.hasOwn(SCREENS, asked) ? asked : "home";
+  const token = asked === "join" && new URLSearchParams(query).get("seat");
+  if (token) takeSeat(token);
+  const [screens, first] = isGuest() ? [GUESTS_SCREENS, "join"] : [SCREENS, "home"];
+  const name = Object.hasOwn(screens, asked) ? asked : first;
+  document.body.classList.toggle("guest", isGuest());
   const root = h("div", { class: `screen ${name}` });
   byId("main").replaceChildren(root);
   for (const link of document.querySelectorAll("nav [data-for]")) {
@@ -26,10 +32,10 @@ async function show() {
   }
   scrollTo(0, 0);
   try {
-    await SCREENS[name](root, { id, query: new URLSearchParams(query), signal });
+    await screens[name](root, { id, query: new URLSearchParams(query), signal });
   } catch (error) {
     if (!(error instanceof Refusal)) throw error;
-    const back = h("a", { class: "button", href: "#/" }, "Back to the table");
+    const back = error.status !== 401 && h("a", { class: "button", href: "#/" }, "Back to the table");
     root.className = "screen";
     root.replaceChildren(h("section", { class: "panel notice" }, h("p", {}, sentence(error.message)), back));
   }
@@ -53,6 +59,7 @@ addEventListener("unhandledrejection", (event) => {
   toast(event.reason.message);
 });
 byId("settings").addEventListener("click", openSettings);
-applyTheme();
+addEventListener("storage", loadSettings);
+loadSettings();
 show();
-waitForAgents();
+if (!isGuest()) waitForAgents();

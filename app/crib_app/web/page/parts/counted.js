@@ -37,12 +37,20 @@ export function counted(title, { cards, combinations, points }, starter) {
     on();
   }
 
+  function sayUpTo(phrases) {
+    while (said < phrases) sayNext();
+  }
+
+  let finished = false;
+
   function finish() {
-    while (said < combinations.length) sayNext();
+    if (finished) return element;
+    finished = true;
+    sayUpTo(combinations.length);
     if (!points) words.textContent = "No score.";
     total.textContent = points;
     light(null);
     return element;
   }
-  return { element, note, sayNext, finish };
+  return { element, note, sayUpTo, finish };
 }

@@ -12,6 +12,17 @@ export function fill(element, ...children) {
   return element;
 }
 
+const drawnFrom = new WeakMap();
+
+/** Fills an element afresh only if `source` has changed, so that focus and animations are not cut short. */
+export function redraw(element, source, make) {
+  const key = JSON.stringify(source);
+  if (drawnFrom.get(element) === key) return false;
+  drawnFrom.set(element, key);
+  fill(element, make());
+  return true;
+}
+
 /**
  * @template {keyof HTMLElementTagNameMap} Tag
  * @param {Tag} tag
@@ -87,17 +98,25 @@ export function table(headings, rows, attributes = {}) {
 
 export function dialog(title, ...children) {
   const close = h("button", { class: "quiet close", "aria-label": "Close", onclick: () => box.close() }, "×");
-  const box = h(
-    "dialog",
-    { "aria-label": title, onclose: () => box.remove() },
-    h("h2", {}, title),
-    children,
-    close,
-  );
+  function onclose() {
+    box.remove();
+    dispatchEvent(new Event("dialogclosed"));
+  }
+  const box = h("dialog", { "aria-label": title, onclose }, h("h2", {}, title), children, close);
   addEventListener("hashchange", () => box.close(), { once: true });
   document.body.append(box);
   box.showModal();
   return box;
+}
+
+/** Asks before `action`, which cannot be undone. */
+export function confirm(question, consequence, label, action) {
+  async function agree() {
+    await action();
+    box.close();
+  }
+  const choices = [button("Cancel", () => box.close()), button(label, agree, { class: "danger" })];
+  const box = dialog(question, h("p", {}, consequence), h("div", { class: "actions" }, choices));
 }
 
 let toastTimer;

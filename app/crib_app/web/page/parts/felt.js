@@ -18,7 +18,8 @@ const spot = (kind, content, caption) =>
   h("figure", { class: `spot ${kind}` }, content, h("figcaption", {}, caption));
 
 // `fresh` names what has just arrived, "lay" or "cut", so that it alone is animated.
-export function centre(scene, fresh) {
+// `instead` takes the place of the cards laid.
+export function centre(scene, fresh, instead) {
   const laid = ([seat, text], index) => {
     const classes = [
       "laid",
@@ -28,13 +29,8 @@ export function centre(scene, fresh) {
     ];
     const face = card(text);
     face.ariaLabel = `${cardName(text)}, laid by ${nameOf(scene, seat)}`;
-    const initial = h("small", { "aria-hidden": "true" }, [...nameOf(scene, seat)][0]);
-    return h(
-      "span",
-      { class: classes.join(" ") },
-      face,
-      scene.players > 2 && seat !== scene.seat && index >= scene.count_start && initial,
-    );
+    const by = h("small", { "aria-hidden": "true" }, nameOf(scene, seat));
+    return h("span", { class: classes.join(" "), title: face.ariaLabel }, face, by);
   };
   const count = h("p", { class: "count" }, "Count ", h("b", {}, scene.count));
   const starter = scene.starter ? card(scene.starter) : back();
@@ -42,7 +38,12 @@ export function centre(scene, fresh) {
   const thrown = scene.starter || scene.discards.length || new Set(scene.held).size > 1;
   return [
     spot("deck", starter, scene.starter ? "Starter" : "Deck"),
-    h("div", { class: "play" }, h("div", { class: "pile" }, scene.plays.map(laid)), scene.starter && count),
+    h(
+      "div",
+      { class: "play" },
+      h("div", { class: "pile" }, instead ?? scene.plays.map(laid)),
+      scene.starter && count,
+    ),
     spot(
       `crib ${scene.own_crib ? "own" : ""}`,
       thrown ? back() : h("span", { class: "card empty" }),

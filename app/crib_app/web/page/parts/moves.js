@@ -1,4 +1,5 @@
 // Every move with its chance of winning, and the plain figures behind it.
+import { isGuest } from "./api.js";
 import { chips } from "./cards.js";
 import { h, percent, table } from "./dom.js";
 
@@ -7,7 +8,7 @@ const GRADES = { best: "Best", close: "Close", slip: "Slip", mistake: "Mistake",
 export const grade = (name) => h("span", { class: `grade ${name}` }, GRADES[name]);
 export const sameCards = (some, others) => [...some].sort().join() === [...others].sort().join();
 export const analysisLink = (form) =>
-  h("a", { href: `#/analysis?${new URLSearchParams(form)}` }, "Open in analysis");
+  !isGuest() && h("a", { href: `#/analysis?${new URLSearchParams(form)}` }, "Open in analysis");
 
 const small = (text) => h("small", {}, text);
 

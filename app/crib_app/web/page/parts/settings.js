@@ -1,7 +1,8 @@
 // The player's preferences, kept by the browser.
 import { choice, dialog, h } from "./dom.js";
+import { everyTab } from "./storage.js";
 
-const KEY = "cribbage-settings-1";
+const KEY = "settings-1";
 const BEATS = { slow: 1700, normal: 1000, fast: 450, instant: 0 }; // milliseconds
 
 export const settings = {
@@ -9,32 +10,26 @@ export const settings = {
   theme: "auto",
   countOwn: false,
   explain: true,
+  sound: true,
   name: "",
-  ...stored(),
+  /** @type {{offered: object, terms: object} | null} The last game chosen, and what was on offer then. */
+  lastGame: null,
 };
 export const beat = () => BEATS[settings.speed] ?? BEATS.normal;
 
-function stored() {
-  try {
-    return JSON.parse(localStorage.getItem(KEY) ?? "{}");
-  } catch {
-    return {};
-  }
-}
-
+// Only the changes are written, so that another tab's are kept.
 export function remember(changes) {
-  Object.assign(settings, changes);
-  try {
-    localStorage.setItem(KEY, JSON.stringify(settings));
-  } catch {
-    // Storage is off, so the settings last until the page closes.
-  }
-  applyTheme();
-  dispatchEvent(new Event("settings"));
+  everyTab.set(KEY, { ...everyTab.get(KEY), ...changes });
+  loadSettings();
 }
 
-export function applyTheme() {
+export function loadSettings() {
+  Object.assign(settings, everyTab.get(KEY));
   Object.assign(document.documentElement.dataset, { theme: settings.theme, speed: settings.speed });
+  for (const box of document.querySelectorAll("input")) {
+    if (box.dataset.setting) box.checked = settings[box.dataset.setting];
+  }
+  dispatchEvent(new Event("settings"));
 }
 
 export function tick(name, label) {
@@ -42,7 +37,7 @@ export function tick(name, label) {
   return h(
     "label",
     { class: "tick" },
-    h("input", { type: "checkbox", checked: settings[name], onchange }),
+    h("input", { type: "checkbox", checked: settings[name], "data-setting": name, onchange }),
     label,
   );
 }
@@ -58,7 +53,8 @@ export function openSettings() {
       choice("Speed of play", "speed", titled(Object.keys(BEATS)), settings.speed),
       choice("Theme", "theme", titled(["auto", "light", "dark"]), settings.theme),
       tick("explain", "Explain each phase as it comes"),
-      tick("countOwn", "Let me count my own hands (no muggins)"),
+      tick("countOwn", "Let me count my own hands, with nothing at stake"),
+      tick("sound", "Quiet sounds"),
       h(
         "p",
         { class: "muted" },

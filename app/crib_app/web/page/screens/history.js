@@ -1,7 +1,7 @@
 // Past games, results by opponent, and what errors have cost over time.
 import { get, remove, upload } from "../parts/api.js";
 import { chart } from "../parts/chart.js";
-import { button, dialog, fill, h, percent, plural, svg, table, toast, when } from "../parts/dom.js";
+import { button, confirm, fill, h, percent, plural, svg, table, toast, when } from "../parts/dom.js";
 import { outcomeName, scoreLine } from "../parts/ending.js";
 
 const SMOOTHING = 10; // games
@@ -27,22 +27,8 @@ export async function history(root, visit) {
   }
 
   function confirmDelete(game) {
-    async function erase() {
-      await remove(`games/${game.id}`);
-      box.close();
-      await refresh();
-    }
-    const forGood = button("Delete", erase, { class: "danger" });
-    const box = dialog(
-      "Delete this game?",
-      h("p", {}, `The game of ${when(game.started)} against ${game.level} will be gone for good.`),
-      h(
-        "div",
-        { class: "actions" },
-        button("Keep it", () => box.close()),
-        forGood,
-      ),
-    );
+    const loss = `The game of ${when(game.started)} against ${game.level} will be gone for good.`;
+    confirm("Delete this game?", loss, "Delete", () => remove(`games/${game.id}`).then(refresh));
   }
 
   const row = (game) => [

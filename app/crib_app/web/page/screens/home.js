@@ -1,66 +1,122 @@
 // Choosing a game, or going back to an unfinished one.
 import { get, startGame } from "../parts/api.js";
 import { card } from "../parts/cards.js";
-import { choice, fill, h, when } from "../parts/dom.js";
+import { choice, fill, h, redraw, when } from "../parts/dom.js";
 import { scoreLine } from "../parts/ending.js";
 import { remember, settings, tick } from "../parts/settings.js";
 
-export async function home(root) {
-  const [{ levels, offered }, { games }] = await Promise.all([get("table"), get("unfinished")]);
+const OTHER_SEATS = { 2: ["The other seat"], 3: ["Left", "Right"], 4: ["Left", "Partner", "Right"] };
+const PLAIN = { friends: [], best_of: 1, skunks: false, muggins: false, hints: false };
+
+function newGame({ levels, offered, sharing }) {
+  // The last choice holds until the command line offers something else.
+  const last =
+    JSON.stringify(settings.lastGame?.offered) === JSON.stringify(offered) && settings.lastGame?.terms;
+  const chosen = { ...PLAIN, ...offered, ...last };
   const start = h("button", { class: "primary large" }, "Deal");
+  const box = (name, label, value = "on", checked = chosen[name]) =>
+    h("label", { class: "tick" }, h("input", { type: "checkbox", name, value, checked }), label);
+  const [friends, opponents] = [h("div", { class: "ticks" }), h("div")];
+  const [skunks, hints] = [box("skunks", "A skunk counts as two games"), box("hints", "Allow hints")];
+
+  function terms() {
+    const given = new FormData(form);
+    const [players, target, best_of] = ["players", "target", "best_of"].map((name) =>
+      Number(given.get(name)),
+    );
+    const [skunks, muggins, hints] = ["skunks", "muggins", "hints"].map((name) => given.has(name));
+    const seats = given.getAll("friends").map(Number);
+    const opponent = given.get("opponent") ?? chosen.opponent;
+    return {
+      players,
+      target,
+      best_of,
+      skunks,
+      muggins,
+      hints,
+      opponent,
+      friends: seats.filter((seat) => seat < players),
+    };
+  }
+
+  function fit() {
+    const { players, opponent, best_of } = terms();
+    const seated = friends.hasChildNodes() ? terms().friends : chosen.friends;
+    const seat = (label, index) => box("friends", label, String(index + 1), seated.includes(index + 1));
+    if (sharing) redraw(friends, players, () => OTHER_SEATS[players].map(seat));
+    const able = levels.filter((level) => level.players.includes(players));
+    const pick = [opponent, offered.opponent, "best"].find((one) =>
+      able.some((level) => level.opponent === one),
+    );
+    const level = ({ opponent, name, about }) => [opponent, [h("b", {}, name), " ", h("small", {}, about)]];
+    redraw(opponents, players, () => choice("Opponent", "opponent", able.map(level), pick, "levels"));
+    opponents.hidden = terms().friends.length === players - 1;
+    hints.hidden = !terms().friends.length;
+    skunks.hidden = best_of === 1;
+  }
 
   async function onsubmit(event) {
     event.preventDefault();
-    const { players, target, opponent, name } = Object.fromEntries(new FormData(event.target));
-    remember({ name });
+    remember({ name: name.value, lastGame: { offered, terms: terms() } });
     start.disabled = true;
     try {
-      await startGame({ players: Number(players), target: Number(target), opponent, name });
+      await startGame({ ...terms(), name: name.value });
     } finally {
       start.disabled = false;
     }
   }
 
-  const level = ({ opponent, name, about }) => [opponent, [h("b", {}, name), h("small", {}, about)]];
-  const nameField = h("input", {
-    name: "name",
+  const name = h("input", {
     value: settings.name,
     maxlength: 40,
     placeholder: "You",
     autocomplete: "nickname",
   });
+  const numbers = (legend, key, labels) =>
+    choice(
+      legend,
+      key,
+      Object.entries(labels).map(([value, label]) => [Number(value), label]),
+      chosen[key],
+    );
   const form = h(
     "form",
-    { class: "panel stack", onsubmit },
+    { class: "panel stack", onsubmit, onchange: fit },
     h("h2", {}, "New game"),
-    choice("Opponent", "opponent", levels.map(level), offered.opponent, "levels"),
     h(
       "div",
       { class: "fields" },
-      choice(
-        "Players",
-        "players",
-        [
-          [2, "Two"],
-          [3, "Three"],
-          [4, "Four"],
-        ],
-        offered.players,
-      ),
-      choice(
-        "Game to",
-        "target",
-        [
-          [121, "121"],
-          [61, "61"],
-        ],
-        offered.target,
-      ),
-      h("label", { class: "field" }, "Your name", nameField),
+      numbers("Players", "players", { 2: "Two", 3: "Three", 4: "Four" }),
+      numbers("Game to", "target", { 121: "121", 61: "61" }),
+      numbers("Best of", "best_of", { 1: "1", 3: "3", 5: "5", 7: "7" }),
+      h("label", { class: "field" }, "Your name", name),
+      sharing && h("fieldset", {}, h("legend", {}, "Friends sit at"), friends),
     ),
-    tick("explain", "Explain each phase as it comes"),
+    opponents,
+    h(
+      "div",
+      { class: "ticks" },
+      box("muggins", "Muggins"),
+      skunks,
+      hints,
+      tick("explain", "Explain each phase as it comes"),
+    ),
     start,
+    !sharing &&
+      h(
+        "p",
+        { class: "muted key" },
+        "To play friends, start the table with ",
+        h("code", {}, "crib play --share 0.0.0.0"),
+        ".",
+      ),
   );
+  fit();
+  return form;
+}
+
+export async function home(root) {
+  const [table, { games }] = await Promise.all([get("table"), get("unfinished")]);
   const unfinished = (game) =>
     h(
       "a",
@@ -84,5 +140,5 @@ export async function home(root) {
     ),
     games.map(unfinished),
   );
-  fill(root, welcome, form);
+  fill(root, welcome, newGame(table));
 }

@@ -1,5 +1,5 @@
 // After a game: the chance of winning, luck and skill, and each decision with its cost.
-import { post, startRematch } from "../parts/api.js";
+import { exportGame, isGuest, post, startRematch } from "../parts/api.js";
 import { chips } from "../parts/cards.js";
 import { chart } from "../parts/chart.js";
 import { button, dialog, fill, h, narrow, pause, percent, plural, signed, svg, table } from "../parts/dom.js";
@@ -38,8 +38,8 @@ export async function review(root, { id, signal }) {
       "div",
       { class: "actions" },
       h("a", { class: "button", href: `#/game/${id}` }, "Last deal"),
-      h("a", { class: "button", href: `api/games/${id}/record` }, "Export"),
-      button("Same deals, other seat", () => startRematch(id)),
+      button("Export", () => exportGame(id)),
+      !isGuest() && button("Same deals, other seat", () => startRematch(id)),
     ),
   );
   fill(

@@ -1,0 +1,48 @@
+"""How a game stands: its pegs, its skunk lines and its result. And the table's way of writing cards."""
+
+from collections.abc import Callable
+
+from crib_env.deck.cards import RANKS, SUIT_SYMBOLS, SUITS
+from crib_env.engine import rules
+from crib_env.formats.club import games_lost_by
+from crib_env.formats.record import Record
+from crib_env.formats.replay import RecordedGame
+from crib_env.render.telling import Teller
+
+
+def card_label(card: int, symbols: bool = True) -> str:
+    return rank_label(card // 4) + (SUIT_SYMBOLS if symbols else SUITS)[card % 4]
+
+
+def rank_label(rank: int) -> str:
+    return RANKS[rank].replace("T", "10")
+
+
+def teller_for(record: Record, viewer: int, label: Callable[[int], str] = card_label) -> Teller:
+    return Teller(record.names, record.target, viewer, label)
+
+
+def skunk_lines(target: int) -> list[int]:
+    """The highest scores that are skunked and double skunked."""
+    holes = reversed(range(target - 1))
+    return [hole for hole in holes if rules.games_lost(hole, target) > rules.games_lost(hole + 1, target)]
+
+
+def outcome(played: RecordedGame, seat: int) -> int | None:
+    """1, 2 or 3 for the seat's win, skunk or double skunk; minus that for a loss; None until the end."""
+    if not played.game.over:
+        return None
+    lost = [games_lost_by(played.events[-1], each, played.game.target) for each in range(played.game.players)]
+    return -lost[seat] or max(lost)
+
+
+def pegs(played: RecordedGame) -> list[list[list[int]]]:
+    """Each side's two pegs at this deal's start, and after each of its events. The back peg leapfrogs."""
+    earlier = [event for turn in played.turns if turn.deal < played.game.deal_number for event in turn.events]
+    found = [[[0, 0] for _ in range(rules.side_count(played.game.players))]]
+    for event in [*(event for event in earlier if event.points), *played.events]:
+        found.append([list(pair) for pair in found[-1]])
+        for pair, score in zip(found[-1], event.scores, strict=False):
+            if score > max(pair):
+                pair[pair.index(min(pair))] = score
+    return found[-1 - len(played.events) :]

@@ -1,0 +1,99 @@
+// The hands of the show, as far as they have been counted, and the look back at the last deal.
+/** @import { Happening, Snapshot, State } from "./types" */
+import { get } from "../parts/api.js";
+import { counted } from "../parts/counted.js";
+import { dialog, fill, h } from "../parts/dom.js";
+import { whose } from "../parts/felt.js";
+import { isShow, settled } from "./state.js";
+
+/** @type {(game: Snapshot, event: Pick<Happening, "seat" | "kind">) => string} */
+const titleOf = (game, event) => `${whose(game, event.seat)} ${event.kind}`;
+
+/** @type {(game: Snapshot, event: Happening, remark?: string) => ReturnType<typeof counted>} */
+const row = (game, event, remark = "") =>
+  counted(titleOf(game, event) + remark, { ...event, combinations: event.called }, game.starter);
+
+/** @type {(event: Happening, said: number | undefined) => string} */
+function verdict(event, said) {
+  if (said === undefined) return event.muggins && `${event.muggins}.`;
+  const short = event.points - said;
+  if (!short) return "You counted it right.";
+  return `You said ${said}: ${short > 0 ? `you missed ${short}` : `${-short} too many`}.`;
+}
+
+/** Rows stay in place once drawn, so that a phrase being pointed at stays lit. */
+export function show() {
+  const element = h("div", { class: "shown" });
+  /** @type {Map<string, ReturnType<typeof counted>>} */
+  let rows = new Map();
+
+  /** @param {State} state */
+  function render(state) {
+    const { game, told, said, counts } = state;
+    const earlier = rows;
+    rows = new Map();
+    /** @type {(key: string, make: () => ReturnType<typeof counted>) => ReturnType<typeof counted>} */
+    function place(key, make) {
+      const made = earlier.get(`${game.deal} ${key}`) ?? make();
+      rows.set(`${game.deal} ${key}`, made);
+      return made;
+    }
+    for (const [index, event] of game.events.entries()) {
+      if (!isShow(event) || index > told || (index === told && said === null)) continue;
+      const made = place(String(index), () => row(game, event));
+      if (index === told) made.sayUpTo(said);
+      else made.finish();
+      const words = index < told ? verdict(event, counts?.[index]) : "";
+      if (words && !made.note.hasChildNodes()) fill(made.note, h("p", { role: "status" }, words));
+    }
+    const due = settled(state) && game.to_claim;
+    if (due) {
+      const unsaid = { cards: due.cards, combinations: [], points: 0 };
+      place(`due ${told}`, () => counted(titleOf(game, due), unsaid, game.starter));
+    }
+    for (const left of settled(state) ? game.uncounted : []) {
+      const made = place(`left ${left.kind} ${left.seat}`, () => row(game, left, ", not counted"));
+      made.finish().classList.add("uncounted");
+    }
+    if ([...rows.keys()].join() !== [...earlier.keys()].join()) {
+      fill(
+        element,
+        [...rows.values()].map((made) => made.element),
+      );
+    }
+  }
+  return { element, render };
+}
+
+/** @type {(game: Snapshot, event: Happening) => HTMLElement} */
+export function logLine(game, event) {
+  const words = isShow(event) ? [titleOf(game, event), event.muggins].filter(Boolean).join(". ") : event.text;
+  const scoring = event.points > 0 || isShow(event);
+  const points = scoring && !event.muggins && h("b", {}, `+${event.points}`);
+  return h("li", { class: scoring && "scoring" }, h("span", {}, words), points);
+}
+
+/** @param {string} id */
+export async function lookBack(id) {
+  /** @type {Snapshot} */
+  const deal = await get(`games/${id}/last-deal`);
+  const hands = deal.events.filter(isShow).map((event) => {
+    const made = row(deal, event);
+    fill(made.note, verdict(event, undefined));
+    return made.finish();
+  });
+  const play = deal.events.filter((event) => !isShow(event) && event.kind !== "discard");
+  dialog(
+    `Deal ${deal.deal}`,
+    h(
+      "div",
+      { class: "look-back" },
+      h("div", { class: "felt" }, hands),
+      h(
+        "ol",
+        { class: "log" },
+        play.map((event) => logLine(deal, event)),
+      ),
+    ),
+  );
+}

@@ -1,0 +1,1 @@
+"""Playing friends: the links that the owner makes, and the listener that their holders reach."""

@@ -1,0 +1,108 @@
+"""The words for what happens in a game: for the environments' renders, the terminal and the browser."""
+
+from collections.abc import Callable, Iterable, Sequence
+
+from crib_env.deck.cards import card_text
+from crib_env.deck.counting import Count, in_words
+from crib_env.engine import rules
+from crib_env.engine.events import Event
+from crib_env.formats.club import Claim, Resignation, games_lost_by
+
+
+def side_seats(players: int) -> list[list[int]]:
+    return [
+        [seat for seat in range(players) if rules.side_of(players, seat) == side]
+        for side in range(rules.side_count(players))
+    ]
+
+
+class Teller:
+    """Tells a game to `viewer`, who is "You", or else to an onlooker."""
+
+    def __init__(
+        self,
+        names: Sequence[str],
+        target: int,
+        viewer: int | None = None,
+        label: Callable[[int], str] = card_text,
+    ) -> None:
+        self._names, self._target, self._viewer, self._label = names, target, viewer, label
+
+    def name(self, seat: int) -> str:
+        return "You" if seat == self._viewer else self._names[seat]
+
+    def whose(self, seat: int) -> str:
+        return "Your" if seat == self._viewer else f"{self.name(seat)}'s"
+
+    def side(self, seats: Iterable[int]) -> str:
+        return " & ".join(self.name(seat) for seat in sorted(seats, key=lambda seat: seat != self._viewer))
+
+    def event(self, event: Event) -> str:
+        """What happened, with no full stop at the end."""
+        seat, does, cards = event.seat, self._does, " ".join(map(self._label, event.cards))
+        why = f": {reasons(event.scored)}" if event.points else ""
+        match event.kind:
+            case "discard":
+                return does(seat, "discard")
+            case "cut":
+                return f"{does(seat, 'turn')} up {cards}{why}"
+            case "lay":
+                return f"{does(seat, 'lay')} {cards}, count {event.count}{why}"
+            case "go":
+                return f"{does(seat, 'say')} go"
+            case "last card":
+                return f"{does(seat, 'peg')} {event.points} for the {event.scored.combinations[0].name}"
+            case "hand" | "crib":
+                shown = (
+                    f"{does(seat, 'show')} {'the crib ' * (event.kind == 'crib')}{cards} for {event.points}"
+                )
+                return ". ".join(filter(None, [shown, self.muggins(event)]))
+            case "win":
+                return self._result(event)
+
+    def muggins(self, event: Event) -> str:
+        """What came of a wrong claim. Nothing for any other event."""
+        if not isinstance(event, Claim) or event.claimed == event.points:
+            return ""
+        claims = f"{self._does(event.seat, 'claim')} {event.claimed}"
+        if event.claimed > event.points:
+            return f"{claims}, but it is only {event.points}"
+        if event.taker is None:
+            return f"{claims}, which is enough"
+        return f"{claims}. Muggins! {self._does(event.taker, 'peg')} {event.points - event.claimed}"
+
+    def cut(self, cards: dict[int, int]) -> str:
+        """One round of the cut for deal."""
+        return ", ".join(f"{self._does(seat, 'cut')} {self._label(card)}" for seat, card in cards.items())
+
+    def _result(self, win: Event) -> str:
+        sentences = [self._does(win.resigned, "resign")] if isinstance(win, Resignation) else []
+        lost = [games_lost_by(win, seat, self._target) for seat in range(len(win.scores))]
+        for seats in sorted(side_seats(len(lost)), key=lambda seats: lost[seats[0]]):
+            many, worth = len(seats) > 1 or self._viewer in seats, lost[seats[0]]
+            if not worth:
+                sentences.append(f"{self.side(seats)} {'win' if many else 'wins'}")
+            elif worth > 1:
+                sentences.append(
+                    f"{self.side(seats)} {'are' if many else 'is'} {'double ' * (worth > 2)}skunked"
+                )
+        return ". ".join(sentences)
+
+    def _does(self, seat: int, verb: str) -> str:
+        return f"{self.name(seat)} {verb}{'s' * (seat != self._viewer)}"
+
+
+def reasons(scored: Count) -> str:
+    return " and ".join(f"{found.name} for {found.points}" for found in scored.combinations)
+
+
+def call(event: Event) -> str:
+    """What the player says aloud in the play, as in "twenty and a pair". Nothing for other events."""
+    found = event.scored.combinations
+    if event.kind == "lay":
+        count = {15: "fifteen two", 31: "thirty-one for two"}.get(event.count, in_words(event.count))
+        more = [one.name for one in found if one.kind in ("pair", "run")]
+        return " and ".join([count, *more]) + f" is {in_words(event.points)}" * (len(found) > 1)
+    if event.kind in ("cut", "last card") and found:
+        return f"{in_words(event.points)} for {'the ' * (event.kind != 'cut')}{found[0].name}"
+    return "go" if event.kind == "go" else ""
