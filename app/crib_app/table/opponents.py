@@ -1,5 +1,6 @@
 """The agents that a table may seat. Nothing else is ever loaded, whatever a request or a record names."""
 
+import secrets
 import threading
 from typing import NamedTuple
 
@@ -22,6 +23,7 @@ LEVELS = {
     "expert": Level("Expert", "Works out the odds of every throw and card."),
     "net": Level("Master", "A network that taught itself, playing on sight."),
     "best": Level("Champion", "The network, thinking ahead. Our strongest."),
+    "solver": Level("Solver", "Mixes its moves, so that it is hard to read.", players=(2,)),
 }
 DEFAULT = "best"
 FRIENDS = "friends"  # what a game with other people is filed under
@@ -34,6 +36,11 @@ def level_name(label: str) -> str:
 def seat_name(label: str) -> str:
     """A path or a command is too long for a seat."""
     return level_name(label).capitalize() if label in NAMES else "Agent"
+
+
+def _loaded(spec: str) -> Agent:
+    """With a seed from the operating system, so that nobody can foresee a mixed move."""
+    return load(spec, seed=secrets.randbits(63))
 
 
 class Opponents:
@@ -49,7 +56,7 @@ class Opponents:
         self._loading = threading.Lock()
         if spec not in LEVELS:
             # Loaded at once, so that a mistake in it is reported by the command.
-            self._agents[self.default] = load(spec)
+            self._agents[self.default] = _loaded(spec)
             self.levels.setdefault(self.default, Level(self.default, "The agent named on the command line."))
 
     def agent(self, label: str) -> Agent:
@@ -59,7 +66,7 @@ class Opponents:
             )
         with self._loading:
             if label not in self._agents:
-                self._agents[label] = load(f"best:{TABLE_ROLLOUTS}" if label == "best" else label)
+                self._agents[label] = _loaded(f"best:{TABLE_ROLLOUTS}" if label == "best" else label)
             return self._agents[label]
 
     def check(self, label: str, players: int) -> None:

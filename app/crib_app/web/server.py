@@ -74,6 +74,7 @@ def _owners_seat(_: Request, sitting: Sitting) -> int:
 
 def _first_moves(host: Host, players: int) -> None:
     """Load and compile what a game needs, while the person is still choosing one."""
+    host.opponents.check(host.opponents.default, players)
     game, agent = Game(players), host.opponents.agent(host.opponents.default)
     while not View(game.view(0)).plays:
         game.play(int(agent.choose(game.view(game.turn)[None])[0, 0]))

@@ -160,6 +160,12 @@ export function gameScreen(root, first, act) {
     redraw(shuffle, game.seed, () => shuffleNotes(game));
   }
 
+  // Only the cloth scrolls, to keep the hand being counted in view. The page stays where it is.
+  function followTheCount() {
+    cloth.scrollTop = hands.element.querySelector(".uncounted") ? 0 : cloth.scrollHeight;
+  }
+  new ResizeObserver(followTheCount).observe(cloth);
+
   let [counted, asked] = ["", ""];
 
   /** @param {State} state */
@@ -167,10 +173,8 @@ export function gameScreen(root, first, act) {
     renderTable(state);
     renderControls(state);
     renderSide(state);
-    // Only the cloth scrolls, to keep the hand being counted in view. The page stays where it is.
     const now = `${state.told} ${state.said} ${hands.element.childElementCount}`;
-    if (now !== counted)
-      cloth.scrollTop = state.game.uncounted.length && settled(state) ? 0 : cloth.scrollHeight;
+    if (now !== counted) followTheCount();
     const question = `${root.dataset.waiting} ${counting.hidden || state.told}`;
     if (now !== counted) field.value = "";
     if (question !== asked) focus();

@@ -83,7 +83,7 @@ export async function lookBack(id) {
     return made.finish();
   });
   const play = deal.events.filter((event) => !isShow(event) && event.kind !== "discard");
-  dialog(
+  const box = dialog(
     `Deal ${deal.deal}`,
     h(
       "div",
@@ -96,4 +96,5 @@ export async function lookBack(id) {
       ),
     ),
   );
+  box.querySelector("button")?.focus({ preventScroll: true }); // A phrase in focus would dim its hand.
 }
