@@ -1,45 +1,55 @@
 """Every move in a position, ranked by its chance of winning, with the plain figures behind it."""
 
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, replace
 from typing import Any
 
 import numpy as np
 
-from crib_agents.agent import no_moves
+from crib_agents.coach import figures, lines, trials
+from crib_agents.coach.renaming import standard_suits
+from crib_agents.coach.worth import PEGGING, STAKE, WIN, Found
 from crib_agents.core import options
-from crib_agents.core.averages import CRIB_SCALE, crib_totals
-from crib_agents.core.ranges import Weights
-from crib_agents.core.rollouts import make_moves
-from crib_agents.network.net import NetAgent, ShippedNet
-from crib_agents.search import MAX_ROLLOUTS, TABLE_ROLLOUTS, hand_scores, search
+from crib_agents.core.odds import before_discarding, option_moves
+from crib_agents.network.net import ShippedNet
+from crib_agents.search import MAX_ROLLOUTS, TABLE_ROLLOUTS, hand_scores
 from crib_env import layout as at
 from crib_env.deck.cards import RANKS, card_text
 from crib_env.engine import reading, rules
 from crib_env.engine.checks import check_table, checked_scores, whole_number
-from crib_env.engine.scoring import peg_points
-from crib_env.engine.views import mover_views
 from crib_env.errors import BadInput
-from crib_env.formats.position import Position, parse_position
-from crib_env.layout import Row, Rows
+from crib_env.formats.position import Position
+from crib_env.formats.written_position import read_position
+from crib_env.layout import Row
 
 REVIEW_ROLLOUTS = 2400
+
+# A game is decided when it is this near to won or lost, and no move changes that by more than this.
+_NEARLY_OVER, _NO_DIFFERENCE = 0.005, 0.003
+_WORLDS_FOR_A_REPLY = 2000
+_TO_95 = 1.96
 
 
 @dataclass(frozen=True)
 class MoveAnalysis:
     cards: tuple[int, ...]
-    win_probability: float  # if everyone plays on as `net` does
+    win_probability: float  # if the seat plays on well, among ordinary players
     noise: float  # the 95% half-width of the gap to the best move, from sampling the hidden cards
-    # For a discard. The crib's other cards are taken as random.
+    # For a discard. The crib's other cards are what ordinary players throw.
     hand_average: float | None = None
     hand_least: int | None = None
     hand_most: int | None = None
     crib_average: float | None = None
     # For a card. A reply is an opponent's card laid straight on it.
-    points_now: int | None = None
+    points_now: int | None = None  # with a go or last card, if that is certain
     reply_points: float | None = None
     likely_reply: int | None = None  # a rank; None if no reply is likeliest
     likely_reply_chance: float | None = None
+    margin: float = 0.0  # the 95% half-width of `win_probability` itself
+    pegging: float = 0.0  # in the rest of the play: the seat's side's points, less an opposing side's
+    total: float | None = None  # for a discard: hand and pegging, with the crib added or taken off
+    # In a decided game: the points given up against the best move, a skunk counting as 20, and their noise.
+    points_behind: float | None = None
+    points_noise: float | None = None
 
     def as_json(self) -> dict[str, Any]:
         fields = {name: value for name, value in asdict(self).items() if value is not None}
@@ -51,39 +61,30 @@ class MoveAnalysis:
 @dataclass(frozen=True)
 class Analysis:
     moves: list[MoveAnalysis]  # best first
+    decided: bool = False  # won or lost whatever the move, so the order is by points and the skunk line
+    notes: tuple[str, ...] = ()  # what had to be supposed about the position
 
     def as_json(self) -> dict[str, Any]:
-        return {"moves": [move.as_json() for move in self.moves]}
+        moves = [move.as_json() for move in self.moves]
+        return {"moves": moves, "decided": self.decided, "notes": list(self.notes)}
 
 
 def analyze(position: Position | dict[str, Any] | Row, rollouts: int = TABLE_ROLLOUTS) -> Analysis:
-    """Analyse a position, as the bot protocol has it, or a mover's view. Results repeat exactly."""
+    """Analyse a position, as the bot protocol has it or as a person noted it, or a mover's view.
+
+    Results repeat exactly, and do not depend on the names of the suits.
+    """
+    if isinstance(position, Position):
+        position = position.to_view()
     if not isinstance(position, np.ndarray):
-        position = (position if isinstance(position, Position) else parse_position(position)).to_view()
+        written = read_position(position)
+        return replace(analyze(written.view, rollouts), notes=written.notes)
     view = position
     if view.shape != (at.SIZE,) or view[at.VIEWER] != view[at.TURN] or view[at.PHASE] > at.PLAYING:
         raise BadInput("only the view of a seat that is to move can be analysed")
-    net = ShippedNet().network(int(view[at.PLAYERS]))
-    choices = np.array(
-        [option for option in range(options.option_count(view)) if options.is_open(view, option)]
-    )
-    found = search(net, view, choices, whole_number("rollouts", rollouts, 1, MAX_ROLLOUTS))
-    if found is None:
-        raise BadInput("no deal could have led to this position")
-
-    moves, after = [], found.after.reshape(len(choices), -1, at.SIZE)
-    hand, winner = reading.hand(view, int(view[at.TURN])), options.pegging_out(view)
-    for index in np.lexsort((found.points, choices == winner, found.chances))[::-1]:
-        option, chance = int(choices[index]), (float(found.chances[index]), 1.96 * float(found.noise[index]))
-        if view[at.PHASE] == at.DISCARDING:
-            move = no_moves(1)[0]
-            options.write_move(view, option, move)
-            moves.append(MoveAnalysis(tuple(move[move != at.NONE].tolist()), *chance, **_throw(view, option)))
-        else:
-            rank = hand[option] // 4
-            figures = _card(net, view, rank, after[index], found.worlds.weights)
-            moves += [MoveAnalysis((card,), *chance, **figures) for card in hand if card // 4 == rank]
-    return Analysis(moves)
+    effort = whole_number("rollouts", rollouts, 1, MAX_ROLLOUTS)
+    effort = max(2 * effort // int(view[at.PLAYERS]), 1)  # A larger table takes longer to play out.
+    return _throws(view, effort) if view[at.PHASE] == at.DISCARDING else _cards(view, effort)
 
 
 def win_chances(scores: list[int], dealer: int, target: int = 121) -> list[float]:
@@ -94,27 +95,84 @@ def win_chances(scores: list[int], dealer: int, target: int = 121) -> list[float
     return ShippedNet().network(players).table.chances(scores, dealer, target)
 
 
-def _throw(view: Row, option: int) -> dict[str, Any]:
-    scores, thrown = hand_scores(view, option), options.thrown_cards(view, options.dealt_cards(view), option)
-    return {
-        "hand_average": sum(scores) / len(scores),
-        "hand_least": min(scores),
-        "hand_most": max(scores),
-        "crib_average": float(crib_totals()[thrown] / CRIB_SCALE),
+def _throws(view: Row, effort: int) -> Analysis:
+    (whole,), (gone,) = before_discarding(view[None])
+    standard, renamings = standard_suits(whole)
+    numbered = {
+        frozenset(reading.cards_of(move)): n for n, move in enumerate(option_moves(standard[None])[0])
     }
+    throws = [reading.cards_of(move) for move in option_moves(whole[None])[0] if move[0] != at.NONE]
+    # Throws that differ only between suits that are alike are one option.
+    alike = {
+        tuple(card for card in cards if card != gone): min(
+            numbered[frozenset(renaming[cards].tolist())] for renaming in renamings
+        )
+        for cards in throws
+        if gone == at.NONE or gone in cards
+    }
+    choices = sorted(set(alike.values()))
+    found, cribs = trials.judge_throw(standard, np.array(choices), effort)
+
+    players, seat = int(view[at.PLAYERS]), int(view[at.VIEWER])
+    own_crib = rules.side_of(players, seat) == rules.side_of(players, int(view[at.DEALER]))
+    sign = 1 if own_crib else -1 / (rules.side_count(players) - 1)
+    shown = []
+    for option, crib, pegging in zip(choices, cribs.tolist(), found.worths[:, PEGGING].tolist(), strict=True):
+        scores = hand_scores(standard, option)
+        hand = sum(scores) / len(scores)
+        spread = {"hand_average": hand, "hand_least": min(scores), "hand_most": max(scores)}
+        shown.append(spread | {"crib_average": crib, "total": hand + sign * crib + pegging})
+    return _ranked(found, {cards: choices.index(option) for cards, option in alike.items()}, shown, at.NONE)
 
 
-def _card(net: NetAgent, view: Row, rank: int, after: Rows, weights: Weights) -> dict[str, Any]:
-    sides = rules.side_count(int(view[at.PLAYERS]))
-    opponents_turn = (after[:, at.TURN] - view[at.TURN]) % sides != 0
-    replying = (after[:, at.PHASE] == at.PLAYING) & (after[:, at.COUNT] > 0) & opponents_turn
-    states = after[replying]
-    replies = net.choose(mover_views(states))
-    make_moves(len(states), states, replies)
-    chances = np.append(np.bincount(replies[:, 0] // 4, weights[replying], 13), weights[~replying].sum())
-    return {
-        "points_now": peg_points(rules.history_of(view), int(view[at.COUNT]), rank),
-        "reply_points": float(states[:, at.PEGGED + view[at.LAID] + 1] @ weights[replying]),
-        "likely_reply": None if chances.argmax() == len(RANKS) else int(chances.argmax()),
-        "likely_reply_chance": min(float(chances.max()), 1.0),
+def _cards(view: Row, effort: int) -> Analysis:
+    standard, seat = standard_suits(view)[0], int(view[at.VIEWER])
+    choices = [option for option in range(options.option_count(view)) if options.is_open(view, option)]
+    judge = lines.judge_card if view[at.PLAYERS] == 2 else trials.judge_card
+    if (found := judge(standard, np.array(choices), effort)) is None:
+        raise BadInput("no deal could have led to this position")
+    shown = []
+    worlds, weights = found.worlds[:_WORLDS_FOR_A_REPLY], found.weights[:_WORLDS_FOR_A_REPLY]
+    for option in choices:
+        card = reading.hand(standard, seat)[option]
+        reply = figures.reply_to(standard, card, worlds, weights)
+        likely = {"likely_reply": reply.rank, "likely_reply_chance": reply.chance}
+        shown.append(
+            {"points_now": figures.sure_points(standard, card), "reply_points": reply.points} | likely
+        )
+    ranks = [options.rank_held(view, option) for option in choices]
+    cards: dict[tuple[int, ...], int] = {
+        (card,): ranks.index(card // 4) for card in reading.hand(view, seat) if card // 4 in ranks
     }
+    winner = options.pegging_out(view)
+    return _ranked(found, cards, shown, at.NONE if winner == at.NONE else choices.index(winner))
+
+
+def _ranked(found: Found, moves: dict[tuple[int, ...], int], shown: list[Any], winner: int) -> Analysis:
+    """`moves` has the place in `found` of each move's cards, and `winner` that of one that pegs out."""
+    chances, stakes = found.worths[:, WIN].clip(0, 1).round(9), found.worths[:, STAKE]
+    nearly_over = chances.max() <= _NEARLY_OVER or chances.min() >= 1 - _NEARLY_OVER
+    decided = bool(nearly_over and np.ptp(chances) < _NO_DIFFERENCE)
+    places = np.arange(len(chances))
+    order = np.lexsort((stakes, places == winner, stakes if decided else chances))[::-1].tolist()
+    if winner != at.NONE:  # No lead is worth putting off a win for.
+        order.sort(key=lambda place: chances[place] < 1)
+    best = order[0]
+    # The judge measured its gaps from its own favourite, which the stakes may have put second.
+    noise = _TO_95 * np.hypot(found.gap_errors, found.gap_errors[best]) * (places != best)[:, None]
+    return Analysis(
+        [
+            MoveAnalysis(
+                cards,
+                float(chances[place]),
+                float(noise[place, WIN]),
+                margin=_TO_95 * float(found.errors[place]),
+                pegging=float(found.worths[place, PEGGING]),
+                points_behind=max(float(stakes[best] - stakes[place]), 0.0) if decided else None,
+                points_noise=float(noise[place, STAKE]) if decided else None,
+                **shown[place],
+            )
+            for cards, place in sorted(moves.items(), key=lambda move: order.index(move[1]))
+        ],
+        decided,
+    )

@@ -20,6 +20,8 @@ from crib_env.layout import Row
 
 # The least cost of each grade of error. Early in a game, one point is worth about 0.025.
 GRADES = {"blunder": 0.03, "mistake": 0.01, "slip": 0.003}
+# The same once the game is decided, in points.
+GRADES_BY_POINTS = {"blunder": 3.0, "mistake": 1.0, "slip": 0.3}
 
 
 def cost_of(move: MoveAnalysis, analysis: Analysis) -> float:
@@ -28,11 +30,52 @@ def cost_of(move: MoveAnalysis, analysis: Analysis) -> float:
     return gap if gap > move.noise and gap >= GRADES["slip"] else 0.0
 
 
+def points_cost_of(move: MoveAnalysis) -> float:
+    """Likewise the points that it gives up, in a decided game."""
+    gap = move.points_behind or 0.0
+    return gap if gap > (move.points_noise or 0.0) and gap >= GRADES_BY_POINTS["slip"] else 0.0
+
+
 def grade_of(move: MoveAnalysis, analysis: Analysis) -> str:
     """One of `GRADES`, or else "best" or "close"."""
-    if cost := cost_of(move, analysis):
-        return next(grade for grade, least in GRADES.items() if cost >= least)
-    return "best" if move.win_probability == analysis.moves[0].win_probability else "close"
+    for cost, grades in (cost_of(move, analysis), GRADES), (points_cost_of(move), GRADES_BY_POINTS):
+        if cost:
+            return next(grade for grade, least in grades.items() if cost >= least)
+    as_good = (
+        not move.points_behind
+        if analysis.decided
+        else move.win_probability == analysis.moves[0].win_probability
+    )
+    return "best" if as_good else "close"
+
+
+def chance_text(move: MoveAnalysis) -> str:
+    """To no more digits than are known, and as a certainty only if it is one."""
+    chance, digits = 100 * move.win_probability, _digits(100 * move.margin)
+    least = 10.0**-digits
+    if chance in (0, 100):
+        return f"{chance:.0f}%"
+    if not least <= chance <= 100 - least:
+        return f"<{least:.{digits}f}%" if chance < least else f">{100 - least:.{digits}f}%"
+    return f"{chance:.{digits}f}%"
+
+
+def margin_text(move: MoveAnalysis) -> str:
+    """How far the chance may be out, in points of percentage. Nothing if it would not show."""
+    margin = 100 * move.margin
+    return f"{margin:.{_digits(margin)}f}" if margin >= 0.05 else ""
+
+
+def behind_text(move: MoveAnalysis, analysis: Analysis) -> str:
+    """The gap to the best move: of chance or, in a decided game, of points."""
+    if analysis.decided:
+        return f"{move.points_behind or 0:.1f} points"
+    gap = 100 * max(analysis.moves[0].win_probability - move.win_probability, 0)
+    return f"{gap:.{_digits(100 * move.noise)}f}%"
+
+
+def _digits(margin: float) -> int:
+    return int(margin < 0.95)
 
 
 @dataclass(frozen=True)
@@ -136,7 +179,7 @@ def review(
         raise BadInput("the game is not finished, and a review would show cards that are still hidden")
     # A larger table has more decisions, and each takes longer to roll out.
     effort = rollouts or REVIEW_ROLLOUTS // (1 if played.game.players == 2 else 2)
-    turns = [turn for turn in played.turns if _has_choice(turn.view)]
+    turns = [turn for turn in played.turns if has_choice(turn.view)]
     decisions: list[Decision] = []
     progress(0, len(turns))
     with ThreadPoolExecutor(usable_cores()) as pool:
@@ -150,6 +193,6 @@ def review(
     return Review(played, tuple(decisions), (*chances, [float(score == target) for score in scores]))
 
 
-def _has_choice(view: Row) -> bool:
+def has_choice(view: Row) -> bool:
     legal = reading.hand(view, int(view[at.TURN]))[: rules.legal_count(view)]
     return bool(view[at.PHASE] == at.DISCARDING) or len({card // 4 for card in legal}) > 1

@@ -69,14 +69,22 @@ def read_cards(text: str, count: int | None = None) -> list[Written]:
     if len(text) > MAX_TEXT:
         raise BadInput(f"that is {len(text):,} characters of cards; the limit is {MAX_TEXT:,}")
     cards: list[Written] = []
+    spelt: list[bool] = []  # by card: its rank was a word
     for word in _SEPARATORS.split(_INVISIBLE.sub("", unicodedata.normalize("NFKC", text))):
-        for part in _spell(word):
+        parts = _spell(word)
+        _check_number(word)
+        for place, part in enumerate(parts):
             if part in _RANK_WORDS:
                 cards.append(Written(_RANK_WORDS[part], None))
+                spelt.append(len(part) > 2)
             elif part in _SUIT_WORDS:
                 if not cards or cards[-1].suit is not None:
                     raise BadInput(f"{word[:40]!r} has a suit with no rank before it: write cards like 5H")
-                cards[-1] = Written(cards[-1].rank, _SUIT_WORDS[part])
+                # A suit on its own goes to all the ranks before it, but not in `5 6 7 jack of spades`.
+                first = len(cards) - 1
+                while not place and first and cards[first - 1].suit is None and spelt[first - 1] >= spelt[-1]:
+                    first -= 1
+                cards[first:] = [Written(rank, _SUIT_WORDS[part]) for rank, _ in cards[first:]]
     check_distinct(cards)
     if count is not None and len(cards) != count:
         raise BadInput(f"expected {count} card{'s' * (count != 1)}, got {len(cards)}")
@@ -89,6 +97,16 @@ def check_distinct(cards: list[Written]) -> None:
             raise BadInput(f"{card_text(4 * rank + suit)} appears twice")
         if sum(earlier.rank == rank for earlier in cards[:index]) == 4:
             raise BadInput(f"there is a fifth {RANK_NAMES[rank]}, and a deck has four")
+
+
+def _check_number(word: str) -> None:
+    """Digits that run together are several cards only where none of them has a suit, as in `4456`."""
+    for digits, suit in re.findall(r"([0-9]{2,})([cdhs♣♦♥♠♧♢♡♤❤](?!ix|even|euce))?", word.lower()):
+        if digits in ("11", "12", "13"):
+            rank = int(digits) - 1
+            raise BadInput(f"{word[:40]!r} is not a card: write {RANKS[rank]} for a {RANK_NAMES[rank]}")
+        if suit and digits != "10":
+            raise BadInput(f"{word[:40]!r} is not a card: give each card its own suit, as in 5H 6H")
 
 
 def _spell(word: str) -> list[str]:

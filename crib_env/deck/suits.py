@@ -1,26 +1,41 @@
 """Suits for cards that were typed as ranks alone."""
 
-import itertools
-from collections import Counter
+from collections.abc import Sequence
 
 from crib_env.deck.cards import JACK, Written, check_distinct
+
+SUITS_CHOSEN = "Suits were chosen so as to make no flush or nobs."
 
 
 def with_suits(hand: list[Written], starter: Written | None = None) -> list[int]:
     """The hand, then any starter, with each missing suit chosen to make no nobs or flush, if one can."""
-    written = hand if starter is None else [*hand, starter]
+    cut, (cards,) = deal_with_suits([hand], starter)
+    return cards if cut is None else [*cards, cut]
+
+
+def deal_with_suits(
+    hands: Sequence[Sequence[Written]], starter: Written | None
+) -> tuple[int | None, list[list[int]]]:
+    """The starter and each hand, as `with_suits` has them."""
+    written = [card for hand in ([starter] if starter else [], *hands) for card in hand]
     check_distinct(written)
-    ways = itertools.product(
-        *([4 * rank + way for way in range(4) if suit in (None, way)] for rank, suit in written)
-    )
+    taken = {4 * rank + suit for rank, suit in written if suit is not None}
 
-    def suitedness(cards: tuple[int, ...]) -> tuple[bool, int, int]:
-        held = cards[: len(hand)]
-        nobs = starter is not None and 4 * JACK + cards[-1] % 4 in held
-        return nobs, _longest_suit(held), _longest_suit(cards)
+    def chosen(card: Written, beside: list[int | None], nobs: list[int | None]) -> int:
+        if card.suit is not None:
+            return 4 * card.rank + card.suit
+        free = [suit for suit in range(4) if 4 * card.rank + suit not in taken]
+        taken.add(found := 4 * card.rank + min(free, key=lambda suit: (suit in nobs, beside.count(suit))))
+        return found
 
-    return list(min((cards for cards in ways if len(set(cards)) == len(cards)), key=suitedness))
-
-
-def _longest_suit(cards: tuple[int, ...]) -> int:
-    return max(Counter(card % 4 for card in cards).values())
+    cut, dealt = None, []
+    if starter:
+        jacks = [suit for rank, suit in written if rank == JACK]
+        cut = chosen(starter, [suit for _, suit in written], jacks)
+    for hand in hands:
+        cards: list[int] = []
+        for place, card in enumerate(hand):
+            beside = [*(each % 4 for each in cards), *(suit for _, suit in hand[place:])]
+            cards.append(chosen(card, beside, [cut % 4] if cut is not None and card.rank == JACK else []))
+        dealt.append(cards)
+    return cut, dealt

@@ -13,13 +13,12 @@ from crib_env.engine.checks import check_table, checked_scores, whole_number
 from crib_env.engine.views import view_of
 from crib_env.errors import BadInput
 from crib_env.formats.files import plain_keys, validated
+from crib_env.formats.written_play import STAND_IN
 from crib_env.layout import Row
 
 VERSION = 1  # A position without a version is of this first one.
 
 _CARDS = {card_text(card): card for card in range(52)}
-# A king says go whenever any card could, so it can stand in for every card that another seat still hides.
-_STAND_IN = _CARDS["KS"]
 
 
 def _card(text: Any) -> str:
@@ -160,14 +159,14 @@ def _replayed(position: Position) -> Row:
     for seat in range(players):
         known = [card for who, card in position.plays if who == seat]
         known += [*position.hand, *position.discards] if seat == position.seat else []
-        cards = sorted(_CARDS[card] for card in known) + [_STAND_IN] * (dealt - len(known))
+        cards = sorted(_CARDS[card] for card in known) + [STAND_IN] * (dealt - len(known))
         state[rules.hand_at(seat) : rules.hand_at(seat) + dealt] = cards
     if position.starter is not None:
         state[at.STARTER] = _CARDS[position.starter]
 
     discards = [_CARDS[card] for card in position.discards]
     while state[at.PHASE] == at.DISCARDING and (discards or state[at.TURN] != position.seat):
-        rules.move(state, discards.pop() if state[at.TURN] == position.seat else _STAND_IN)
+        rules.move(state, discards.pop() if state[at.TURN] == position.seat else STAND_IN)
     for number, (seat, card) in enumerate(position.plays):
         if state[at.TURN] != seat:
             raise BadInput(f"plays[{number}]: seat {seat} lays {card}, but {_whose_turn(state)}")

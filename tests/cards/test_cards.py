@@ -56,6 +56,10 @@ def test_any_text_gives_cards_or_a_short_message(text):
         ("5c 5d 5h 5s 5", "a fifth five"),
         ("5h banana", "'banana' is not a card"),
         ("5h 6", "the six has no suit"),
+        ("12h 5d", "write Q for a queen"),
+        ("11 5", "write J for a jack"),
+        ("56h", "give each card its own suit"),
+        ("5 5 hearts", "5H appears twice"),
         ("5hh", "a suit with no rank"),
         ("5h 6d 7c", "expected 2 cards, got 3"),
         (" " * 5000, "the limit is 4,096"),
@@ -72,6 +76,18 @@ def test_ranks_alone():
     assert [card.rank for card in read_cards("A-2-7-9-J-Q")] == [0, 1, 6, 8, 10, 11]
     assert [card.rank for card in read_cards("44510k")] == [3, 3, 4, 9, 12]
     assert read_cards("5 jh") == [Written(4, None), Written(10, 2)]
+
+
+@pytest.mark.parametrize(
+    "text", ["5 6 7 8 hearts", "5, 6, 7, 8 of hearts", "5678 h", "five six seven eight ♥"]
+)
+def test_a_suit_on_its_own_is_that_of_the_ranks_before_it(text):
+    assert cards_text(parse_cards(text)) == "5H 6H 7H 8H"
+
+
+def test_a_card_named_in_full_keeps_its_suit_to_itself():
+    assert [card.suit for card in read_cards("5 6 7 jack of spades")] == [None, None, None, 3]
+    assert cards_text(parse_cards("5 6 clubs 7 8 hearts")) == "5C 6C 7H 8H"
 
 
 @given(st.lists(st.sampled_from([3, 4, 10, 10, 12]), min_size=5, max_size=5))

@@ -4,7 +4,6 @@ import numpy as np
 import pytest
 
 from crib_agents import load
-from crib_agents.analysis import analyze, win_chances
 from crib_agents.network.net import ShippedNet
 from crib_agents.search import beliefs, search
 from crib_env import layout as at
@@ -152,34 +151,3 @@ def test_beliefs_foretell_the_networks_hidden_cards_better_than_chance():
             right = [[card // 4 for card in reading.hand(state, other)] == truth for state in states]
             scores[name] += np.average(right, weights=weights)
     assert scores["ours"] > 2 * scores["chance"]
-
-
-def test_analysis_ranks_every_discard_with_its_plain_figures():
-    moves = analyze(view("5H 5D 6C JH QS KD"), 600).moves
-    assert len(moves) == 15
-    assert [one.win_probability for one in moves] == sorted(
-        (one.win_probability for one in moves), reverse=True
-    )
-    assert moves[0].noise == 0 < moves[1].noise
-    fives = next(one for one in moves if cards_text(one.cards) == "5D 5H")
-    dealt = parse_cards("6C JH QS KD 5D 5H")
-    counts = [score_hand(dealt[:4], starter).total for starter in range(52) if starter not in dealt]
-    assert (fives.hand_least, fives.hand_most) == (min(counts), max(counts))
-    assert (fives.hand_average, fives.crib_average) == pytest.approx((np.mean(counts), 8.99), abs=0.005)
-    assert fives is moves[-1]
-
-
-def test_analysis_of_a_card_gives_its_points_and_the_likely_reply():
-    seen = view("5C 5D 2S KH", (119, 119), discards=["AH", "QD"], starter="7C", plays=[])
-    moves = {cards_text(one.cards): one for one in analyze(seen, 2000).moves}
-    assert moves.keys() == {"5C", "5D", "2S", "KH"}
-    assert moves["5C"].likely_reply >= 9 and moves["5C"].reply_points > 1.2
-    assert moves["2S"].win_probability > moves["5C"].win_probability + 0.1
-    seen = view("3C 8D KS QH", (119, 120), dealer=0, discards=["AH", "QD"], starter="2C", plays=[[1, "7S"]])
-    best = analyze(seen, 100).moves[0]
-    assert (cards_text(best.cards), best.points_now, best.win_probability) == ("8D", 2, 1)
-
-
-def test_the_first_dealer_wins_about_56_games_in_100():
-    assert win_chances([0, 0], dealer=1) == pytest.approx([0.44, 0.56], abs=0.01)
-    assert sum(win_chances([10, 50, 30], dealer=0)) == pytest.approx(1)

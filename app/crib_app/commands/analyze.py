@@ -6,8 +6,9 @@ import typer
 from crib_app.output import AsJson, console, print_json
 
 if TYPE_CHECKING:
-    from crib_agents.analysis import MoveAnalysis
-    from crib_env.formats.position import Position
+    from crib_agents.analysis import Analysis, MoveAnalysis
+    from crib_env.engine.reading import Row
+    from crib_env.formats.written_position import WrittenPosition
 
 
 def analyze(
@@ -18,7 +19,10 @@ def analyze(
     pone: Annotated[bool, typer.Option("--pone", help="You sit at the dealer's left.")] = False,
     scores: Annotated[
         str | None,
-        typer.Option(metavar="MINE-THEIRS", help="With three players, MINE-LEFT-RIGHT. [default: 0-0]"),
+        typer.Option(
+            metavar="MINE-THEIRS",
+            help="With three players, MINE-LEFT-RIGHT. A * marks the dealer's. [default: 0-0]",
+        ),
     ] = None,
     players: Annotated[int | None, typer.Option(help="2, 3 or 4. [default: 2]")] = None,
     target: Annotated[int | None, typer.Option(help="121 or 61. [default: 121]")] = None,
@@ -32,103 +36,116 @@ def analyze(
 
     Example: crib analyze 5h 5d 6c jh qs kd --pone --scores 98-104
     """
+    from dataclasses import replace
+
     from crib_agents import analysis
     from crib_env.errors import BadInput
+    from crib_env.formats.position import Position
 
     if position is not None:
         if cards or dealer or pone or (scores, players, target) != (None, None, None):
             raise BadInput("--position holds the cards, the dealer and the scores, so give it alone")
-        given, remark = _from_file(position), None
+        view, notes = _from_file(position)
     elif not cards:
         raise BadInput("give the cards that you were dealt, or --position FILE")
-    elif dealer == pone:
-        raise BadInput("say whose crib it is, with one of --dealer (yours) and --pone (theirs)")
     else:
         table = 2 if players is None else players, 121 if target is None else target
-        given, remark = _from_cards(" ".join(cards), dealer, scores, *table)
-    found = analysis.analyze(given) if rollouts is None else analysis.analyze(given, rollouts)
+        view, notes = _from_cards(" ".join(cards), dealer, pone, scores or "", *table)
+    found = replace(
+        analysis.analyze(view) if rollouts is None else analysis.analyze(view, rollouts), notes=notes
+    )
     if as_json:
-        print_json(found.as_json() | {"position": given.as_json(), "note": remark})
+        print_json(
+            found.as_json()
+            | {"position": Position.from_view(view).as_json(), "note": " ".join(notes) or None}
+        )
     else:
-        _print(given, remark, found.moves)
+        _print(view, found)
 
 
-def _from_file(path: str) -> "Position":
+def _from_file(path: str) -> "WrittenPosition":
     from crib_env.errors import BadInput
-    from crib_env.formats.files import MAX_FILE_BYTES, decode_text, parse_json, read_text
-    from crib_env.formats.position import parse_position
+    from crib_env.formats.files import parse_json, read_stream, read_text
+    from crib_env.formats.written_position import read_position
 
     text = None if path == "-" else read_text(path)
     try:
-        value = parse_json(decode_text(sys.stdin.buffer.read(MAX_FILE_BYTES)) if text is None else text)
+        value = parse_json(read_stream(sys.stdin.buffer) if text is None else text)
         if isinstance(value, list) and len(value) != 1:
             raise BadInput(f"it is an array of {len(value)}, and analyze takes one position")
-        return parse_position(value[0] if isinstance(value, list) else value)
+        return read_position(value[0] if isinstance(value, list) else value)
     except BadInput as error:
         raise BadInput(f"{'stdin' if text is None else path}: {error}") from None
 
 
 def _from_cards(
-    text: str, dealer: bool, scores: str | None, players: int, target: int
-) -> tuple["Position", str | None]:
-    from crib_env.deck.cards import cards_text, read_cards
-    from crib_env.deck.suits import with_suits
+    text: str, dealer: bool, pone: bool, scores: str, players: int, target: int
+) -> "WrittenPosition":
+    from crib_env.deck.cards import read_cards
     from crib_env.engine.checks import check_table
     from crib_env.engine.rules import cards_dealt
     from crib_env.errors import BadInput
-    from crib_env.formats.position import parse_position
-    from crib_env.formats.scores import parse_scores
+    from crib_env.formats.scores import read_scores
+    from crib_env.formats.written_play import written_text
+    from crib_env.formats.written_position import read_position
 
     check_table(players, target)
-    typed = read_cards(text, cards_dealt(players))
     try:
-        by_seat = parse_scores(scores or "", players)
+        by_seat, starred = read_scores(scores, players)
     except BadInput as error:
         raise BadInput(f"--scores: {error}") from None
-    position = {
-        "players": players,
-        "target": target,
-        "seat": 0,
-        "dealer": 0 if dealer else players - 1,
-        "scores": by_seat,
-        "hand": cards_text(with_suits(typed)),
-    }
-    chosen = any(card.suit is None for card in typed)
-    return parse_position(position), "Suits were chosen so as to make no flush." if chosen else None
+    if dealer == pone and (dealer or starred is None):
+        raise BadInput(
+            "say whose crib it is, with --dealer (yours), --pone (theirs) or a star on the dealer's score"
+        )
+    # With four, a star on their score is taken for the seat on your right, as --pone is.
+    by_star = players - 1 if players == 4 and starred else starred
+    seat = 0 if dealer else players - 1 if pone else by_star
+    if by_star not in (None, seat):
+        raise BadInput(
+            f"a star marks the dealer's score, and --{'dealer' if dealer else 'pone'} says otherwise"
+        )
+    hand = list(map(written_text, read_cards(text, cards_dealt(players))))
+    return read_position(
+        {"players": players, "target": target, "seat": 0, "dealer": seat, "scores": by_seat, "hand": hand}
+    )
 
 
-def _print(position: "Position", remark: str | None, moves: list["MoveAnalysis"]) -> None:
+def _print(view: "Row", found: "Analysis") -> None:
+    from crib_agents.review import behind_text, chance_text, margin_text
     from crib_env.deck.cards import card_text, cards_text
     from crib_env.engine.reading import View
     from crib_env.engine.rules import side_count, side_of
     from crib_training.arena.report import print_table
 
-    players, seat = position.players, position.seat
-    scores = "-".join(str(position.scores[(seat + left) % players]) for left in range(side_count(players)))
-    crib = "your" if side_of(players, seat) == side_of(players, position.dealer) else "their"
-    count = (
-        f", starter {position.starter}, count {View(position.to_view()).count}" if position.starter else ""
+    seen = View(view)
+    scores = "-".join(
+        str(seen.scores[(seen.seat + left) % seen.players]) for left in range(side_count(seen.players))
     )
-    print(f"Holding {' '.join(position.hand)} at {scores}, {crib} crib{count}.")
-    if remark:
+    own_crib = side_of(seen.players, seen.seat) == side_of(seen.players, seen.dealer)
+    count = "" if seen.starter is None else f", starter {card_text(seen.starter)}, count {seen.count}"
+    print(f"Holding {cards_text(seen.hand)} at {scores}, {'your' if own_crib else 'their'} crib{count}.")
+    for remark in found.notes:
         print(remark)
+    if found.decided:
+        print("The game is decided, so the moves are ranked by points and the skunk line.")
 
     rows = []
-    for move in moves:
-        gap = 100 * (move.win_probability - moves[0].win_probability)
-        behind = "" if move is moves[0] else f"{gap:+.2f} +/- {100 * move.noise:.2f}"
-        chance = [f"{move.win_probability:.2%}", behind]
-        if position.starter:
-            rows.append([cards_text(move.cards), *chance, *_card_cells(move)])
+    for move in found.moves:
+        margin = margin_text(move)
+        chance = chance_text(move) + (margin and f" +/- {margin}")
+        figures = [chance, "" if move is found.moves[0] else behind_text(move, found)]
+        if seen.discarding:
+            kept = cards_text(card for card in seen.hand if card not in move.cards)
+            figures += [f"{move.hand_average:.1f}", f"{move.hand_least}-{move.hand_most}"]
+            figures += [f"{'+' if own_crib else '-'}{move.crib_average:.1f}", f"{move.pegging:+.1f}"]
+            rows.append([cards_text(move.cards), kept, *figures, f"{move.total:.1f}"])
         else:
-            thrown = list(map(card_text, move.cards))
-            kept = " ".join(card for card in position.hand if card not in thrown)
-            hand = f"{move.hand_average:.2f}", f"{move.hand_least}-{move.hand_most}"
-            rows.append([" ".join(thrown), kept, *chance, *hand, f"{move.crib_average:.2f}"])
-    if position.starter:
-        headings = ["Lay", "Wins", "Behind best", "Pegs", "Reply pegs", "Likely reply"]
+            rows.append([cards_text(move.cards), *figures, *_card_cells(move), f"{move.pegging:+.1f}"])
+    if seen.discarding:
+        headings = ["Throw", "Keep", "Wins", "Behind", "Hand", "Range", "Crib", "Pegging", "Total"]
     else:
-        headings = ["Throw", "Keep", "Wins", "Behind best", "Hand", "Range", "Crib"]
+        headings = ["Lay", "Wins", "Behind", "Pegs", "Reply pegs", "Likely reply", "Whole play"]
     print_table(console(), headings, rows)
 
 
@@ -138,6 +155,6 @@ def _card_cells(move: "MoveAnalysis") -> list[str]:
     reply = "none" if move.likely_reply is None else RANK_NAMES[move.likely_reply]
     return [
         f"{move.points_now}",
-        f"{move.reply_points:.2f}",
+        f"{move.reply_points:.1f}",
         f"{reply} ({move.likely_reply_chance or 0:.0%})",
     ]

@@ -19,7 +19,7 @@ def score(
     """
     from crib_env.deck.cards import card_text, cards_text, read_cards
     from crib_env.deck.counting import score_hand
-    from crib_env.deck.suits import with_suits
+    from crib_env.deck.suits import SUITS_CHOSEN, with_suits
     from crib_env.errors import BadInput
 
     typed = read_cards(" ".join(cards), 4)
@@ -31,7 +31,7 @@ def score(
     count = score_hand(hand, cut, crib)
     remark = None
     if any(card.suit is None for card in (*typed, typed_starter)):
-        remark = "Suits were chosen so as to make no flush or nobs"
+        remark = SUITS_CHOSEN.removesuffix(".")
         forced = [item.name for item in count.combinations if item.kind in ("flush", "nobs")]
         remark += f", but no choice avoids {' or '.join(forced)}." if forced else "."
 

@@ -1,0 +1,256 @@
+"""A position as a person notes it: perhaps by ranks alone, with the throw forgotten or the seats left out."""
+
+import contextlib
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Annotated, Any, NamedTuple
+
+from pydantic import BeforeValidator, Field
+
+from crib_env import layout as at
+from crib_env.deck.cards import Written, card_text, check_distinct, read_cards
+from crib_env.deck.suits import SUITS_CHOSEN, deal_with_suits
+from crib_env.engine import rules
+from crib_env.errors import BadInput
+from crib_env.formats.files import plain_keys, validated
+from crib_env.formats.position import Number, Position, parse_position
+from crib_env.formats.written_play import Laid, Noted, Table, gathered, play_text, written_text
+from crib_env.layout import Row
+
+THROW_UNKNOWN = "The throw to the crib is not known, so every likely one is allowed for."
+
+
+class WrittenPosition(NamedTuple):
+    view: Row  # An unknown throw is NONE here, so this is for the coach and not for agents.
+    notes: tuple[str, ...]
+
+
+class BadField(BadInput):
+    """One part of what was written is wrong or, if there are `choices`, could be read in several ways."""
+
+    def __init__(self, field: str, cause: str, choices: Mapping[str, str] | None = None) -> None:
+        super().__init__(cause)
+        self.field, self.choices = field, dict(choices or {})  # each answer, and what the field then holds
+
+
+@contextlib.contextmanager
+def about(field: str) -> Iterator[None]:
+    """Any `BadInput` from inside is the fault of this field."""
+    try:
+        yield
+    except BadField:
+        raise
+    except BadInput as error:
+        raise BadField(field, str(error)) from None
+
+
+@dataclass(frozen=True)
+class Seen:
+    """What seat 0 noted of a deal. Its hand may have the cards that it threw, and those that it laid."""
+
+    names: Sequence[str]
+    dealer: int
+    hand: list[Written]
+    discards: list[Written] = field(default_factory=list)
+    starter: Written | None = None
+    plays: list[Noted] = field(default_factory=list)
+
+    @property
+    def to_throw(self) -> int:
+        return rules.cards_dealt(len(self.names)) - at.KEPT
+
+    @property
+    def kept(self) -> list[Written]:
+        """The hand, less any discards that are in it."""
+        if len(self.hand) <= at.KEPT:
+            return [card for card in self.hand if card.suit is None or card not in self.discards]
+        if len(self.hand) + len(self.discards) == at.KEPT + self.to_throw and not {*self.hand} & {
+            *self.discards
+        }:
+            return self.hand
+        cards, places = gathered(self.hand, self.discards)
+        if len(cards) > len(self.hand) == at.KEPT + self.to_throw:
+            raise BadField("discards", f"{written_text(cards[-1])} is not among your cards")
+        return [card for place, card in enumerate(cards) if place not in places]
+
+    @property
+    def table(self) -> Table:
+        return Table(self.names, self.dealer, self.still_held)
+
+    def still_held(self, seat: int, laid: list[Written]) -> list[Written]:
+        kept = self.kept
+        if seat:
+            if mine := [card for card in laid if card.suit is not None and card in kept]:
+                raise BadInput(f"{written_text(mine[0])} is one of your cards")
+            return []
+        if len(kept) < at.KEPT:
+            return [card for card in kept if card.suit is None or card not in laid]
+        cards, places = gathered(kept, laid)
+        if len(cards) > at.KEPT:
+            raise BadInput(f"{written_text(cards[-1])} is not among the cards that you kept")
+        return [card for place, card in enumerate(cards) if place not in places]
+
+    def readings(self) -> list[list[Laid]]:
+        """Each way that the cards could have been laid, whoever is to play next."""
+        kept = self.kept
+        if len(self.discards) not in (0, self.to_throw):
+            raise BadField("discards", f"you threw {_cards(self.to_throw)}, not {len(self.discards)}")
+        if len(kept) > at.KEPT:
+            raise BadField(
+                "discards", f"say which of your {len(kept)} cards you threw, or give only those you kept"
+            )
+        if self.starter is None:
+            raise BadField("starter", "the starter is cut before the play, so it must be given")
+        laid = [card for _, card in self.plays if card]
+        with about("starter"):
+            check_distinct([*kept, *self.discards, self.starter])
+        with about("plays"):
+            check_distinct([*self.discards, self.starter, *laid])
+            found = self.table.readings(self.plays)
+        counted = [each for each in found if len(own := _own(each)) + len(self.still_held(0, own)) == at.KEPT]
+        if not counted:
+            known = max(len(own := _own(each)) + len(self.still_held(0, own)) for each in found)
+            raise BadField("hand", f"you keep four cards, and with those that you laid this makes {known}")
+        return counted
+
+    def only(self, readings: list[list[Laid]]) -> list[Laid]:
+        """The one reading, or else a question about the first card on which they differ."""
+        if len(readings) == 1:
+            return readings[0]
+        place, seats = next(
+            (place, seats)
+            for place, laid in enumerate(zip(*readings, strict=True))
+            if len(seats := sorted({seat for seat, _ in laid})) > 1
+        )
+        spot, card = [(spot, card) for spot, (_, card) in enumerate(self.plays) if card][place]
+        choices = {
+            self.names[seat]: play_text(
+                [*self.plays[:spot], Noted(seat, card), *self.plays[spot + 1 :]], self.names
+            )
+            for seat in seats
+        }
+        raise BadField(
+            "plays", f"who laid {written_text(card)}, card {place + 1}: {' or '.join(choices)}?", choices
+        )
+
+    def position(self, scores: Sequence[int], target: int) -> WrittenPosition:
+        """With seat 0 to move. Raises a `BadField`."""
+        given: dict[str, Any] = {"players": len(self.names), "target": target, "scores": scores}
+        given |= {"seat": 0, "dealer": self.dealer}
+        hand, laid = self.kept, list[Laid]()
+        if self.starter is None and not self.plays and len(self.discards) < self.to_throw:
+            if (count := len(hand) + len(self.discards)) != at.KEPT + self.to_throw:
+                hint = "; once you have thrown, give the starter too" * (count <= at.KEPT)
+                raise BadField(
+                    "hand", f"you are dealt {at.KEPT + self.to_throw} cards, and this is {count}{hint}"
+                )
+        else:
+            laid = self.only(self._to_move(self.readings()))
+            hand = self.still_held(0, _own(laid))
+            if len(self.kept) == at.KEPT:  # The hand may have the suits that the play lacks.
+                cards, places = gathered(self.kept, _own(laid))
+                own = iter(cards[place] for place in places)
+                laid = [(seat, card if seat else next(own)) for seat, card in laid]
+        thrown = self.discards
+        if len(self.hand) > len(self.kept):
+            cards, places = gathered(self.hand, thrown)
+            thrown = [cards[place] for place in places]
+        with about("plays" if laid else "hand"):
+            return _completed(given, hand, thrown, self.starter, laid)
+
+    def _to_move(self, readings: list[list[Laid]]) -> list[list[Laid]]:
+        gos = [
+            seat
+            for seat, _ in self.plays[
+                max((n + 1 for n, each in enumerate(self.plays) if each.card), default=0) :
+            ]
+        ]
+        states = [self.table.state_after(laid) for laid in readings]
+        ours = [
+            laid
+            for laid, state in zip(readings, states, strict=True)
+            if state[at.TURN] == 0 and state[at.HELD]
+        ]
+        if not ours and not states[0][at.HELD]:
+            raise BadField("plays", "you have laid all your cards, so you have no move")
+        if not ours:
+            name, count = self.names[states[0][at.TURN]], states[0][at.COUNT]
+            raise BadField(
+                "plays", f"it is {name}'s turn, on a count of {count}: add the card that {name} laid"
+            )
+        fitting, fault = [], None
+        for laid in ours:
+            try:
+                self.table.check_gos(laid, gos)
+                fitting.append(laid)
+            except BadInput as error:
+                fault = str(error)
+        if not fitting:
+            raise BadField("plays", str(fault))
+        return fitting
+
+
+def _loose_cards(value: Any) -> Any:
+    cards = [value] if isinstance(value, str) else value or []
+    return (
+        [card for text in cards for card in read_cards(str(text) if type(text) is int else text)]
+        if isinstance(cards, list | tuple)
+        else value
+    )
+
+
+def _loose_card(value: Any) -> Any:
+    return read_cards(str(value) if type(value) is int else value, 1)[0]
+
+
+LooseCard = Annotated[Written, BeforeValidator(_loose_card)]
+LooseCards = Annotated[list[Written], Field(max_length=at.MAX_DEALT), BeforeValidator(_loose_cards)]
+
+
+class _Loose(Position):
+    hand: LooseCards  # type: ignore[assignment]
+    discards: LooseCards = []  # type: ignore[assignment]  # noqa: RUF012
+    starter: LooseCard | None = None  # type: ignore[assignment]
+    plays: Annotated[list[tuple[Number, LooseCard]] | None, Field(max_length=at.MAX_PLAYS)] = None  # type: ignore[assignment]
+
+
+def read_position(value: Any) -> WrittenPosition:
+    """From parsed JSON, as `parse_position` takes it, but suits and the throw may be left out."""
+    loose = validated(_Loose, value)
+    return _completed(plain_keys(value), loose.hand, loose.discards, loose.starter, loose.plays or [])
+
+
+def _completed(
+    given: dict[str, Any],
+    hand: list[Written],
+    thrown: list[Written],
+    starter: Written | None,
+    laid: list[Laid],
+) -> WrittenPosition:
+    """`given` has the rest of a position's keys."""
+    table = validated(Position, given | {"hand": [], "discards": [], "starter": None, "plays": []})
+    seats = sorted({table.seat, *(seat for seat, _ in laid)}, key=lambda seat: seat != table.seat)
+    hands = [[card for who, card in laid if who == seat] for seat in seats]
+    hands[0] += hand + thrown
+    cut, dealt = deal_with_suits(hands, starter)
+    texts = {seat: map(card_text, cards) for seat, cards in zip(seats, dealt, strict=True)}
+    plays = [(seat, next(texts[seat])) for seat, _ in laid]
+    own = list(texts[table.seat])
+    discards, forgotten = own[len(hand) :], cut is not None and not thrown
+    if forgotten:  # Any will do to check the rest, and low cards are the ones that no go needs.
+        free = sorted(set(range(52)) - {cut, *(card for cards in dealt for card in cards)})
+        discards = list(map(card_text, free[: rules.cards_dealt(table.players) - at.KEPT]))
+    cards = {"hand": own[: len(hand)], "discards": discards, "plays": plays}
+    view = parse_position(given | cards | {"starter": None if cut is None else card_text(cut)}).to_view()
+    if forgotten:
+        view[rules.hand_at(table.seat) :][at.KEPT : at.MAX_DEALT] = at.NONE
+    chosen = any(card.suit is None for cards in (*hands, [starter] if starter else []) for card in cards)
+    return WrittenPosition(view, (SUITS_CHOSEN,) * chosen + (THROW_UNKNOWN,) * forgotten)
+
+
+def _own(laid: list[Laid]) -> list[Written]:
+    return [card for seat, card in laid if seat == 0]
+
+
+def _cards(count: int) -> str:
+    return "one card" if count == 1 else "two cards"

@@ -1,0 +1,110 @@
+"""The coach against brute force: every hidden card in every suit, through the rules and the plain count."""
+
+import functools
+import random
+from collections import defaultdict
+from itertools import combinations
+
+import numpy as np
+import pytest
+
+from crib_agents.analysis import analyze, win_chances
+from crib_agents.coach import trials
+from crib_agents.coach.ordinary import card_odds, rates_of, throw_rates
+from crib_agents.coach.worth import WIN
+from crib_agents.core import options
+from crib_env import layout as at
+from crib_env import score_hand
+from crib_env.engine import reading, rules
+from crib_env.engine.game import Game
+from crib_env.engine.views import view_of
+
+
+def endgames(count):
+    """Random play from close scores, until the seat to move has a choice and the other holds one card."""
+    for seed in range(10_000):
+        game, draw = Game(seed=seed), random.Random(seed)
+        game.state[at.SCORES : at.SCORES + 2] = draw.randint(110, 113), draw.randint(110, 113)
+        start = game.state.copy()
+        while not game.deal_over:
+            ranks = {card // 4 for card in game.legal_cards()}
+            if game.state[at.HELD + 1 - game.turn] == 1 and len(ranks) > 1 and not game.state[at.HEELS]:
+                yield start, game
+                if not (count := count - 1):
+                    return
+                break
+            game.play(draw.choice(game.legal_cards()))
+
+
+def brute_force(start, game):
+    seat, other, state = game.turn, 1 - game.turn, game.state
+    view, starter, plays = game.view(seat), int(state[at.STARTER]), reading.plays(state)
+    laid, thrown = [card for who, card in plays if who == other], reading.discards(state, seat)
+    seen = {*reading.hand(start, seat), starter, *laid}
+    count = functools.cache(lambda cards, crib: score_hand(cards, starter, crib).total)
+    own = count(tuple(set(reading.hand(start, seat)) - set(thrown)), False)
+
+    @functools.cache
+    def chance(scores, theirs, crib):
+        scores, dealer = list(scores), game.dealer
+        hands = {seat: own, other: theirs}
+        for who, points in ((1 - dealer, hands[1 - dealer]), (dealer, hands[dealer] + crib)):
+            if max(scores) < 121:
+                scores[who] += points
+        return scores[seat] >= 121 if max(scores) >= 121 else win_chances(scores, 1 - dealer)[seat]
+
+    def ends(state):
+        """With one hidden card the other seat has no choices, and nor has this one after it."""
+        while state[at.PHASE] == at.PLAYING:
+            assert (
+                len({card // 4 for card in reading.hand(state, state[at.TURN])[: rules.legal_count(state)]})
+                == 1
+            )
+            rules.move(state, reading.hand(state, state[at.TURN])[0])
+        return tuple(reading.scores(state))
+
+    won, total = defaultdict(float), 0.0
+    for hidden in set(range(52)) - seen:
+        throws, kept = (
+            np.array(list(combinations(set(range(52)) - seen - {hidden}, 2))),
+            sorted([*laid, hidden]),
+        )
+        world, likelihood = start.copy(), 1.0
+        world[rules.hand_at(other) :][:6] = sorted([*kept, *throws[len(throws) // 2]])
+        while world[at.PHASE] == at.DISCARDING:
+            for card in thrown if world[at.TURN] == seat else throws[len(throws) // 2]:
+                rules.move(world, card)
+        for who, card in plays:
+            if world[at.TURN] != who:
+                break
+            if who == other:
+                ranks = [each // 4 for each in reading.hand(world, other)]
+                odds = card_odds(view_of(world, other)[None], looking_back=True)[0]
+                likelihood *= odds[ranks.index(card // 4)] / ranks.count(card // 4)
+            rules.move(world, card)
+        if not np.array_equal(view_of(world, seat), view):
+            continue  # That card would have been laid, where the seat said go.
+        weights = likelihood * rates_of(throw_rates(start, other), np.array(kept), throws)
+        cribs = np.bincount([count((*thrown, *sorted(pair)), True) for pair in throws.tolist()], weights)
+        total += cribs.sum()
+        for card in game.legal_cards():
+            rules.move(after := world.copy(), card)
+            scores, theirs = ends(after), count(tuple(kept), False)
+            won[card] += sum(weight * chance(scores, theirs, crib) for crib, weight in enumerate(cribs))
+    return {card: weight / total for card, weight in won.items()}
+
+
+def test_both_judges_match_brute_force():
+    in_doubt = 0
+    for start, game in endgames(12):
+        if len(reading.hand(game.state, game.turn)) > 2:
+            continue
+        view, truth = game.view(game.turn), brute_force(start, game)
+        found = analyze(view).moves
+        assert {move.cards[0]: move.win_probability for move in found} == pytest.approx(truth, abs=0.003)
+        assert all(move.margin == move.noise == 0 for move in found)
+        # Larger tables are judged by trials, which can be checked here, where the answer is known.
+        sampled = trials.judge_card(view, np.arange(options.option_count(view)), 3000)
+        assert sampled.worths[:, WIN] == pytest.approx([truth[card] for card in sorted(truth)], abs=0.04)
+        in_doubt += 0.05 < found[0].win_probability < 0.95
+    assert in_doubt >= 3
