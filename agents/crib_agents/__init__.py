@@ -11,9 +11,18 @@ from crib_env import __version__ as __version__
 from crib_env.moved import old_module
 
 if TYPE_CHECKING:
-    from crib_agents.gym.wrappers import FEATURES, FEATURES_A_CARD, features_of, with_features
+    from crib_agents.gym.wrappers import FEATURES, FEATURES_A_CARD, features_of, sb3_vec_env, with_features
 
-__all__ = ["FEATURES", "FEATURES_A_CARD", "Agent", "MixingAgent", "features_of", "load", "with_features"]
+__all__ = [
+    "FEATURES",
+    "FEATURES_A_CARD",
+    "Agent",
+    "MixingAgent",
+    "features_of",
+    "load",
+    "sb3_vec_env",
+    "with_features",
+]
 
 if not TYPE_CHECKING:
 

@@ -1,18 +1,20 @@
 """One game, a card at a time, with checked moves and events."""
 
 import copy
-import itertools
 from typing import Self
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from crib_env import layout as at
 from crib_env.engine import dealing, reading, rules
 from crib_env.engine.checks import check_table, checked_card, whole_number
 from crib_env.engine.events import Event, events_between
+from crib_env.engine.guessing import replayed, state_behind
+from crib_env.engine.observing import views_from
 from crib_env.engine.scoring import rank_points
 from crib_env.engine.views import view_of
-from crib_env.errors import IllegalMove
+from crib_env.errors import BadInput, IllegalMove
 from crib_env.kernels.chance import mix, seed_key
 from crib_env.layout import Row
 
@@ -28,6 +30,20 @@ class Game:
         self.deal_number = 0
         self.state: Row = np.zeros(at.SIZE, np.int8)
         dealing.start_game(self.state, self.players, self.target, self.key)
+
+    @classmethod
+    def from_observation(cls, observation: ArrayLike, seed: int = 0) -> Self:
+        """A game that fits a seat's observation. What it has not seen is drawn as in `redeal`."""
+        if np.ndim(observation) != 1:
+            raise BadInput('this takes one observation, such as seen["observation"]: not a dict, or a batch')
+        (view,) = views_from(np.asarray(observation)[None])
+        if view[at.PHASE] > at.PLAYING:
+            raise BadInput("this observation is of a deal that is over, so there is nothing to play on from")
+        game = cls(int(view[at.PLAYERS]), int(view[at.TARGET]))
+        game.key = seed_key(seed, "redeal")
+        game.state = state_behind(view, mix(game.key, 0))
+        game.state[at.HEELS : at.CARDS] = replayed(game.state)[at.HEELS : at.CARDS]
+        return game
 
     def __repr__(self) -> str:
         """Only what every seat can see."""
@@ -86,10 +102,6 @@ class Game:
             raise IllegalMove("the deal is over, so there is nothing to redeal")
         twin = self.clone()
         twin.key = seed_key(seed, "redeal")
-        for attempt in itertools.count():
-            twin.state = self.view(seat)
-            dealing.deal_unseen(twin.state, mix(mix(twin.key, self.deal_number), attempt))
-            if rules.legal_count(twin.state):  # The seat to move did not say go, and everyone saw that too.
-                break
+        twin.state = state_behind(self.view(seat), mix(twin.key, self.deal_number))
         twin.state[at.HEELS : at.CARDS] = self.state[at.HEELS : at.CARDS]
         return twin

@@ -6,6 +6,7 @@ from crib_env.engine.scoring import RankPoints, hand_points, peg_points, push_ra
 from crib_env.kernels.compiled import row_function
 from crib_env.layout import Row
 
+HIS_HEELS = 2
 SKUNK_GAP = 31
 DOUBLE_SKUNK_GAP = 61
 
@@ -100,7 +101,7 @@ def move(row: Row, card: int) -> None:
     if row[at.PHASE] == at.PLAYING:
         _lay(row, seat, card)
     elif last == at.KEPT:
-        _end_discard(row, seat)
+        end_discard(row, seat)
 
 
 @row_function
@@ -167,7 +168,8 @@ def _peg(row: Row, seat: int, points: int) -> bool:
 
 
 @row_function
-def _end_discard(row: Row, seat: int) -> None:
+def end_discard(row: Row, seat: int) -> None:
+    """A seat has thrown all it must. After the dealer, the starter is turned up."""
     thrown = hand_at(seat) + at.KEPT
     if row[at.PLAYERS] == 2 and row[thrown] > row[thrown + 1]:  # The order of a discard means nothing.
         row[thrown], row[thrown + 1] = row[thrown + 1], row[thrown]
@@ -175,7 +177,7 @@ def _end_discard(row: Row, seat: int) -> None:
     if seat == row[at.DEALER]:
         row[at.PHASE] = at.PLAYING
         if row[at.STARTER] >> 2 == JACK:
-            row[at.HEELS] = 2
+            row[at.HEELS] = HIS_HEELS
             _peg(row, seat, row[at.HEELS])
 
 

@@ -100,9 +100,10 @@ class CribbageEnv(AECEnv[str, Seen, int | None]):
     def _catch_up(self) -> None:
         state = self._episode.game.state
         self.agent_selection = self.possible_agents[state.item(at.TURN)]
+        # Every deal ends with a point, so the cards shown change only when the scores do.
         if (scores := state[at.SCORES : at.HELD].tobytes()) != self._scores:
             self._scores = scores
-            self.infos = {agent: {"scores": self._episode.scores()} for agent in self.agents}
+            self.infos = {agent: self._episode.info() for agent in self.agents}
         if self.render_mode == "human":
             self.render()
 

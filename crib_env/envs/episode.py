@@ -15,6 +15,7 @@ from crib_env.engine.checks import checked_card, whole_number
 from crib_env.engine.events import Event, events_between
 from crib_env.engine.game import Game
 from crib_env.engine.scoring import rank_points
+from crib_env.engine.shown import nothing_shown, shown_of
 from crib_env.envs.first_deal import read_options
 from crib_env.envs.rewards import pay_forfeit, step_and_pay
 from crib_env.envs.settings import RENDER_MODES, Settings, check_choice
@@ -25,6 +26,8 @@ from crib_env.render.text import render
 
 class Episode:
     """Plays the same games as table 0 of a `BatchEnv` with the same seed."""
+
+    shown = nothing_shown()  # by the episode's last finished deal; replaced, and never written on
 
     def __init__(self, settings: Settings, render_mode: str | None) -> None:
         check_choice("render_mode", render_mode, (None, *RENDER_MODES))
@@ -53,6 +56,7 @@ class Episode:
         if setup is not None:
             arrange(self._game.state, setup, self._game.key)
         self._seed, self._played, self.over, self.events = seed, played, False, []
+        self.shown = nothing_shown()
 
     def play(self, action: Any, forfeit: bool, keep_events: bool = False) -> list[float]:
         """Play for the seat to move, and return each seat's reward. An illegal card forfeits, or raises."""
@@ -68,7 +72,9 @@ class Episode:
             step_and_pay(state, action, settings.reward, rank_points(), rewards)
             if before is not None:
                 self.events = earlier + events_between(before, state)
-            if (phase := state.item(at.PHASE)) == at.DEAL_OVER and not settings.one_deal:
+            if (phase := state.item(at.PHASE)) > at.PLAYING:
+                self.shown = shown_of(state)
+            if phase == at.DEAL_OVER and not settings.one_deal:
                 game.next_deal()
             else:
                 self.over = phase > at.PLAYING
@@ -93,6 +99,9 @@ class Episode:
 
     def scores(self) -> NDArray[np.int64]:
         return self.game.state[at.SCORES : at.SCORES + self.settings.players].astype(np.int64)
+
+    def info(self) -> dict[str, Any]:
+        return {"scores": self.scores(), "shown": self.shown.copy()}
 
     def render(self, seat: int | None) -> str | NDArray[np.uint8] | None:
         """What `seat` has seen, or with None the whole table."""

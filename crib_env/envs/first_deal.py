@@ -1,18 +1,19 @@
 """The options of `reset`, which set up an episode's first deal."""
 
 from collections.abc import Mapping, Sequence
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 
 from crib_env import layout as at
-from crib_env.deck.cards import Written, check_distinct, parse_cards
+from crib_env.deck.cards import JACK, Written, card_text, check_distinct, parse_cards
 from crib_env.engine.checks import checked_scores, whole_number
 from crib_env.engine.dealing import clear_table
+from crib_env.engine.rules import HIS_HEELS
 from crib_env.errors import BadInput
-from crib_env.layout import Row
+from crib_env.layout import Row, Rows
 
-OPTIONS = ("scores", "dealer", "hands", "starter", "crib")
+OPTIONS = ("scores", "dealer", "hands", "starter", "crib", "discards")
 # PettingZoo's `api_test` resets with this key, and expects it to be ignored.
 _PROBE = "options"
 
@@ -39,8 +40,11 @@ def read_options(options: Mapping[str, Any] | None, players: int, target: int) -
         setup[at.SCORES : at.SCORES + players] = checked_scores(
             _listed("scores", given["scores"]), players, target
         )
-    if "hands" in given:
-        _place_hands(setup, _listed("hands", given["hands"]))
+    hands = _by_seat("hands", given.get("hands", [None] * players), players)
+    if "discards" in given:
+        _place_for_the_play(setup, hands, _by_seat("discards", given["discards"], players))
+    else:
+        _place_hands(setup, hands)
     if "starter" in given:
         (setup[at.STARTER],) = _cards("starter", given["starter"], 1)
     if "crib" in given:
@@ -48,16 +52,81 @@ def read_options(options: Mapping[str, Any] | None, players: int, target: int) -
             raise BadInput("the option crib is for three players: only their crib gets a card from the deck")
         (setup[at.CRIB_EXTRA],) = _cards("crib", given["crib"], 1)
     check_distinct([Written(*divmod(card, 4)) for card in setup[at.CARDS :].tolist() if card != at.NONE])
+    _check_heels(setup[None])
     return setup
 
 
+def read_batch_options(
+    options: Mapping[str, Any] | None, players: int, target: int, games: int
+) -> Rows | None:
+    """One such state for all the games, or one for each if `scores` has a row for each."""
+    scores = options.get("scores") if isinstance(options, Mapping) else None
+    if options is None or not _has_rows(scores):
+        setup = read_options(options, players, target)
+        return None if setup is None else setup[None]
+    table = np.asarray(scores, object if isinstance(scores, list | tuple) else None)
+    if table.shape != (games, players):
+        raise BadInput(f"scores for each game must have shape {(games, players)}, not {table.shape}")
+    setups = np.tile(
+        cast(Row, read_options({**options, "scores": [0] * players}, players, target)), (games, 1)
+    )
+    for game, row in enumerate(table.tolist()):
+        try:
+            setups[game, at.SCORES : at.SCORES + players] = checked_scores(row, players, target)
+        except BadInput as error:
+            raise BadInput(f"game {game}: {error}") from None
+    _check_heels(setups)
+    return setups
+
+
+def _has_rows(scores: Any) -> bool:
+    if isinstance(scores, list | tuple):
+        return any(isinstance(row, list | tuple) or np.ndim(row) for row in scores[:1])
+    return getattr(scores, "ndim", 0) > 1
+
+
+def _check_heels(setups: Rows) -> None:
+    first = setups[0]
+    if first[at.PHASE] == at.PLAYING and first[at.STARTER] >> 2 == JACK:
+        dealers = slice(None) if first[at.DEALER] == at.NONE else first[at.DEALER]
+        if setups[:, at.SCORES : at.HELD][:, dealers].max() >= first[at.TARGET] - HIS_HEELS:
+            raise BadInput(
+                "at these scores a jack for the starter ends the game, so it cannot start at the play"
+            )
+
+
 def _place_hands(setup: Row, hands: Sequence[Any]) -> None:
-    if len(hands) != setup[at.PLAYERS]:
-        raise BadInput(f"hands must have one entry for each of {setup[at.PLAYERS]} seats, not {len(hands)}")
     for seat, hand in enumerate(hands):
         if hand is not None:
             field, size = at.HANDS + at.MAX_DEALT * seat, int(setup[at.HELD + seat])
             setup[field : field + size] = sorted(_cards(f"the hand of seat {seat}", hand, size))
+
+
+def _place_for_the_play(setup: Row, hands: Sequence[Any], discards: Sequence[Any]) -> None:
+    """A hand is all the cards dealt, or the four kept."""
+    dealt = int(setup[at.HELD])
+    setup[at.PHASE] = at.PLAYING
+    for seat, (hand, discard) in enumerate(zip(hands, discards, strict=True)):
+        thrown = [] if discard is None else _cards(f"the discards of seat {seat}", discard, dealt - at.KEPT)
+        kept = [] if hand is None else _cards(f"the hand of seat {seat}", hand, at.KEPT, dealt)
+        if len(kept) == dealt:
+            if not thrown:
+                raise BadInput(
+                    f"seat {seat} has {dealt} cards and no discards: give them, or the four it keeps"
+                )
+            for card in thrown:
+                if card not in kept:
+                    raise BadInput(f"seat {seat} cannot discard {card_text(card)}, which it does not hold")
+                kept.remove(card)
+        slots = setup[at.HANDS + at.MAX_DEALT * seat :]
+        slots[: len(kept)], slots[at.KEPT : at.KEPT + len(thrown)] = sorted(kept), sorted(thrown)
+        setup[at.HELD + seat] = at.KEPT
+
+
+def _by_seat(name: str, value: Any, players: int) -> Sequence[Any]:
+    if len(entries := _listed(name, value)) != players:
+        raise BadInput(f"{name} must have one entry for each of {players} seats, not {len(entries)}")
+    return entries
 
 
 def _listed(name: str, value: Any) -> Sequence[Any]:
@@ -68,7 +137,7 @@ def _listed(name: str, value: Any) -> Sequence[Any]:
     return value
 
 
-def _cards(name: str, value: Any, count: int) -> list[int]:
+def _cards(name: str, value: Any, *counts: int) -> list[int]:
     """Cards from text, an int, or a list of either."""
     if isinstance(value, np.ndarray):
         value = value.tolist()
@@ -78,6 +147,7 @@ def _cards(name: str, value: Any, count: int) -> list[int]:
             cards += parse_cards(part) if isinstance(part, str) else [whole_number("a card", part, 0, 51)]
     except BadInput as error:
         raise BadInput(f"{name}: {error}") from None
-    if len(cards) != count:
-        raise BadInput(f"{name} must be {count} card{'s' * (count != 1)}, not {len(cards)}")
+    if len(cards) not in counts:
+        wanted = " or ".join(map(str, counts))
+        raise BadInput(f"{name} must be {wanted} card{'s' * (counts != (1,))}, not {len(cards)}")
     return cards

@@ -38,6 +38,12 @@ def check_choice(name: str, value: Any, choices: tuple[str | None, ...]) -> None
         raise BadInput(f"{name} must be one of {', '.join(map(repr, choices))}, not {value!r:.40}")
 
 
+def checked_flag(name: str, value: Any) -> bool:
+    if not isinstance(value, bool | np.bool_):
+        raise BadInput(f"{name} must be True or False, not {value!r:.40}")
+    return bool(value)
+
+
 def observation_space() -> spaces.Dict:
     return spaces.Dict(
         observation=spaces.Box(0, observation.upper_bounds(), dtype=np.int8),

@@ -10,11 +10,12 @@ from crib_env import layout as at
 from crib_env.engine.checks import whole_number
 from crib_env.engine.scoring import rank_points
 from crib_env.envs import stepping
-from crib_env.envs.first_deal import read_options
+from crib_env.envs.first_deal import read_batch_options
 from crib_env.envs.settings import Settings
 from crib_env.errors import BadInput
 from crib_env.kernels.chance import seed_key
 from crib_env.kernels.devices import Array, Runner
+from crib_env.layout import Rows
 
 MAX_GAMES = 10**8
 
@@ -41,30 +42,25 @@ class Slots:
             self.backend.put, (self.states, self.counters, rank_points())
         )
 
-    def reset(self, seed: int | None, options: Mapping[str, Any] | None) -> None:
-        """Without a seed, each slot goes on to its next game."""
-        setup = read_options(options, self.settings.players, self.settings.target)
+    def reset(self, seed: int | None, options: Mapping[str, Any] | None) -> Rows | None:
+        """Without a seed, each slot goes on to its next game. Returns the options as `restart` takes them."""
+        setups = read_batch_options(options, self.settings.players, self.settings.target, self.count)
         if seed is not None:
             self._reseed(seed)
-        self.restart(self.backend.put(np.arange(self.count)))
-        if setup is not None:
-            self.backend.run(
-                stepping.arrange_games,
-                self.count,
-                self.states,
-                self.counters,
-                self.key,
-                self.backend.put(setup),
-            )
+        self.restart(self.backend.put(np.arange(self.count)), setups)
         self._started = True
+        return setups
 
     def started_states(self) -> Array:
         if not self._started:
             raise BadInput("there are no games yet: call reset() first")
         return self.states
 
-    def restart(self, games: Array) -> None:
-        self.backend.run(stepping.restart_games, len(games), games, self.states, self.counters, self.key)
+    def restart(self, games: Array, setups: Rows | None = None) -> None:
+        arguments = games, self.states, self.counters, self.key
+        self.backend.run(stepping.restart_games, len(games), *arguments)
+        if setups is not None:
+            self.backend.run(stepping.arrange_games, len(games), *arguments, self.backend.put(setups))
 
     def stepping_arguments(self) -> tuple[Any, ...]:
         """What `step_games` and `play_or_forfeit` take first."""

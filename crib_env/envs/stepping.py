@@ -8,6 +8,7 @@ from numpy.typing import NDArray
 from crib_env import layout as at
 from crib_env.engine import dealing, rules
 from crib_env.engine.scoring import RankPoints
+from crib_env.engine.shown import Shown, write_shown
 from crib_env.engine.views import copy_row, write_view
 from crib_env.envs.rewards import Rewards, pay_forfeit, step_and_pay
 from crib_env.kernels.chance import below, mix
@@ -29,11 +30,25 @@ def arrange(state: Row, setup: Row, game_key: int) -> None:
     """Change a game's first deal to suit a row from `first_deal.read_options`."""
     dealer = state[at.DEALER] if setup[at.DEALER] == at.NONE else setup[at.DEALER]
     copy_row(setup, state)
-    if dealing.unseen_cards(setup) == dealing.DECK:
+    if setup[at.PHASE] == at.PLAYING:
+        _start_at_the_play(state, setup, dealer, mix(game_key, 0))
+    elif dealing.unseen_cards(setup) == dealing.DECK:
         dealing.deal(state, dealer, mix(game_key, 0))
     else:
         state[at.DEALER], state[at.TURN] = dealer, rules.seat_after(state[at.PLAYERS], dealer, 1)
         dealing.deal_unseen(state, mix(game_key, 0))
+
+
+@row_function
+def _start_at_the_play(state: Row, setup: Row, dealer: int, key: int) -> None:
+    """A deal that his heels would end never gets to the play, so it is dealt again."""
+    attempt = 0
+    while attempt == 0 or state[at.PHASE] != at.PLAYING:
+        copy_row(setup, state)
+        state[at.DEALER] = dealer
+        dealing.deal_unseen(state, mix(key, attempt))
+        rules.end_discard(state, dealer)
+        attempt += 1
 
 
 @row_function
@@ -66,8 +81,10 @@ def restart_games(i: int, games: Ints, states: Rows, counters: Ints, key: int) -
 
 
 @Kernel
-def arrange_games(i: int, states: Rows, counters: Ints, key: int, setup: Row) -> None:
-    arrange(states[i], setup, mix(key, counters[i, GAME]))
+def arrange_games(i: int, games: Ints, states: Rows, counters: Ints, key: int, setups: Rows) -> None:
+    """`setups` has a row for each slot, or one for all."""
+    game = games[i]
+    arrange(states[game], setups[min(game, len(setups) - 1)], mix(key, counters[game, GAME]))
 
 
 @inlined
@@ -154,6 +171,7 @@ def play_or_forfeit(
     cards: Ints,
     rewards: Rewards,
     done: Flags,
+    shown: Shown,
     legal: Flags,
 ) -> None:
     """A card in each of some games, adding to their rewards. Those that end are left as they ended."""
@@ -161,6 +179,8 @@ def play_or_forfeit(
     legal[i] = rules.is_legal(states[game], cards[i])
     if legal[i]:
         step_and_pay(states[game], cards[i], kind, table, rewards[game])
+        if states[game, at.PHASE] > at.PLAYING:
+            write_shown(states[game], shown[game])
         done[game] = _carry_on(states[game], counters[game], key, one_deal)
     else:
         pay_forfeit(states[game], kind, rewards[game])

@@ -6,20 +6,23 @@ import gymnasium
 import numpy as np
 from numpy.typing import NDArray
 
-from crib_agents.gym.pool import Pool
+from crib_agents.gym.pool import MOST_GAMES_SKIPPED, NEVER_MOVES, Pool
 from crib_env import layout as at
 from crib_env.engine.game import Game
 from crib_env.envs.episode import Episode
-from crib_env.envs.settings import RENDER_FPS, RENDER_MODES, observation_space, read_settings
+from crib_env.envs.flat import flat_space, flattened
+from crib_env.envs.settings import RENDER_FPS, RENDER_MODES, checked_flag, observation_space, read_settings
 from crib_env.errors import BadInput
 
 Seen: TypeAlias = dict[str, Any]
 
 
-class CribbageEnv(gymnasium.Env[Seen, Any]):
+class CribbageEnv(gymnasium.Env[Any, Any]):
     """A step plays the learner's card, then the others' until the learner is to move again."""
 
     metadata = {"render_modes": list(RENDER_MODES), "render_fps": RENDER_FPS}  # noqa: RUF012
+    _flat = False
+    _owed = 0.0  # what was pegged before the learner's first move, to be paid with it
 
     def __init__(
         self,
@@ -31,28 +34,39 @@ class CribbageEnv(gymnasium.Env[Seen, Any]):
         render_mode: str | None = None,
         seat: int = 0,
         partner: Any = None,
+        learn: str = "all",
+        helper: Any = "net",
+        flat: bool = False,
     ) -> None:
         self._episode = Episode(read_settings(players, target, reward, episode), render_mode)
-        self._others = Pool(opponent, partner, seat, players)
+        self._flat = checked_flag("flat", flat)
+        self._others = Pool(opponent, partner, seat, players, learn, helper)
         self.seat, self.render_mode = self._others.seat, render_mode
-        self.observation_space, self.action_space = observation_space(), gymnasium.spaces.Discrete(52)
+        self.observation_space = flat_space() if flat else observation_space()
+        self.action_space = gymnasium.spaces.Discrete(52)
 
     def reset(
         self, *, seed: int | None = None, options: dict[str, Any] | None = None
-    ) -> tuple[Seen, dict[str, Any]]:
+    ) -> tuple[Any, dict[str, Any]]:
         seed = gymnasium_seed(seed)
         self._episode.reset(seed, options)
         super().reset(seed=seed)
-        self._drawn = self._others.draw(1, self.np_random)
-        self._play_others()  # Nobody scores before everyone has discarded.
-        return self._episode.observe(self.seat), self._info()
+        for _ in range(MOST_GAMES_SKIPPED):
+            self._drawn = self._others.draw(1, self.np_random)
+            self._owed = self._play_others()
+            if not self._episode.over:
+                return self._told()
+            self._episode.reset(None, options)
+        raise BadInput(NEVER_MOVES)
 
-    def step(self, action: Any) -> tuple[Seen, float, bool, bool, dict[str, Any]]:
+    def step(self, action: Any) -> tuple[Any, float, bool, bool, dict[str, Any]]:
         episode = self._episode
-        if not episode.over and episode.game.turn != self.seat:
+        if not episode.over and not self._others.leaves_to_learner(episode.game.state):
             raise BadInput("an opponent failed to move, so this game cannot go on: call reset()")
-        reward = episode.play(action, forfeit=True)[self.seat] + self._play_others()
-        return episode.observe(self.seat), reward, episode.over, False, self._info()
+        reward = episode.play(action, forfeit=True)[self.seat] + self._play_others() + self._owed
+        self._owed = 0.0
+        seen, info = self._told()
+        return seen, reward, episode.over, False, info
 
     def action_masks(self) -> NDArray[np.bool_]:
         return self._episode.observe(self.seat)["action_mask"].astype(np.bool_)
@@ -70,7 +84,7 @@ class CribbageEnv(gymnasium.Env[Seen, Any]):
 
     def _play_others(self) -> float:
         episode, game, reward = self._episode, self._episode.game, 0.0
-        while not episode.over and game.turn != self.seat:
+        while not episode.over and not self._others.leaves_to_learner(game.state):
             first, second = self._others.choose(game.view(game.turn)[None], self._drawn, self.np_random)[0]
             for card in (first,) if second == at.NONE else (first, second):
                 reward += episode.play(int(card), forfeit=False, keep_events=True)[self.seat]
@@ -78,8 +92,14 @@ class CribbageEnv(gymnasium.Env[Seen, Any]):
             self.render()
         return reward
 
-    def _info(self) -> dict[str, Any]:
-        return {"scores": self._episode.scores(), "opponent": int(self._drawn[0])}
+    def _told(self) -> tuple[Any, dict[str, Any]]:
+        seen, info = (
+            self._episode.observe(self.seat),
+            self._episode.info() | {"opponent": int(self._drawn[0])},
+        )
+        if self._flat:
+            return flattened(seen["observation"]), info | {"action_mask": seen["action_mask"]}
+        return seen, info
 
 
 def gymnasium_seed(seed: Any) -> int | None:

@@ -9,25 +9,33 @@ from gymnasium.vector import AutoresetMode, VectorEnv
 from gymnasium.vector.utils import batch_space
 from numpy.typing import NDArray
 
-from crib_agents.gym.gym_env import Seen, gymnasium_seed
-from crib_agents.gym.pool import Pool
+from crib_agents.gym.fitting_in import FinalObservations, warn_of_wrong_lengths
+from crib_agents.gym.gym_env import gymnasium_seed
+from crib_agents.gym.pool import MOST_GAMES_SKIPPED, NEVER_MOVES, Pool
 from crib_env import layout as at
+from crib_env.engine.checks import whole_number
+from crib_env.engine.shown import nothing_shown
 from crib_env.engine.views import mover_views
 from crib_env.envs.actions import checked_actions
-from crib_env.envs.settings import RENDER_FPS, check_choice, observation_space, read_settings
+from crib_env.envs.flat import flat_space, flattened
+from crib_env.envs.settings import RENDER_FPS, check_choice, checked_flag, observation_space, read_settings
 from crib_env.envs.slots import Slots
 from crib_env.envs.stepping import Flags, Ints, play_or_forfeit, write_seat_views
 from crib_env.errors import BadInput, IllegalMove
 from crib_env.kernels.backends import Threads
 from crib_env.layout import Rows
 from crib_env.moved import restore
-from crib_env.observation import observe
+from crib_env.observation import Mask, Observation, observe
 from crib_env.render.text import render
 
-_AUTORESET_MODES = (AutoresetMode.SAME_STEP.value, AutoresetMode.NEXT_STEP.value)
+_AUTORESET_MODES = {
+    spelling: mode
+    for mode in (AutoresetMode.SAME_STEP, AutoresetMode.NEXT_STEP)
+    for spelling in (mode.name, mode.value)
+}
 
 
-class CribbageVectorEnv(VectorEnv[Seen, Any, Any]):
+class CribbageVectorEnv(VectorEnv[Any, Any, Any]):
     """Games restart in the step that ends them unless told otherwise, so that every mask has a legal card."""
 
     metadata = {  # noqa: RUF012
@@ -36,7 +44,8 @@ class CribbageVectorEnv(VectorEnv[Seen, Any, Any]):
         "autoreset_mode": AutoresetMode.SAME_STEP,
     }
 
-    __setstate__ = restore
+    _flat = False
+    _most_steps: int | None = None
 
     def __init__(
         self,
@@ -50,61 +59,86 @@ class CribbageVectorEnv(VectorEnv[Seen, Any, Any]):
         seat: int = 0,
         partner: Any = None,
         autoreset_mode: AutoresetMode | str = AutoresetMode.SAME_STEP,
+        learn: str = "all",
+        helper: Any = "net",
+        flat: bool = False,
+        max_episode_steps: int | None = None,
     ) -> None:
-        mode = getattr(autoreset_mode, "value", autoreset_mode)
-        check_choice("autoreset_mode", mode, _AUTORESET_MODES)
+        spelling = autoreset_mode.name if isinstance(autoreset_mode, AutoresetMode) else autoreset_mode
+        check_choice("autoreset_mode", spelling, tuple(_AUTORESET_MODES))
         check_choice("render_mode", render_mode, (None, *self.metadata["render_modes"]))
-        self.metadata = self.metadata | {"autoreset_mode": AutoresetMode(mode)}
+        self.metadata = self.metadata | {"autoreset_mode": _AUTORESET_MODES[spelling]}
+        if max_episode_steps not in (None, -1):  # To Gymnasium, -1 is no limit.
+            self._most_steps = whole_number("max_episode_steps", max_episode_steps, 1, 1 << 62)
+        self._flat = checked_flag("flat", flat)
         self._slots = Slots(num_envs, None, read_settings(players, target, reward, episode), Threads(1))
-        self._others = Pool(opponent, partner, seat, players)
+        self._others = Pool(opponent, partner, seat, players, learn, helper)
         self.num_envs, self.seat, self.render_mode = self._slots.count, self._others.seat, render_mode
-        self.single_observation_space, self.single_action_space = observation_space(), spaces.Discrete(52)
+        self.single_observation_space = flat_space() if flat else observation_space()
+        self.single_action_space = spaces.Discrete(52)
         self.observation_space = batch_space(self.single_observation_space, self.num_envs)
         self.action_space = batch_space(self.single_action_space, self.num_envs)
         self._done = np.zeros(self.num_envs, np.bool_)
-        self._rewards = np.zeros((self.num_envs, players), np.float32)
+        self._clear()
+        if _AUTORESET_MODES[spelling] == AutoresetMode.SAME_STEP:
+            warn_of_wrong_lengths()
+
+    def __setstate__(self, pickled: dict[str, Any]) -> None:
+        restore(self, pickled)
+        if "_shown" not in pickled:  # It is from the first release.
+            self._clear()
 
     def reset(
         self, *, seed: int | None = None, options: dict[str, Any] | None = None
-    ) -> tuple[Seen, dict[str, Any]]:
+    ) -> tuple[Any, dict[str, Any]]:
         seed = gymnasium_seed(seed)
-        self._slots.reset(seed, options)
+        setups = self._slots.reset(seed, options)
         super().reset(seed=seed)
         self._done[:] = False
+        self._clear()
         self._drawn = self._others.draw(self.num_envs, self.np_random)
-        self._play_others()
-        return self._observe(slice(None)), self._info(np.ones(self.num_envs, np.bool_))
+        for _ in range(MOST_GAMES_SKIPPED):
+            self._play_others()
+            if not self._done.any():
+                return self._told(np.ones_like(self._done))
+            self._restart(self._done.copy(), setups)
+        raise BadInput(NEVER_MOVES)
 
-    def step(self, actions: Any) -> tuple[Seen, NDArray[np.float32], Flags, Flags, dict[str, Any]]:
-        cards, going = checked_actions(actions, self.num_envs), np.flatnonzero(~self._done)
-        if (self._states()[going, at.TURN] != self.seat).any():
+    def step(self, actions: Any) -> tuple[Any, NDArray[np.float32], Flags, Flags, dict[str, Any]]:
+        cards, ended = checked_actions(actions, self.num_envs), self._done | self._out_of_steps()
+        going = np.flatnonzero(~ended)
+        if not self._others.leaves_to_learner(self._states())[going].all():
             raise BadInput("an opponent failed to move, so these games cannot go on: call reset()")
-        self._rewards[:] = 0
-        self._restart_finished()
+        self._restart(ended)
         if len(self._play(going, cards[going])):
             warnings.warn("Illegal move, so the game is forfeited: see action_mask", stacklevel=2)
         self._play_others()
-        done = self._done.copy()
-        info: dict[str, Any] = {}
-        if self.metadata["autoreset_mode"] == AutoresetMode.SAME_STEP and done.any():
-            final, last = np.full(self.num_envs, None), self._observe(done)
-            final[done] = [
-                dict(zip(last, arrays, strict=True)) for arrays in zip(*last.values(), strict=True)
-            ]
-            info = {"final_obs": final, "_final_obs": done.copy()}
-            info |= {"final_info": self._info(done), "_final_info": done.copy()}
-            self._restart_finished()
+        # What a new game pegs before the learner's first move is paid with that move.
+        rewards = np.where(ended, np.float32(0), self._rewards[:, self.seat])
+        self._rewards *= ended[:, None]
+        self._steps += ~ended
+        done, truncated = self._done.copy(), self._out_of_steps()
+        final: dict[str, Any] = {}
+        if self.metadata["autoreset_mode"] == AutoresetMode.SAME_STEP and (ended := done | truncated).any():
+            last, info = self._told(ended)
+            final = {"final_obs": FinalObservations.of(last, ended), "_final_obs": ended.copy()}
+            final |= {"final_info": info, "_final_info": ended.copy()}
+            self._restart(ended)
             self._play_others()
-        info |= self._info(np.ones_like(done))
-        return self._observe(slice(None)), self._rewards[:, self.seat].copy(), done, np.zeros_like(done), info
+        seen, info = self._told(np.ones_like(done))
+        return seen, rewards, done, truncated, final | info
 
     def action_masks(self) -> Flags:
-        masks: Flags = self._observe(slice(None))["action_mask"].astype(np.bool_)
+        masks: Flags = self._observe(slice(None))[1].astype(np.bool_)
         return masks
+
+    def views(self) -> Rows:
+        """The learner's view of each game, as an agent's `choose` takes them."""
+        return self._views(slice(None))
 
     def render(self) -> tuple[Any, ...]:
         """The learner's view of each game."""
-        views = self._views(slice(None))
+        views = self.views()
         return tuple(
             render(view, (), over, self.render_mode)
             for view, over in zip(views, self._done.tolist(), strict=True)
@@ -122,22 +156,30 @@ class CribbageVectorEnv(VectorEnv[Seen, Any, Any]):
         """Returns the games that were forfeited."""
         legal = np.empty(len(games), np.bool_)
         arguments = *self._slots.stepping_arguments(), games, cards.astype(np.int64)
-        play_or_forfeit(len(games), *arguments, self._rewards, self._done, legal)
+        play_or_forfeit(len(games), *arguments, self._rewards, self._done, self._shown, legal)
         return games[~legal]
 
     def _play_others(self) -> None:
         states = self._states()
-        while len(games := np.flatnonzero(~self._done & (states[:, at.TURN] != self.seat))):
+        while len(games := np.flatnonzero(~self._done & ~self._others.leaves_to_learner(states))):
             moves = self._others.choose(mover_views(states[games]), self._drawn[games], self.np_random)
             two = moves[:, 1] != at.NONE
             if len(self._play(games, moves[:, 0])) or len(self._play(games[two], moves[two, 1])):
                 raise IllegalMove("an opponent chose an illegal card")
 
-    def _restart_finished(self) -> None:
-        if len(games := np.flatnonzero(self._done)):
-            self._slots.restart(games)
+    def _clear(self) -> None:
+        self._rewards = np.zeros((self.num_envs, self._slots.settings.players), np.float32)
+        self._steps, self._shown = np.zeros(self.num_envs, np.int64), nothing_shown(self.num_envs)
+
+    def _out_of_steps(self) -> Flags:
+        return np.zeros_like(self._done) if self._most_steps is None else self._steps >= self._most_steps
+
+    def _restart(self, ended: Flags, setups: Rows | None = None) -> None:
+        if len(games := np.flatnonzero(ended)):
+            self._slots.restart(games, setups)
             self._drawn[games] = self._others.draw(len(games), self.np_random)
-            self._done[:] = False
+            self._done[games], self._shown[games] = False, at.NONE
+            self._rewards[games] = self._steps[games] = 0
 
     def _views(self, games: Flags | slice) -> Rows:
         states = self._states()[games]
@@ -145,16 +187,18 @@ class CribbageVectorEnv(VectorEnv[Seen, Any, Any]):
         write_seat_views(len(states), states, self.seat, views)
         return views
 
-    def _observe(self, games: Flags | slice) -> Seen:
+    def _observe(self, games: Flags | slice) -> tuple[Observation, Mask]:
         seen, masks = observe(self._views(games))
         masks[self._done[games]] = 0
-        return {"observation": seen, "action_mask": masks}
+        return seen, masks
 
-    def _info(self, given: Flags) -> dict[str, Any]:
+    def _told(self, games: Flags) -> tuple[Any, dict[str, Any]]:
+        """The observations of just these games, and the info of all, with these marked as given."""
+        seen, masks = self._observe(slice(None) if games.all() else games)
         scores = self._states()[:, at.SCORES : at.SCORES + self._slots.settings.players].astype(np.int64)
-        return {
-            "scores": scores,
-            "_scores": given.copy(),
-            "opponent": self._drawn.copy(),
-            "_opponent": given.copy(),
-        }
+        info: dict[str, Any] = {"scores": scores, "shown": self._shown.copy(), "opponent": self._drawn.copy()}
+        if self._flat:
+            info["action_mask"] = np.zeros((self.num_envs, 52), np.int8)
+            info["action_mask"][games] = masks
+        info |= {f"_{name}": games.copy() for name in info}
+        return flattened(seen) if self._flat else {"observation": seen, "action_mask": masks}, info

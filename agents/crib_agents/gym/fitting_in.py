@@ -1,0 +1,41 @@
+"""Where Gymnasium's own wrappers do not expect a game to restart in the step that ends it."""
+
+import contextlib
+import warnings
+from collections.abc import Mapping
+from typing import Any
+
+import gymnasium
+import numpy as np
+from numpy.typing import NDArray
+
+WRONG_LENGTHS = "Before Gymnasium 1.4, RecordEpisodeStatistics"
+
+
+def warn_of_wrong_lengths() -> None:
+    if tuple(map(int, gymnasium.__version__.split(".")[:2])) < (1, 4):
+        warnings.warn(
+            f"{WRONG_LENGTHS} drops the first step of every episode after the first. "
+            'To use that wrapper, upgrade Gymnasium or pass autoreset_mode="NEXT_STEP"',
+            stacklevel=3,
+        )
+
+
+class FinalObservations(np.ndarray[Any, np.dtype[np.object_]]):
+    """The usual array of objects for `info["final_obs"]`, as a type that `NumpyToTorch` can be told about."""
+
+    @classmethod
+    def of(cls, last: Any, ended: NDArray[np.bool_]) -> "FinalObservations":
+        """`last` is a batch of the games that `ended`."""
+        final = np.full(len(ended), None).view(cls)
+        for row, game in enumerate(np.flatnonzero(ended)):
+            final[game] = {name: last[name][row] for name in last} if isinstance(last, Mapping) else last[row]
+        return final
+
+
+with contextlib.suppress(ImportError, gymnasium.error.DependencyNotInstalled):  # Then it cannot be in use.
+    from gymnasium.wrappers.array_conversion import array_conversion
+
+    @array_conversion.register(FinalObservations)
+    def _converted(final: FinalObservations, library: Any, device: Any = None) -> list[Any]:
+        return [None if last is None else array_conversion(last, library, device) for last in final]
