@@ -1,0 +1,69 @@
+"""The game's description, as OpenSpiel asks for it."""
+
+from typing import Any
+
+import pyspiel  # type: ignore[import-not-found]
+
+from crib_agents.open_spiel.observer import Observer
+from crib_agents.open_spiel.state import CribbageState
+from crib_env.engine import rules
+from crib_env.envs.rewards import POINTS, SKUNK
+from crib_env.envs.settings import read_settings
+from crib_env.errors import BadInput
+
+NAME = "cribbage_rl"
+_DEFAULTS = {"players": 2, "target": 121, "reward": "win", "episode": "game", "features": False}
+
+
+def _game_type(paid_as_pegged: bool = False) -> Any:
+    kind = pyspiel.GameType
+    return kind(
+        short_name=NAME,
+        long_name="Cribbage (cribbage-rl)",
+        dynamics=kind.Dynamics.SEQUENTIAL,
+        chance_mode=kind.ChanceMode.EXPLICIT_STOCHASTIC,
+        information=kind.Information.IMPERFECT_INFORMATION,
+        utility=kind.Utility.ZERO_SUM,
+        reward_model=kind.RewardModel.REWARDS if paid_as_pegged else kind.RewardModel.TERMINAL,
+        max_num_players=4,
+        min_num_players=2,
+        provides_information_state_string=True,
+        provides_information_state_tensor=True,
+        provides_observation_string=True,
+        provides_observation_tensor=True,
+        parameter_specification=_DEFAULTS,
+    )
+
+
+class CribbageGame(pyspiel.Game):  # type: ignore[misc]
+    def __init__(self, params: dict[str, Any] | None = None) -> None:
+        given: dict[str, Any] = _DEFAULTS | (params or {})
+        self.settings = settings = read_settings(*map(given.get, ("players", "target", "reward", "episode")))  # type: ignore[arg-type]
+        self.features = bool(given["features"])
+        players, target = settings.players, settings.target
+        # Every deal scores at least the point for its last card.
+        self.most_deals = 1 if settings.one_deal else rules.side_count(players) * (target - 1) + 1
+        stake = {POINTS: target, SKUNK: rules.games_lost(0, target)}.get(settings.reward, 1)
+        info = pyspiel.GameInfo(
+            num_distinct_actions=52,
+            max_chance_outcomes=52,
+            num_players=players,
+            min_utility=-stake,
+            max_utility=stake,
+            utility_sum=0.0,
+            # Python games have one bound for the moves and for the chance nodes, which are the more.
+            max_game_length=1 + self.most_deals * (players * rules.cards_dealt(players) + 2),
+        )
+        super().__init__(_game_type(settings.reward == POINTS), info, given)
+
+    def new_initial_state(self) -> CribbageState:
+        return CribbageState(self)
+
+    def make_py_observer(self, iig_obs_type: Any = None, params: Any = None) -> Observer:
+        kind = iig_obs_type or pyspiel.IIGObservationType(perfect_recall=False)
+        if params or not kind.public_info or kind.private_info != pyspiel.PrivateInfoType.SINGLE_PLAYER:
+            raise BadInput(f"{NAME} observes all that one seat has seen, and takes no parameters for that")
+        return Observer(self.settings.players, self.most_deals * kind.perfect_recall, self.features)
+
+
+pyspiel.register_game(_game_type(), CribbageGame)
