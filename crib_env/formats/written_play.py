@@ -8,8 +8,8 @@ from typing import NamedTuple
 import numpy as np
 
 from crib_env import layout as at
-from crib_env.deck.cards import RANKS, SUITS, Written, read_cards
-from crib_env.engine import dealing, rules
+from crib_env.deck.cards import JACK, RANKS, SUITS, Written, read_cards
+from crib_env.engine import dealing, reading, rules
 from crib_env.engine.scoring import rank_pips
 from crib_env.errors import BadInput
 from crib_env.layout import Row
@@ -130,6 +130,14 @@ class Table:
                 self._unhide(state, passing)
             self._lay(state, seat, card)
         return state
+
+    def heels(self) -> list[int]:
+        """By seat, what a jack cut for the starter pegs."""
+        state = self._dealt([])
+        state[at.PHASE], state[at.TURN], state[at.STARTER] = at.DISCARDING, self.dealer, 4 * JACK
+        state[at.HELD + self.dealer] += 1
+        rules.move(state, STAND_IN)
+        return reading.scores(state)
 
     def check_gos(self, laid: list[Laid], gos: list[int | None], following: Laid | None = None) -> None:
         """That the `following` card could be laid, and each go said before it."""

@@ -3,14 +3,16 @@
 import contextlib
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
+from itertools import takewhile
 from typing import Annotated, Any, NamedTuple
 
 from pydantic import BeforeValidator, Field
 
 from crib_env import layout as at
-from crib_env.deck.cards import Written, card_text, check_distinct, read_cards
+from crib_env.deck.cards import JACK, Written, card_text, check_distinct, read_cards
 from crib_env.deck.suits import SUITS_CHOSEN, deal_with_suits
-from crib_env.engine import rules
+from crib_env.engine import reading, rules
+from crib_env.engine.scoring import rank_pips
 from crib_env.errors import BadInput
 from crib_env.formats.files import plain_keys, validated
 from crib_env.formats.position import Number, Position, parse_position
@@ -23,6 +25,18 @@ THROW_UNKNOWN = "The throw to the crib is not known, so every likely one is allo
 class WrittenPosition(NamedTuple):
     view: Row  # An unknown throw is NONE here, so this is for the coach and not for agents.
     notes: tuple[str, ...]
+
+
+class Standing(NamedTuple):
+    laid: list[Laid]
+    held: list[Written]  # by seat 0
+    over: bool
+    turn: int
+    ranks: list[int]  # those that the seat could lay
+    may_go: bool
+    count: int
+    count_start: int
+    pegged: list[int]  # by seat, with his heels
 
 
 class BadField(BadInput):
@@ -158,13 +172,27 @@ class Seen:
         with about("plays" if laid else "hand"):
             return _completed(given, hand, thrown, self.starter, laid)
 
-    def _to_move(self, readings: list[list[Laid]]) -> list[list[Laid]]:
-        gos = [
-            seat
-            for seat, _ in self.plays[
-                max((n + 1 for n, each in enumerate(self.plays) if each.card), default=0) :
-            ]
+    def standing(self) -> Standing:
+        """For a play that is being entered: since its last card, only the gos that are noted were said."""
+        laid, passing = self.only(self.readings()), set[int]()
+        state = self.table.state_after(laid, passing)
+        for seat in self._last_gos():
+            passing.add(int(state[at.TURN]) if seat is None else seat)
+            state = self.table.state_after(laid, passing)
+        turn, count, pegged = int(state[at.TURN]), int(state[at.COUNT]), reading.scores(state)
+        if self.starter and self.starter.rank == JACK:
+            pegged = [points + more for points, more in zip(pegged, self.table.heels(), strict=True)]
+        ranks = [
+            rank for rank in range(state[at.GO_ROOM + turn], 13) if count + rank_pips(rank) <= at.MAX_COUNT
         ]
+        may_go = bool(turn) and ranks[-1:] != [12]
+        held, over = self.still_held(0, _own(laid)), bool(state[at.PHASE] > at.PLAYING)
+        return Standing(laid, held, over, turn, ranks, may_go, count, int(state[at.COUNT_START]), pegged)
+
+    def _last_gos(self) -> list[int | None]:
+        return [seat for seat, _ in takewhile(lambda noted: not noted.card, reversed(self.plays))][::-1]
+
+    def _to_move(self, readings: list[list[Laid]]) -> list[list[Laid]]:
         states = [self.table.state_after(laid) for laid in readings]
         ours = [
             laid
@@ -181,7 +209,7 @@ class Seen:
         fitting, fault = [], None
         for laid in ours:
             try:
-                self.table.check_gos(laid, gos)
+                self.table.check_gos(laid, self._last_gos())
                 fitting.append(laid)
             except BadInput as error:
                 fault = str(error)

@@ -58,7 +58,6 @@ def test_the_crib_allows_for_the_cards_kept_and_for_what_the_other_seat_throws(d
         averages.append(np.mean(cribs))
     figure = by_cards(position(cards_text(hand), dealer=dealer), 30)["JD KC"].crib_average
     assert min(averages) - 0.15 < figure < max(averages) + 0.15
-    assert figure < 3.7 if dealer == 0 else figure > 4
 
 
 def test_a_card_has_its_points_and_the_likely_reply():

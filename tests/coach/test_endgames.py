@@ -105,6 +105,7 @@ def test_both_judges_match_brute_force():
         assert all(move.margin == move.noise == 0 for move in found)
         # Larger tables are judged by trials, which can be checked here, where the answer is known.
         sampled = trials.judge_card(view, np.arange(options.option_count(view)), 3000)
-        assert sampled.worths[:, WIN] == pytest.approx([truth[card] for card in sorted(truth)], abs=0.04)
+        apart = abs(sampled.worths[:, WIN] - [truth[card] for card in sorted(truth)])
+        assert (apart < 3 * sampled.errors + 0.003).all() and sampled.errors.max() < 0.025
         in_doubt += 0.05 < found[0].win_probability < 0.95
     assert in_doubt >= 3

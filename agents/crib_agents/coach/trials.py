@@ -19,7 +19,7 @@ from crib_agents.core.win_table import point_scale
 from crib_agents.network.net import ShippedNet
 from crib_env import layout as at
 from crib_env.deck.cards import JACK
-from crib_env.engine import rules
+from crib_env.engine import reading, rules
 from crib_env.engine.scoring import rank_points
 from crib_env.kernels.chance import fraction, mix
 from crib_env.kernels.compiled import row_function
@@ -32,7 +32,9 @@ _NOISY = 0.003
 _CLEARLY_BEHIND = 3  # standard errors
 _MOST_RUNNING = 5  # after the first round, and one fewer after each other
 # The network's error: this many points, and more where outcomes vary or the move is far behind.
-_ERROR, _ERROR_BY_SPREAD, _ERROR_BY_GAP = 0.07, 0.06, 0.15
+_ERROR, _ERROR_BY_SPREAD, _ERROR_BY_GAP = 0.09, 0.08, 0.15
+# Within this many points of the end, it is this many times as far out.
+_NEAR_THE_END, _WORSE_THERE = 25, 6
 _LEAST_DEALS, _MOST_DEALS = 4000, 400_000
 _MOST_WORLDS = 40_000
 _LEAST_FOR_A_FIT = 30
@@ -41,6 +43,15 @@ _LEAST_FOR_A_FIT = 30
 class Throws(NamedTuple):
     found: Found
     cribs: Weights  # by option, the average
+
+
+class _Hunch(NamedTuple):
+    """What the network says."""
+
+    chances: Weights  # only differences mean anything
+    scale: float  # the chance that a point is worth
+    doubted: float
+    by_points: bool  # The game is all but decided, so its values go by points and say little of chances.
 
 
 def judge_throw(view: Row, choices: Indices, effort: int) -> Throws:
@@ -116,6 +127,7 @@ def _race(
     net, seat = ShippedNet().network(int(view[at.PLAYERS])), int(view[at.VIEWER])
     scale, per_point = point_scale(net.table.values, view, seat)
     expected = net.values(view[None])[0, choices].astype(np.float64) * scale
+    doubted = _WORSE_THERE if view[at.TARGET] - max(reading.scores(view)) <= _NEAR_THE_END else 1
     outcomes = [np.zeros((0, 3)) for _ in choices]
     running, best, played = np.arange(len(choices)), int(expected.argmax()), 0
     for number, share in enumerate(_ROUNDS):
@@ -129,7 +141,9 @@ def _race(
         steadied = [_without_luck(each, kinds) for each, kinds in zip(outcomes, luck, strict=True)]
         best = best if best in running else int(running[0])
         for _ in range(2):  # Gaps are surest when they are measured from the best.
-            worths, errors, gaps = _compared(steadied, weights, best, expected, scale, per_point)
+            worths, errors, gaps = _compared(
+                steadied, weights, best, _Hunch(expected, scale, doubted, bool(per_point))
+            )
             measured_from, ranks = best, worths[:, WIN] + per_point / 4 * worths[:, STAKE]
             best = int(running[ranks[running].argmax()])
         hopes = ranks + _CLEARLY_BEHIND * (gaps[:, WIN] + per_point / 4 * gaps[:, STAKE])
@@ -184,7 +198,7 @@ def _without_luck(outcomes: Worths, luck: Weights) -> Worths:
 
 
 def _compared(
-    outcomes: list[Worths], weights: Weights, best: int, expected: Weights, scale: float, per_point: float
+    outcomes: list[Worths], weights: Weights, best: int, network: _Hunch
 ) -> tuple[Worths, Weights, Worths]:
     """Worths, errors and the errors of gaps, trusting the trials and the network by their precision."""
     level, level_variance, _ = _mean(outcomes[best], weights)
@@ -193,14 +207,14 @@ def _compared(
     for option, own in enumerate(outcomes):
         gap, variance, spread = _mean(own - outcomes[best][: len(own)], weights)
         unseen = (option != best) * (
-            min(4 * scale, 1) / len(own)
+            min(4 * network.scale, 1) / len(own)
         ) ** 2  # A few worlds may all agree by chance.
-        # Once the game is all but decided, the network's values go by points, and say little of chances.
-        hunch, sampling = expected[option] - expected[best], variance[WIN] + unseen
+        hunch, sampling = network.chances[option] - network.chances[best], variance[WIN] + unseen
         doubt = (
-            _ERROR * scale + _ERROR_BY_SPREAD * spread[WIN, WIN] ** 0.5 + _ERROR_BY_GAP * abs(hunch)
+            _ERROR * network.scale + _ERROR_BY_SPREAD * spread[WIN, WIN] ** 0.5 + _ERROR_BY_GAP * abs(hunch)
         ) ** 2
-        trust = 1 if per_point else doubt / (doubt + sampling)
+        doubt *= network.doubted**2
+        trust = 1 if network.by_points else doubt / (doubt + sampling)
         # The other figures move with the chance, as they did from world to world.
         gap += (1 - trust) * (hunch - gap[WIN]) * spread[WIN] / max(spread[WIN, WIN], 1e-12)
         worths[option], variances[option] = level + gap, variance
