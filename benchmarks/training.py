@@ -38,10 +38,10 @@ def deals_a_second(config: Config, seconds: float) -> float:
 
 
 def timed(work: Callable[[], Any], repeats: int = 5) -> float:
-    started = time.perf_counter()
+    started = time.process_time()
     for _ in range(repeats):
         work()
-    return (time.perf_counter() - started) / repeats
+    return (time.process_time() - started) / repeats
 
 
 def print_costs(config: Config) -> None:

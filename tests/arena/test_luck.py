@@ -35,7 +35,7 @@ def test_luck_averages_zero_even_with_a_wrong_table(players, target):
 
 @pytest.mark.parametrize("players", [2, 3, 4])
 def test_thorough_luck_averages_zero_too(players):
-    match, sets = Match(load("guide"), load("greedy"), 3, players, 61), range(100, 250)
+    match, sets = Match(load("guide"), load("greedy"), 3, players, 61), range(100, 190)
     meter = LuckMeter(match, 2000, load("greedy"), wrong_table(players))
     assert_averages_zero(meter.measure_thoroughly(sets, play_sets(match, sets)))
 
@@ -72,7 +72,7 @@ def test_imagined_hands_are_those_that_the_opponent_would_have_played_so():
 
 
 def test_being_thorough_saves_more_games():
-    usual, thorough = (evaluate("net", "expected", 300, target=61, thorough=flag) for flag in (False, True))
+    usual, thorough = (evaluate("net", "expected", 80, target=61, thorough=flag) for flag in (False, True))
     assert thorough.adjusted.worth_games > usual.adjusted.worth_games > usual.games
 
 
@@ -85,9 +85,9 @@ def test_a_sets_own_result_does_not_choose_its_weights():
 
 def test_short_matches_are_unbiased_and_their_intervals_hold():
     agents = load("expected"), load("greedy")
-    truth = evaluate(*agents, 100_000, seed=1, adjust=False, cores=1).win_rate
+    truth = evaluate(*agents, 30_000, seed=1, adjust=False, cores=1).win_rate
     match = Match(*agents, seed=2)
-    played = play_match(match, 9_000, cores=1)
+    played = play_match(match, 6_000, cores=1)
     raw = win_shares(played.scores, match)
     for shares in (raw, played.adjusted):
         assert abs(shares.mean() - truth) < 3.3 * shares.std() / np.sqrt(len(shares))

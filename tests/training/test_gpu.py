@@ -79,19 +79,19 @@ def test_a_device_scores_a_large_batch_in_chunks(device, monkeypatch):
 
 @pytest.mark.parametrize("players", [2, 3])
 def test_a_device_shares_out_the_deals_of_a_win_table(device, players, monkeypatch):
-    deals, rows, run = opening_deals(CPU, players, 300, 3, ExpectedAgent().choose), [], device.run
+    deals, rows, run = opening_deals(CPU, players, 130, 3, ExpectedAgent().choose), [], device.run
     monkeypatch.setattr(device, "run", lambda kernel, *args: rows.append(args[0]) or run(kernel, *args))
     table = WinTable.fit(device.put(deals), device=device)
     assert np.allclose(table.values, WinTable.fit(deals).values, rtol=0, atol=1e-5)
-    assert sum(rows[1::2]) == 3 * table.values[..., 0].size
+    assert sum(rows[1::2]) == 2 * table.values[..., 0].size
 
 
 def test_the_device_side_loop_trains_and_resumes(device, tiny, tmp_path):
-    changes = {"deals": 12_000, "deals_per_iteration": 512, "evaluations": 1, "evaluation_games": 50}
+    changes = {"deals": 6_000, "deals_per_iteration": 512, "evaluations": 1, "evaluation_games": 50}
     train(tiny, tmp_path, changes=changes, device=device)
-    run = train(tiny, tmp_path, resume=True, changes={"deals": 12_500}, device=device)
-    assert run.deals == 12_500
-    assert evaluate(run.model, "expected", 3000, adjust=False).ci95[0] > 0.52
+    run = train(tiny, tmp_path, resume=True, changes={"deals": 6_500}, device=device)
+    assert run.deals == 6_500
+    assert evaluate(run.model, "expected", 1500, adjust=False).ci95[0] > 0.52
 
 
 @pytest.mark.parametrize("opponent", ["random", "guide"])

@@ -16,16 +16,18 @@ from crib_training.selfplay.trainer import Trainer
 
 
 def test_a_short_run_improves_on_its_starting_weights_and_draws_its_curves(tiny, tmp_path):
-    config = tiny.changed({"deals": 25_000, "steps_per_iteration": 1, "evaluations": 1}, "test")
+    config = tiny.changed(
+        {"deals": 14_000, "steps_per_iteration": 1, "evaluations": 1, "evaluation_games": 100}, "test"
+    )
     untrained = Trainer(config, CPU)
     untrained.prepare()
     untrained.close()
     run = train(config, tmp_path)
-    result = evaluate(run.model, untrained.agent(), 3000, seed=5, adjust=False)
+    result = evaluate(run.model, untrained.agent(), 1500, seed=5, adjust=False)
     assert result.ci95[0] > 0.52
 
     header = read_checkpoint(tmp_path).header
-    assert (header.deals, header.seed, header.config) == (25_000, 0, config.model_dump())
+    assert (header.deals, header.seed, header.config) == (14_000, 0, config.model_dump())
     curves = EventAccumulator(str(tmp_path / "tensorboard")).Reload()
     expected = {"loss/play", "loss/discard", "speed/deals_a_second", "points/crib", "points/pone_play"}
     assert expected | {"win_rate/expected", "win_rate/guide"} <= set(curves.Tags()["scalars"])

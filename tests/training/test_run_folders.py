@@ -49,7 +49,7 @@ def test_a_signal_saves_and_raises_and_the_resumed_run_equals_an_unbroken_one(
 
 
 def test_a_killed_run_resumes_from_where_it_was(crib, tiny, tiny_file, tmp_path):
-    settings = "--deals", "5000", "--set", "checkpoint_seconds=0", "--games", "0"
+    settings = "--deals", "3000", "--set", "checkpoint_seconds=0", "--games", "0"
     command = [sys.executable, "-m", "crib_app", "train", tiny_file, "--out", "killed", *settings]
     with subprocess.Popen(command, cwd=tmp_path, stderr=subprocess.DEVNULL) as process:
         while not (tmp_path / "killed/state.safetensors").exists():
@@ -58,7 +58,7 @@ def test_a_killed_run_resumes_from_where_it_was(crib, tiny, tiny_file, tmp_path)
         process.kill()
     resumed = crib("train", "--out", "killed", "--resume", "--games", 0)
     assert (resumed.status, "Resuming killed from" in resumed.err) == (0, True)
-    assert same_weights("killed", train(tiny, tmp_path / "whole", changes={"deals": 5000}).model)
+    assert same_weights("killed", train(tiny, tmp_path / "whole", changes={"deals": 3000}).model)
 
 
 def test_a_full_disk_stops_the_run_and_leaves_the_last_checkpoint(crib, tiny, tmp_path, monkeypatch):

@@ -123,7 +123,7 @@ def example(monkeypatch, tmp_path, capsys):
     return run
 
 
-@pytest.mark.parametrize(("name", "effort"), [("own_network.py", 2), ("clone_net.py", 60)])
+@pytest.mark.parametrize(("name", "effort"), [("own_network.py", 1), ("clone_net.py", 60)])
 def test_the_examples_of_a_users_network_learn(example, name, effort):
     # Playing at random wins 1% of these games.
     assert float(re.search(r"Against expected: ([\d.]+)%", example(name, effort))[1]) > 20

@@ -126,7 +126,7 @@ class _Scorer(nn.Module):
         else:
             summed = nn.functional.embedding_bag(
                 ids.flatten(0, 1), self.embedding, mode="sum", per_sample_weights=weights.flatten(0, 1)
-            ).unflatten(0, ids.shape[:2])
+            ).reshape(*ids.shape[:2], self.embedding.shape[1])
         hidden = (summed[:, :1] + summed[:, 1:]).relu()
         for layer in self.hidden:
             hidden = layer(hidden).relu()

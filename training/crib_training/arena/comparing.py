@@ -81,4 +81,4 @@ def _scatter(outcomes: NDArray[np.float64]) -> float:
     """The variance of outcomes (agents, sets) that neither the agent nor the set explains."""
     agents, sets = outcomes.shape
     rest = outcomes - outcomes.mean(axis=0) - outcomes.mean(axis=1, keepdims=True) + outcomes.mean()
-    return float((rest**2).sum()) / ((agents - 1) * max(sets - 1, 1))
+    return float((rest**2).sum() / ((agents - 1) * max(sets - 1, 1)))
