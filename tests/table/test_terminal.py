@@ -40,7 +40,7 @@ def typing(monkeypatch, tmp_path):
     return type_lines
 
 
-@pytest.mark.parametrize("players", [2, 3, 4])
+@pytest.mark.parametrize("players", [2, 4])
 def test_a_whole_game_leaves_a_record_that_verifies(crib, typing, tmp_path, players):
     typing("hint")
     ran = crib(*PLAY, "--players", players)

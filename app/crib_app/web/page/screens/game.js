@@ -92,7 +92,10 @@ export async function game(root, { id, query, signal }) {
     retry: () => location.reload(),
     resign() {
       const loss = ["a loss", "a skunk", "a double skunk"][state.game.if_resigned - 1];
-      const resign = async () => receive(await post(`games/${id}/resign`));
+      async function resign() {
+        receive(await post(`games/${id}/resign`));
+        scrollTo(0, 0); // On a phone, Resign is below the felt.
+      }
       confirm("Resign this game?", `At these scores it counts as ${loss}.`, "Resign", resign);
     },
     lookBack: () => lookBack(id),
