@@ -33,6 +33,7 @@ class Inputs(NamedTuple):
     obvious: Tensor  # (n, moves) float32: the plain worth of each move, which the network corrects
     cards: Tensor  # (n, moves, 52) bool: the legal cards that would begin each move
     playing: Tensor  # (n,) bool: false in the discard
+    trust: Tensor  # (n, moves) float32: the weight of the network's correction; 1 without a lookahead
 
 
 def as_torch(spec: Any, players: int | None = None) -> "TorchNetwork":
@@ -57,7 +58,11 @@ class TorchNetwork(nn.Module):
     def __init__(self, agent: NetAgent) -> None:
         super().__init__()
         self.header, self._name, self._table = agent.checkpoint.header, agent.name, agent.table.values
-        self._writer = getattr(agent, "writer", None) or FeatureWriter(self._table)
+        self._writer, self._lookahead = FeatureWriter(self._table), getattr(agent, "lookahead", None)
+        tensors = agent.checkpoint.tensors  # A run's state also holds what only its trainer needs.
+        self._stored = {
+            name: tensors[name] for name in tensors if not name.startswith(("optimiser.", "unstudied."))
+        }
         vocabulary = feature_set(self.header.features_version).vocabulary
         with torch.device("meta"):  # Random weights would draw from the caller's generator for nothing.
             self.discard = _Scorer(vocabulary["discard"], self.header.shape["discard"])
@@ -71,17 +76,22 @@ class TorchNetwork(nn.Module):
         if (others := views[views[:, at.PLAYERS] != self.header.players, at.PLAYERS]).size:
             raise BadInput(f"{self._name} was trained for {self.header.players} players, not {others[0]}")
         ids, weights, sizes, obvious = self._writer(views)
+        trust = np.ones_like(obvious)
+        if self._lookahead:  # It is compiled code too, so it is an input, and fine-tuning leaves it alone.
+            trust[:], ahead = self._lookahead(views)
+            obvious = (trust * obvious + ahead).astype(np.float32)
         used = np.arange(ids.shape[2]) < sizes[:, :, None]
         moves, playing, deck = option_moves(views), views[:, at.PHASE] == at.PLAYING, np.arange(52)
         first, second = moves[:, :, :1], moves[:, :, 1:]
         # In the play, a move stands for every card of its rank.
         cards = np.where(playing[:, None, None], first // 4 == deck // 4, (first == deck) | (second == deck))
         cards &= observe(views)[1][:, None] != 0
-        arrays = (ids * used).astype(np.int64), weights * used, obvious * cards.any(axis=2), cards, playing
+        obvious = np.where(cards.any(axis=2), obvious, np.float32(0))
+        arrays = (ids * used).astype(np.int64), weights * used, obvious, cards, playing, trust
         return Inputs(*(torch.as_tensor(array, device=self.play.embedding.device) for array in arrays))
 
     def forward(
-        self, ids: Tensor, weights: Tensor, obvious: Tensor, cards: Tensor, playing: Tensor
+        self, ids: Tensor, weights: Tensor, obvious: Tensor, cards: Tensor, playing: Tensor, trust: Tensor
     ) -> Tensor:
         """(n, 52): each card's worth in points. A first discard is worth its best completion."""
         # Both phases' networks see every row, so that no shape depends on the data.
@@ -89,7 +99,7 @@ class TorchNetwork(nn.Module):
         thrown = self.discard(ids.masked_fill(laying, 0), weights)
         laid = self.play(ids[:, lists].masked_fill(~laying, 0), weights[:, lists])
         laid = nn.functional.pad(laid, (0, obvious.shape[1] - PLAY_OPTIONS))
-        by_move = obvious + torch.where(playing[:, None], laid, thrown)
+        by_move = obvious + trust * torch.where(playing[:, None], laid, thrown)
         return torch.where(cards, by_move[:, :, None], -torch.inf).amax(dim=1)
 
     def agent(self) -> NetAgent:
@@ -98,7 +108,7 @@ class TorchNetwork(nn.Module):
         if broken := [name for name, array in weights.items() if not np.isfinite(array).all()]:
             raise BadInput(f"the weights {broken[0]} are no longer finite")
         header = self.header.model_copy(update={"progress": {}})
-        return NetAgent(Checkpoint(header, weights | {"win_table": self._table}, f"{self._name} in torch"))
+        return NetAgent(Checkpoint(header, self._stored | weights, f"{self._name} in torch"))
 
     def save(self, path: str | os.PathLike[str]) -> Path:
         """As a checkpoint, which works wherever an agent is named."""
