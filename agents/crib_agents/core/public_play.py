@@ -89,6 +89,20 @@ def say_go(play: Play) -> Play:
     return Play(seat, 0, 0, laid_last, 0, held, lowest, need, other_held, other_lowest, other_need)
 
 
+@row_function
+def before_the_lead(pone_need: int, dealer_need: int) -> Play:
+    return Play(PONE, 0, 0, 0, 0, at.KEPT, 0, pone_need, at.KEPT, 0, dealer_need)
+
+
+@row_function
+def at_card(play: Play, row: Row, number: int) -> Play:
+    """In going over a row's play again: after the gos that came before its card of that number."""
+    seat, rank = row[at.PLAYED_BY + number] == row[at.DEALER], row[at.PLAYS + number] >> 2
+    while play.seat != seat or rank >= ranks_that_fit(play):
+        play = say_go(play)
+    return play
+
+
 @inlined
 @row_function
 def lay_alone(play: Play, rank: int) -> Play:

@@ -12,6 +12,8 @@ from crib_env.kernels.compiled import inlined, row_function
 # (MAX_NEED + 1, MAX_NEED + 1), by what pone and the dealer then still need.
 ShowTable: TypeAlias = NDArray[np.float32]
 
+CRIB_SCORES = 30
+
 # This share of a value goes by the lead in points, so that a game which is decided is still played well.
 _FOR_POINTS = 0.004
 

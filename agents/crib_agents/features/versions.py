@@ -9,9 +9,12 @@ from crib_env.errors import BadInput
 class FeatureSet(NamedTuple):
     version: int
     vocabulary: dict[str, int]  # how many ids each phase has, in the order of the phases
+    lookahead: bool = False  # whether `network/lookahead.py` adds to the values
 
 
-_SETS = {1: FeatureSet(1, {"discard": discard.SIZE, "play": play.SIZE})}
+WITH_LOOKAHEAD = 2
+_FIRST = FeatureSet(1, {"discard": discard.SIZE, "play": play.SIZE})
+_SETS = {1: _FIRST, WITH_LOOKAHEAD: FeatureSet(WITH_LOOKAHEAD, _FIRST.vocabulary, lookahead=True)}
 
 
 def feature_set(version: int, source: str = "the checkpoint") -> FeatureSet:

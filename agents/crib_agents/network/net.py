@@ -17,6 +17,7 @@ from crib_agents.features.versions import feature_set
 from crib_agents.features.writing import FeatureWriter, blank_features
 from crib_agents.network.checkpoints import Checkpoint, Objective, read_checkpoint
 from crib_agents.network.inference import WIDTH, pack, score_views
+from crib_agents.network.lookahead import Lookahead
 from crib_env import layout as at
 from crib_env.errors import BadInput
 from crib_env.formats.shipped import shipped_folder
@@ -67,6 +68,18 @@ class NetAgent(ValueAgent):
         self._networks = tuple(pack(*_layers(checkpoint, *each)) for each in self.features.vocabulary.items())
         self._widest = max(int(network.plan[:, WIDTH].max()) for network in self._networks)
         self._tables = FeatureWriter(self.table.values).tables
+        self.lookahead = Lookahead(checkpoint, self.table.values) if self.features.lookahead else None
+
+    @functools.cached_property
+    def trunk(self) -> "NetAgent":
+        """The network without any lookahead: quicker, for whatever plays many deals out by itself."""
+        if not self.lookahead:
+            return self
+        header = self.checkpoint.header.model_copy(update={"features_version": 1})
+        tensors = {
+            name: one for name, one in self.checkpoint.tensors.items() if name not in self.lookahead.tensors
+        }
+        return NetAgent(Checkpoint(header, tensors, self.checkpoint.source))
 
     def check_players(self, players: int) -> None:
         if players != self.checkpoint.header.players:
@@ -82,6 +95,9 @@ class NetAgent(ValueAgent):
         scratch = (ids[0], weights[0], sizes[0]), np.empty((3, self._widest), np.float32)
         active = np.empty(self._widest, np.int16)
         score_views(np.ascontiguousarray(views), self._tables, self._networks, *scratch, active, values)
+        if self.lookahead:
+            trust, ahead = self.lookahead(views)
+            np.copyto(values, trust * values + ahead, where=values > CLOSED)
         return values
 
 

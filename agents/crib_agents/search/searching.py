@@ -70,7 +70,7 @@ class SearchAgent(Agent):
         return moves
 
     def _net(self, players: int) -> NetAgent:
-        return self._network or ShippedNet().network(players)
+        return (self._network or ShippedNet().network(players)).trunk
 
     def _best_option(self, view: Row) -> int:
         if (winner := options.pegging_out(view)) != at.NONE:

@@ -8,7 +8,16 @@ import numpy as np
 from numpy.typing import NDArray
 
 from crib_agents.core.keeps import Cards, Keeps, ask_keeps, discard_view, ways_to_deal
-from crib_agents.core.public_play import DEALER, PONE, Play, lay, needs_of, ranks_that_fit, say_go
+from crib_agents.core.public_play import (
+    DEALER,
+    PONE,
+    Play,
+    at_card,
+    before_the_lead,
+    lay,
+    needs_of,
+    say_go,
+)
 from crib_agents.core.ranges import (
     MOST_HANDS,
     Hands,
@@ -19,7 +28,7 @@ from crib_agents.core.ranges import (
     rank_sets,
     with_suits,
 )
-from crib_agents.core.show_table import ShowTable, show_table
+from crib_agents.core.show_table import CRIB_SCORES, ShowTable, show_table
 from crib_agents.network.net import NetAgent, SoftAgent
 from crib_agents.solving import cfr, tree
 from crib_env import layout as at
@@ -49,7 +58,7 @@ class Opening(NamedTuple):
     reply: int
 
     def play(self) -> Play:
-        start = Play(PONE, 0, 0, 0, 0, at.KEPT, 0, self.pone_need, at.KEPT, 0, self.dealer_need)
+        start = before_the_lead(self.pone_need, self.dealer_need)
         return lay(lay(start, self.lead), self.reply)
 
 
@@ -60,16 +69,17 @@ class Model:
         far = _LIKE_NEEDS[-1][1]
         self._usual = [self._ask(seat, far, far, _HANDS_ASKED) for seat in (PONE, DEALER)]
         self._throws = [_usual_throws(keeps) for keeps in self._usual]
-        cribs = np.zeros((13, 30))
+        cribs = np.zeros((13, CRIB_SCORES))
         _count_cribs(self._usual[PONE].cards, self._usual[DEALER].cards, rank_points(), cribs)
-        self._tables: list[ShowTable] = [show_table(net.table.values, row / row.sum()) for row in cribs]
+        self.cribs = cribs / cribs.sum(axis=1, keepdims=True)
+        self._tables: list[ShowTable] = [show_table(net.table.values, scores) for scores in self.cribs]
 
     def game(self, opening: Opening) -> cfr.Game:
         """The rest of the play. Payoffs are pone's chance of winning, less a constant."""
         table = self._tables[opening.starter]
         level = float(table[max(opening.pone_need - 10, 0), max(opening.dealer_need - 11, 0)])
         stakes = tree.Stakes(rank_points()[opening.starter :: 13].copy(), table, level)
-        ranges = [self._range(opening, seat) for seat in (PONE, DEALER)]
+        ranges = [self.range_of(opening, seat) for seat in (PONE, DEALER)]
         return tree.build(opening.play(), [[opening.lead], [opening.reply]], opening.starter, ranges, stakes)
 
     def views(self, opening: Opening, seat: int, hands: Hands) -> tuple[Rows, NDArray[np.bool_]]:
@@ -84,12 +94,12 @@ class Model:
         """Hands, with their throws, that the seat could have opened with, as often as its range has them."""
         keeps, weights = self._usual[seat], np.zeros(MOST_HANDS)
         hands = _holding(opening.reply if seat == DEALER else opening.lead)
-        weights[hands] = self._range(opening, seat) * _orders_alike()[hands] * ways_to_deal(at.KEPT)[hands]
+        weights[hands] = self.range_of(opening, seat) * _orders_alike()[hands] * ways_to_deal(at.KEPT)[hands]
         odds = weights[keeps.numbers] / np.bincount(keeps.numbers)[keeps.numbers]
         cards: Cards = keeps.cards[chance.choice(len(odds), count, p=odds / odds.sum())]
         return cards
 
-    def _range(self, opening: Opening, seat: int) -> cfr.Vector:
+    def range_of(self, opening: Opening, seat: int) -> cfr.Vector:
         """Over the three ranks that the seat still holds."""
         first = opening.reply if seat == DEALER else opening.lead
         hands = _holding(first)
@@ -135,12 +145,9 @@ def write_openings(views: Rows, openings: NDArray[np.int64]) -> None:
             view[at.PLAYS + 1] >> 2,
         )
         # A view has no ledger, so what has been pegged since the lead is worked out again.
-        play = Play(PONE, 0, 0, 0, 0, at.KEPT, 0, 121, at.KEPT, 0, 121)
+        play = before_the_lead(121, 121)
         for number in range(view[at.LAID]):
-            rank, seat = view[at.PLAYS + number] >> 2, int(view[at.PLAYED_BY + number] == view[at.DEALER])
-            while play.seat != seat or rank >= ranks_that_fit(play):
-                play = say_go(play)
-            play = lay(play, rank)
+            play = lay(at_card(play, view, number), view[at.PLAYS + number] >> 2)
         while play.seat != (view[at.TURN] == view[at.DEALER]) or play.total != view[at.COUNT]:
             play = say_go(play)
         pone, dealer = needs_of(play)
