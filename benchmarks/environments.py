@@ -30,6 +30,13 @@ def rate(work: Work, seconds: float) -> float:
     return done / spent
 
 
+def median_rates(contenders: dict[str, Work], seconds: float, rounds: int) -> dict[str, float]:
+    for work in contenders.values():
+        work()
+    rates = [{name: rate(work, seconds) for name, work in contenders.items()} for _ in range(rounds)]
+    return {name: statistics.median(each[name] for each in rates) for name in contenders}
+
+
 def open_spiel_from_python() -> Work:
     game = pyspiel.load_game("cribbage")
 
@@ -115,12 +122,7 @@ def main() -> None:
     ours = crib_env.env()
     ours.reset()
     ours.step(ours.last()[0]["action_mask"].argmax())
-    for work in contenders.values():
-        work()
-    rounds = [
-        {name: rate(work, args.seconds) for name, work in contenders.items()} for _ in range(args.rounds)
-    ]
-    rates = {name: statistics.median(each[name] for each in rounds) for name in contenders}
+    rates = median_rates(contenders, args.seconds, args.rounds)
 
     compare("BatchEnv(4096)", rates["batch"], "OpenSpiel from Python", rates["python"], "games")
     compare("random_playouts", rates["playouts"], "OpenSpiel in C++", rates["c++"], "games")

@@ -5,21 +5,14 @@ python examples/sb3_maskable_ppo.py [STEPS]
 
 import sys
 
-import gymnasium
 from sb3_contrib import MaskablePPO
-from stable_baselines3.common.env_util import make_vec_env
 
 import crib_agents
 
-
-def make_env():
-    # Points come every few cards, where a win comes once a game and is mostly luck.
-    return crib_agents.with_features(gymnasium.make("crib/Cribbage-v0", opponent="random", reward="points"))
-
-
 if __name__ == "__main__":
     steps = int(sys.argv[1]) if len(sys.argv) > 1 else 200_000
-    envs = make_vec_env(make_env, n_envs=64, seed=0)
+    # Points come every few cards, where a win comes once a game and is mostly luck.
+    envs = crib_agents.sb3_vec_env(64, features=True, opponent="random", reward="points")
     model = MaskablePPO(
         "MultiInputPolicy",
         envs,

@@ -57,7 +57,7 @@ class CribbageVecEnv(VecEnv):
     def env_method(self, method_name: str, *args: Any, indices: VecEnvIndices = None, **keywords: Any) -> Any:
         """For a method that answers for every game, such as `action_masks`."""
         answers = getattr(self.envs.unwrapped, method_name)(*args, **keywords)
-        return [answers[game] for game in self._get_indices(indices)]
+        return answers if indices is None else [answers[game] for game in self._get_indices(indices)]
 
     def get_attr(self, attr_name: str, indices: VecEnvIndices = None) -> list[Any]:
         return [getattr(self.envs.unwrapped, attr_name) for _ in self._get_indices(indices)]
@@ -78,8 +78,12 @@ class CribbageVecEnv(VecEnv):
 
 
 def _by_game(info: dict[str, Any]) -> list[dict[str, Any]]:
-    names = [name for name in info if not name.startswith(("_", "final_"))]
-    return [dict(zip(names, row, strict=True)) for row in zip(*(info[name] for name in names), strict=True)]
+    games: list[dict[str, Any]] = [{} for _ in range(len(info["scores"]))]
+    for name, rows in info.items():
+        if not name.startswith(("_", "final_")):
+            for game, row in zip(games, rows, strict=True):
+                game[name] = row
+    return games
 
 
 def _differ(options: dict[str, Any], other: dict[str, Any]) -> bool:
