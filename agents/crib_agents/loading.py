@@ -49,7 +49,7 @@ def load(spec: Any, seed: int = 0, timeout: float = TIMEOUT, temperature: float 
     else:
         from crib_agents.external.python_agents import PythonAgent
 
-        return PythonAgent(spec, timeout=timeout)
+        return PythonAgent(spec, timeout=timeout).seeded(seed)
     agent.name = name.lower() if name.lower() in NAMES else name
     return agent
 

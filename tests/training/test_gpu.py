@@ -50,7 +50,7 @@ def test_a_device_reaches_the_cpus_states(device, players):
 
 
 def test_a_device_has_the_cpus_features_and_values(device):
-    net = ShippedNet().network(2)
+    net = ShippedNet().network(2).trunk
     experience = act(net, net.table, Task(np.zeros((100, at.SIZE), np.int8), 1, 2, 0.1, 0.5, 3, 1.0, 0))
     views = np.concatenate([experience.discards.views, experience.plays.views])
     here, there = (
@@ -65,7 +65,7 @@ def test_a_device_has_the_cpus_features_and_values(device):
 
 
 def test_a_device_scores_a_large_batch_in_chunks(device, monkeypatch):
-    net = ShippedNet().network(2)
+    net = ShippedNet().network(2).trunk
     experience = act(net, net.table, Task(np.zeros((30, at.SIZE), np.int8), 1, 2, 0.1, 0.5, 3, 1.0, 0))
     views = device.put(np.concatenate([experience.discards.views, experience.plays.views]))
     agent, batches = on_device(net, device, 2), []

@@ -45,7 +45,7 @@ def test_the_same_seed_gives_the_same_weights_and_another_does_not(tiny, tmp_pat
 
 @pytest.mark.parametrize(("players", "objective"), [(3, "win"), (4, "win"), (2, "skunk")])
 def test_other_games_train_from_given_weights(tiny, tmp_path, players, objective):
-    start = ShippedNet().network(2)
+    start = ShippedNet().network(2).trunk
     changes = {"players": players, "objective": objective, "init": start.name, "table_deals": 64}
     agent = load(train(tiny, tmp_path, changes=changes | {"learning_rate": 1e-4}).model)
     header = agent.checkpoint.header
@@ -81,7 +81,7 @@ def test_tasks_cover_each_deal_once_in_proportion(count, sizes):
 
 
 def played(players=2, opponent=None, margin=0.5):
-    net = ShippedNet().network(players)
+    net = ShippedNet().network(players).trunk
     task = Task(np.zeros((300, at.SIZE), np.int8), 7, players, 0.0, margin, 3, 1.0, 0)
     return net, act(net, net.table, task, opponent)
 
@@ -89,7 +89,7 @@ def played(players=2, opponent=None, margin=0.5):
 @pytest.mark.parametrize("share", [0, 0.8])
 def test_a_share_of_games_is_short(tiny, share):
     trainer = Trainer(tiny.changed({"short_games": share}, "test"), CPU)
-    net, task = ShippedNet().network(2), trainer.task(np.zeros((500, at.SIZE), np.int8), 0)
+    net, task = ShippedNet().network(2).trunk, trainer.task(np.zeros((500, at.SIZE), np.int8), 0)
     finished = act(net, net.table, task).finished
     assert set(finished[:, at.TARGET]) == {121}  # which is a game that any opponent can be asked about
     assert np.mean(finished[:, at.SCORES] >= 90) == pytest.approx(share, rel=0.1)

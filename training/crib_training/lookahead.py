@@ -81,7 +81,7 @@ def fitted(net: NetAgent, lesson: Lesson, deals: int) -> Checkpoint:
 def _blend(stages: NDArray[np.int64], values: Floats, worths: Floats, lesson: Lesson) -> Odds:
     """By least squares on the differences between the cards tried, as in self-play."""
     blend = np.zeros(SHAPES["blend"])
-    for stage in range(STAGES):
+    for stage in range(1, STAGES):
         tried = lesson.tried[stages == stage]
         columns = [np.where(tried, each[stages == stage], 0.0) for each in (values, worths, lesson.targets)]
         own, ahead, target = ((each - (each.sum(1) / tried.sum(1))[:, None])[tried] for each in columns)

@@ -58,7 +58,7 @@ class TorchNetwork(nn.Module):
     def __init__(self, agent: NetAgent) -> None:
         super().__init__()
         self.header, self._name, self._table = agent.checkpoint.header, agent.name, agent.table.values
-        self._writer, self._lookahead = FeatureWriter(self._table), getattr(agent, "lookahead", None)
+        self._writer, self._lookahead = FeatureWriter(self._table), agent.lookahead
         tensors = agent.checkpoint.tensors  # A run's state also holds what only its trainer needs.
         self._stored = {
             name: tensors[name] for name in tensors if not name.startswith(("optimiser.", "unstudied."))

@@ -108,7 +108,7 @@ def play_match(
     threads, meter = _Threads(cores), None
     match = replace(match, agent=threads.seat(agent), opponent=threads.seat(opponent))
     if adjust:
-        reference = ShippedNet().network(match.players)
+        reference = ShippedNet().network(match.players).trunk
         meter = LuckMeter(match, games, reference, reference.table, threads.map)
 
     def report(ended: int) -> None:

@@ -16,6 +16,7 @@ from crib_agents.network.checkpoints import Checkpoint
 from crib_agents.network.net import ValueAgent
 from crib_agents.network.simd import LANES, add_rows
 from crib_env import layout as at
+from crib_env.errors import BadInput
 from crib_env.kernels.compiled import row_function
 from crib_env.kernels.devices import CPU, Device
 from crib_env.layout import Rows
@@ -34,6 +35,10 @@ class OptionScorer(nn.Module):
 
     def forward(self, ids: Tensor, weights: Tensor, sizes: Tensor, obvious: Tensor, wanted: Tensor) -> Tensor:
         """The values (n, options) of the `wanted` options, from `Features`. The others are 0."""
+        if torch.onnx.is_in_onnx_export():
+            raise BadInput(
+                "an export would freeze this module's features: export crib_training.as_torch(spec)"
+            )
         rows, chosen = wanted.nonzero(as_tuple=True)
         if ids.is_cuda or self.embedding.shape[1] % LANES:
             summed = self.embed(ids, weights, rows, chosen)

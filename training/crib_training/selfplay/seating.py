@@ -10,12 +10,12 @@ from crib_training.selfplay.network import TorchAgent, ValueNetwork
 
 
 def on_device(agent: Agent, device: Device, players: int) -> Agent:
-    """Networks and the fixed baselines run there. Any other agent is asked on the CPU, which is slow."""
+    """Plain networks and the fixed baselines run there. Any other agent is asked on the CPU, slowly."""
     if device is CPU:
         return agent
     if isinstance(agent, ShippedNet):
         agent = agent.network(players)
-    if isinstance(agent, NetAgent):
+    if isinstance(agent, NetAgent) and not agent.lookahead:
         network = ValueNetwork(agent.checkpoint.header.shape, device)
         network.load_checkpoint(agent.checkpoint)
         return TorchAgent(network, FeatureWriter(agent.table.values, device))

@@ -10,6 +10,7 @@ import numpy as np
 from crib_agents.agent import Agent
 from crib_agents.core.keeps import Keeps, ask_keeps, discard_view
 from crib_agents.core.public_play import DEALER, PONE
+from crib_agents.external.guarded import GuardedAgent
 from crib_agents.network.net import ShippedNet
 from crib_agents.solving.response import Response, Table, best_response, follow
 from crib_agents.solving.solver import SolverAgent
@@ -58,10 +59,11 @@ def exploitability(
 
 class _Measure:
     def __init__(self, agent: Agent, hands: int, key: int, on_hands: Callable[[int], None]) -> None:
-        self._agent, self._key, self._on_hands = agent, key, on_hands
+        self._key, self._on_hands = key, on_hands
         self._wins, self.stopping = ShippedNet().network(2).table.values, threading.Event()
+        self._agent = agent.until(self.stopping) if isinstance(agent, GuardedAgent) else agent
         # Solving every deal of self-play would take longer than the measure, and move the scores very little.
-        scorer = agent.model.net if isinstance(agent, SolverAgent) else agent.seeded(key)
+        scorer = agent.model.net.trunk if isinstance(agent, SolverAgent) else agent.seeded(key)
         usual = _HANDS_A_SOLVED_STANDING if isinstance(agent, SolverAgent) else _HANDS_A_STANDING
         self.hands_a_standing = min(usual, hands // 4 * 2)
         count = -(-hands // self.hands_a_standing)
