@@ -16,7 +16,7 @@ from crib_agents.core.keeps import ways_to_deal
 from crib_agents.core.odds import Odds
 from crib_agents.core.ranges import MOST_HANDS, Hands, Weights, hand_numbers, rank_sets
 from crib_agents.features.sparse import CLOSED, Floats
-from crib_agents.network.net import ShippedNet, softmax
+from crib_agents.network.net import NetAgent, ShippedNet, softmax
 from crib_env import layout as at
 from crib_env.engine import rules
 from crib_env.engine.dealing import clear_table
@@ -35,6 +35,11 @@ _A_PIP = 0.04  # Between cards that peg the same, a plain player keeps the low o
 _LIKE_NEEDS = ((2, 2), (5, 4), (11, 8), (20, 15), (121, 60))
 
 
+def network_of(view: Row) -> NetAgent:
+    """The shipped network without its lookahead, which is too slow for so many lines."""
+    return ShippedNet().network(int(view[at.PLAYERS])).trunk
+
+
 def card_odds(views: Rows, looking_back: bool = False) -> Odds:
     """(n, PLAY_OPTIONS): the chance of each card being laid.
 
@@ -49,11 +54,12 @@ def card_odds(views: Rows, looking_back: bool = False) -> Odds:
     free = np.flatnonzero((is_open.sum(axis=1) > 1) & ~winning.any(axis=1))
     odds += np.where(winning.any(axis=1, keepdims=True), winning, is_open)
     odds /= odds.sum(axis=1, keepdims=True)
-    asked = views[free]
+    if not len(asked := views[free]):
+        return odds  # type: ignore[no-any-return]
     _by_ranks_alone(asked)
     if looking_back:
         asked[:, at.TARGET], asked[:, at.SCORES : at.SCORES + at.MAX_SEATS] = 121, 0
-    careful = ShippedNet().values(asked)[:, : options.PLAY_OPTIONS]
+    careful = network_of(asked[0]).values(asked)[:, : options.PLAY_OPTIONS]
     ways = _HAVING_LAID if looking_back else _LAYING
     odds[free] *= 1 - sum(share for share, _ in ways)
     for (share, temperature), values in zip(ways, (careful, plain[free]), strict=True):
@@ -114,7 +120,7 @@ def _throw_rates(seat: int, needs: tuple[int, ...]) -> Floats:
     view[at.VIEWER] = view[at.TURN] = seat
     views = np.repeat(view[None], len(cards), axis=0)
     views[:, rules.hand_at(seat) :][:, :dealt] = cards
-    careful = ShippedNet().values(views)[:, : kept.shape[1]]
+    careful = network_of(view).values(views)[:, : kept.shape[1]]
 
     cribs = crib_totals()[thrown[..., 0], thrown[..., 1] if players == 2 else at.NONE] / CRIB_SCALE
     plain = _hand_averages()[numbers_of(kept)] + cribs * (-1 if rules.side_of(players, seat) else 1)

@@ -9,14 +9,13 @@ from typing import NamedTuple
 import numpy as np
 
 from crib_agents.coach.hidden import KEY, as_moves, cards_at, imagine_deals, imagine_plays
-from crib_agents.coach.ordinary import card_odds
+from crib_agents.coach.ordinary import card_odds, network_of
 from crib_agents.coach.worth import PEGGING, STAKE, WIN, Found, Worths, counts, final_worths, leads
 from crib_agents.core.odds import option_moves
 from crib_agents.core.options import Moves
 from crib_agents.core.ranges import Weights
 from crib_agents.core.rollouts import Indices, make_moves, play_out, show_all
 from crib_agents.core.win_table import point_scale
-from crib_agents.network.net import ShippedNet
 from crib_env import layout as at
 from crib_env.deck.cards import JACK
 from crib_env.engine import reading, rules
@@ -124,7 +123,7 @@ def _race(
     luck: Weights,
 ) -> Found:
     """`luck` is (options, worlds, kinds), each kind with an average of 0."""
-    net, seat = ShippedNet().network(int(view[at.PLAYERS])), int(view[at.VIEWER])
+    net, seat = network_of(view), int(view[at.VIEWER])
     scale, per_point = point_scale(net.table.values, view, seat)
     expected = net.values(view[None])[0, choices].astype(np.float64) * scale
     doubted = _WORSE_THERE if view[at.TARGET] - max(reading.scores(view)) <= _NEAR_THE_END else 1
@@ -164,7 +163,7 @@ def _played_out(view: Row, states: Rows) -> Worths:
 
     def choose(views: Rows) -> Moves:
         moves, own = np.empty((len(views), 2), np.int8), views[:, at.VIEWER] == seat
-        moves[own], moves[~own] = ShippedNet().choose(views[own]), _ordinary_cards(views[~own])
+        moves[own], moves[~own] = network_of(view).choose(views[own]), _ordinary_cards(views[~own])
         return moves
 
     heels = leads(states, seat) if view[at.PHASE] == at.DISCARDING else leads(view[None], seat)
