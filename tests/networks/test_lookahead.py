@@ -19,7 +19,7 @@ NET = ShippedNet().network(2)
 def test_against_a_last_card_that_is_known_it_matches_the_rules():
     """Told that the other seat keeps one hand alone, it must find what playing each card out gives."""
     checked = 0
-    for seed in range(25):
+    for seed in range(200):
         game = Game(seed=seed)
         while game.state[at.LAID] < 5:
             game.play(int(NET.choose(game.view(game.turn)[None])[0, 0]))

@@ -1,3 +1,4 @@
+import importlib
 import io
 import re
 import sys
@@ -31,3 +32,9 @@ def test_links_lead_somewhere(page):
     prose = re.sub(r"```.*?```|`[^`\n]*`", "", text_of(page), flags=re.DOTALL)
     links = re.findall(r"\]\((?!\w+:)([^)#]+)", prose)
     assert [link for link in links if not (page.parent / link).exists()] == []
+
+
+@pytest.mark.parametrize("package", ["crib_env", "crib_agents", "crib_training", "crib_training.arena"])
+def test_every_exported_name_is_on_the_api_page(package):
+    listed = set(re.findall(r"(\w+)`", text_of(ROOT / "docs" / "api.md")))
+    assert set(importlib.import_module(package).__all__) - listed == set()
