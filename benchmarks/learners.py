@@ -30,7 +30,8 @@ def vector_steps(envs: gymnasium.vector.VectorEnv) -> Work:
 
 def collecting(envs) -> Work:
     """MaskablePPO's own loop for a rollout, with its default network, and no learning."""
-    model = MaskablePPO("MultiInputPolicy", envs, n_steps=12, batch_size=envs.num_envs, seed=0)
+    policy = "MlpPolicy" if envs.observation_space.shape else "MultiInputPolicy"
+    model = MaskablePPO(policy, envs, n_steps=12, batch_size=envs.num_envs, seed=0)
     _, callback = model._setup_learn(1, None)
 
     def work() -> float:
@@ -51,8 +52,8 @@ def main() -> None:
     def vector():
         return gymnasium.make_vec(ID, 1024, opponent="greedy")
 
-    def single():
-        return gymnasium.make(ID, opponent="greedy")
+    def single(flat=False):
+        return gymnasium.make(ID, opponent="greedy", flat=flat)
 
     contenders = {
         "plain": vector_steps(vector()),
@@ -60,13 +61,15 @@ def main() -> None:
         "features, copy=False": vector_steps(crib_agents.with_features(vector(), copy=False)),
         "ours": collecting(crib_agents.sb3_vec_env(args.envs, opponent="greedy")),
         "theirs": collecting(make_vec_env(single, args.envs)),
+        "ours, flat": collecting(crib_agents.sb3_vec_env(args.envs, opponent="greedy", flat=True)),
+        "theirs, flat": collecting(make_vec_env(lambda: single(flat=True), args.envs)),
         "ours, features": collecting(crib_agents.sb3_vec_env(args.envs, features=True, opponent="greedy")),
         "theirs, features": collecting(make_vec_env(lambda: crib_agents.with_features(single()), args.envs)),
     }
     rates = median_rates(contenders, args.seconds, args.rounds)
     for name in ("features", "features, copy=False"):
         compare("make_vec(1024)", rates["plain"], name, rates[name], "steps")
-    for kind in ("", ", features"):
+    for kind in ("", ", flat", ", features"):
         compare("sb3_vec_env", rates[f"ours{kind}"], f"make_vec_env{kind}", rates[f"theirs{kind}"], "steps")
 
 
