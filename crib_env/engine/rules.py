@@ -113,7 +113,7 @@ def show(row: Row, table: RankPoints) -> None:
         points = hand_points(table, a, b, c, d, row[at.STARTER], turn == players)
         row[at.SHOW_POINTS + turn] = points
         row[at.SHOWN] = turn + 1
-        if _peg(row, shown_by(row, turn), points):
+        if peg(row, shown_by(row, turn), points):
             return
 
 
@@ -155,7 +155,7 @@ def games_lost(score: int, target: int) -> int:
 
 
 @row_function
-def _peg(row: Row, seat: int, points: int) -> bool:
+def peg(row: Row, seat: int, points: int) -> bool:
     """Add points, and say whether they end the game."""
     score: int = min(row[at.SCORES + seat] + points, row[at.TARGET])
     row[at.SCORES + seat] = score
@@ -178,7 +178,7 @@ def end_discard(row: Row, seat: int) -> None:
         row[at.PHASE] = at.PLAYING
         if row[at.STARTER] >> 2 == JACK:
             row[at.HEELS] = HIS_HEELS
-            _peg(row, seat, row[at.HEELS])
+            peg(row, seat, row[at.HEELS])
 
 
 @row_function
@@ -190,11 +190,11 @@ def _lay(row: Row, seat: int, card: int) -> None:
     row[at.PEGGED + play] = points
     row[at.LAID] = play + 1
     row[at.COUNT] += rank_pips(card >> 2)
-    if _peg(row, seat, points) or _pass_turn(row, seat):
+    if peg(row, seat, points) or _pass_turn(row, seat):
         return
     if row[at.COUNT] < at.MAX_COUNT:
         row[at.PEGGED + play] += 1
-        if _peg(row, seat, row[at.PEGGED + play] - points):
+        if peg(row, seat, row[at.PEGGED + play] - points):
             return
     row[at.COUNT] = 0
     row[at.COUNT_START] = play + 1

@@ -48,10 +48,10 @@ def claim(state: Row, claimed: int) -> list[Event]:
     due, taker = count_of(state, turn), None
     state[at.SHOWN] += 1
     state[at.SHOW_POINTS + turn] = pegged = min(claimed, due.points)
-    won = rules._peg(state, due.seat, pegged)
+    won = rules.peg(state, due.seat, pegged)
     if not won and pegged < due.points:
         taker = int(rules.seat_after(players, due.seat, 1))
-        won = rules._peg(state, taker, due.points - pegged)
+        won = rules.peg(state, taker, due.points - pegged)
     if not won and turn == players:
         state[at.PHASE] = at.DEAL_OVER
     scores = tuple(reading.scores(state))
