@@ -4,19 +4,25 @@ A decision costs the chance of winning that it gave up against the best move, ju
 seen. A side's skill is what the others gave up, less what it did. Its luck is the rest of its result.
 """
 
+import functools
+import zlib
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from typing import Any
 
 from crib_agents.analysis import REVIEW_ROLLOUTS, Analysis, MoveAnalysis, analyze, win_chances
+from crib_agents.network.net import ShippedNet
 from crib_env import layout as at
 from crib_env.deck.cards import card_text
 from crib_env.engine import reading, rules
 from crib_env.errors import BadInput
 from crib_env.formats.replay import RecordedGame, Turn
+from crib_env.formats.scoresheet import KINDS, Line, scoresheet
 from crib_env.kernels.devices import usable_cores
 from crib_env.layout import Row
+
+_METHOD = 2  # Raise this with any change to the coach's figures, and stored reviews will be redone.
 
 # The least cost of each grade of error. Early in a game, one point is worth about 0.025.
 GRADES = {"blunder": 0.03, "mistake": 0.01, "slip": 0.003}
@@ -95,6 +101,15 @@ class Decision:
     def cost(self) -> float:
         return cost_of(self.played, self.analysis)
 
+    @property
+    def grade(self) -> str:
+        return grade_of(self.played, self.analysis)
+
+    @property
+    def loss(self) -> str:
+        """What an error gave up, in words. Nothing for a sound move."""
+        return behind_text(self.played, self.analysis) if self.grade in GRADES else ""
+
     def as_json(self) -> dict[str, Any]:
         view = self.turn.view
         return {
@@ -102,52 +117,70 @@ class Decision:
             "seat": self.turn.seat,
             "phase": "discard" if view[at.PHASE] == at.DISCARDING else "play",
             "hand": list(map(card_text, reading.hand(view, self.turn.seat))),
+            "dealer": int(view[at.DEALER]),
+            "scores": reading.scores(view),
             "count": int(view[at.COUNT]),
+            "laid": list(map(card_text, reading.cards_in_count(view))),
             "played": list(map(card_text, self.turn.cards)),
             "best": list(map(card_text, self.best.cards)),
             "win_probability": self.played.win_probability,
             "best_win_probability": self.best.win_probability,
             "noise": self.played.noise,
             "cost": self.cost,
-            "grade": grade_of(self.played, self.analysis),
+            "decided": self.analysis.decided,
+            "points_cost": points_cost_of(self.played),
+            "loss": self.loss,
+            "grade": self.grade,
         }
 
 
 @dataclass(frozen=True)
 class Review:
     played: RecordedGame
-    decisions: tuple[Decision, ...]  # of every seat, in order; forced moves are left out
+    decisions: tuple[Decision, ...]  # of every seat, in order; forced moves and unseen hands are left out
     chances: tuple[Sequence[float], ...]  # by seat: at each deal's start, and last the result
 
+    @property
+    def notes(self) -> list[str]:
+        record, game = self.played.record, self.played.game
+        place = f"{'after' if game.deal_over else 'in'} deal {len(record.deals)}"
+        stops = f"The record stops {place}, before the game ends."
+        return [*(record.notes or ()), *[stops] * (not game.over)]
+
     def as_json(self) -> dict[str, Any]:
-        record = self.played.record
+        record, sheet = self.played.record, scoresheet(self.played)
         return {
+            "judge": judge_version(record.players),
             "names": record.names,
             "seat": record.seat,
             "target": record.target,
+            "started": record.started and record.started.isoformat(),
+            "finished": self.played.game.over,
+            "notes": self.notes,
             "scores": self.played.game.scores,
-            "sides": [self._side(side) for side in range(rules.side_count(record.players))],
+            "sides": [self._side(side, sheet) for side in range(rules.side_count(record.players))],
+            "seats": [self._errors([seat]) for seat in range(record.players)],
             "deals": [
-                {"dealer": deal.dealer, "scores": deal.scores, "win_probability": list(chances)}
-                for deal, chances in zip(record.deals, self.chances, strict=False)
+                line.as_json() | {"win_probability": list(chances)}
+                for line, chances in zip(sheet, self.chances, strict=False)
             ],
             "decisions": [decision.as_json() for decision in self.decisions],
         }
 
-    def _side(self, side: int) -> dict[str, Any]:
+    def _side(self, side: int, sheet: list[Line]) -> dict[str, Any]:
         """`start + luck + skill` is `result`. A side's number is also its first seat."""
-        players = self.played.record.players
-        sides = rules.side_count(players)
-        seats = [seat for seat in range(players) if rules.side_of(players, seat) == side]
-        skill = [0.0] * len(self.played.record.deals)
+        record = self.played.record
+        sides = rules.side_count(record.players)
+        seats = [seat for seat in range(record.players) if rules.side_of(record.players, seat) == side]
+        skill = [0.0] * len(record.deals)
         for decision in self.decisions:
             skill[decision.turn.deal] += decision.cost * (
                 -1 if decision.turn.seat in seats else 1 / (sides - 1)
             )
-        # The game starts even, so the cut for the first deal is part of that deal's luck.
-        path = [1 / sides, *(chances[side] for chances in self.chances[1:])]
+        # A game starts even, so the cut for the first deal is part of that deal's luck.
+        path = [chances[side] for chances in self.chances]
+        path[0] = path[0] if record.start else 1 / sides
         luck = [path[deal + 1] - path[deal] - gained for deal, gained in enumerate(skill)]
-        own = [decision for decision in self.decisions if decision.turn.seat in seats]
         return {
             "seats": seats,
             "start": path[0],
@@ -155,18 +188,17 @@ class Review:
             "skill": sum(skill),
             "result": path[-1],
             "luck_by_deal": luck,
-            "decisions": len(own),
-            "errors": sum(decision.cost > 0 for decision in own),
-            "cost": sum(decision.cost for decision in own),
-            "points": self._points(seats),
+            **self._errors(seats),
+            "points": {kind: sum(line.pegged[side][kind] for line in sheet) for kind in KINDS},
         }
 
-    def _points(self, seats: list[int]) -> dict[str, int]:
-        points, score = {"play": 0, "hand": 0, "crib": 0}, 0
-        for event in (event for turn in self.played.turns for event in turn.events):
-            points[event.kind if event.kind in points else "play"] += event.scores[seats[0]] - score
-            score = event.scores[seats[0]]
-        return points
+    def _errors(self, seats: list[int]) -> dict[str, Any]:
+        own = [decision for decision in self.decisions if decision.turn.seat in seats]
+        return {
+            "decisions": len(own),
+            "errors": sum(decision.grade in GRADES for decision in own),
+            "cost": sum(decision.cost for decision in own),
+        }
 
 
 def review(
@@ -174,25 +206,47 @@ def review(
     rollouts: int | None = None,
     progress: Callable[[int, int], None] = lambda done, total: None,
 ) -> Review:
-    """Analyse every decision of a finished game, calling `progress(done, total)` along the way."""
-    if not played.game.over:
+    """Analyse every decision of a game, as far as it goes, calling `progress(done, total)` along the way."""
+    if played.record.seed and not played.game.over:
         raise BadInput("the game is not finished, and a review would show cards that are still hidden")
-    # A larger table has more decisions, and each takes longer to roll out.
-    effort = rollouts or REVIEW_ROLLOUTS // (1 if played.game.players == 2 else 2)
-    turns = [turn for turn in played.turns if has_choice(turn.view)]
+    turns = [known for turn in played.turns if has_choice(turn.view) and (known := _as_noted(turn, played))]
     decisions: list[Decision] = []
     progress(0, len(turns))
     with ThreadPoolExecutor(usable_cores()) as pool:
-        for decision in pool.map(lambda turn: Decision(turn, analyze(turn.view, effort)), turns):
+        for decision in pool.map(
+            lambda turn: Decision(turn, analyze(turn.view, rollouts or REVIEW_ROLLOUTS)), turns
+        ):
             decisions.append(decision)
             progress(len(decisions), len(turns))
-    scores, target, chances = [0] * played.record.players, played.record.target, []
-    for deal in played.record.deals:
-        chances.append(win_chances(scores, deal.dealer, target))
-        scores = deal.scores or scores
-    return Review(played, tuple(decisions), (*chances, [float(score == target) for score in scores]))
+    game = played.game
+    chances = [win_chances(line.before, line.dealer, game.target) for line in scoresheet(played)]
+    if game.over:
+        chances.append([float(seat in played.winners) for seat in range(game.players)])
+    elif game.deal_over:
+        chances.append(win_chances(game.scores, (game.dealer + 1) % game.players, game.target))
+    else:
+        chances.append(chances[-1])
+    return Review(played, tuple(decisions), tuple(chances))
+
+
+@functools.cache
+def judge_version(players: int) -> str:
+    """It changes whenever a review of the same game would: with the coach's method, or with its network."""
+    table = ShippedNet().network(players).checkpoint.tensors
+    return f"{_METHOD}-{zlib.crc32(b''.join(table[name].tobytes() for name in sorted(table))):08x}"
 
 
 def has_choice(view: Row) -> bool:
     legal = reading.hand(view, int(view[at.TURN]))[: rules.legal_count(view)]
     return bool(view[at.PHASE] == at.DISCARDING) or len({card // 4 for card in legal}) > 1
+
+
+def _as_noted(turn: Turn, played: RecordedGame) -> Turn | None:
+    """With a throw that was made up taken out of the view. None if cards in the hand were made up too."""
+    unseen = set(played.record.deals[turn.deal].unseen or ())
+    if unseen & set(reading.hand(turn.view, turn.seat)):
+        return None
+    view = turn.view.copy()
+    if unseen & set(reading.discards(view, turn.seat)):
+        view[rules.hand_at(turn.seat) :][at.KEPT : at.MAX_DEALT] = at.NONE
+    return turn._replace(view=view)

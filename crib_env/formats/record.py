@@ -12,7 +12,7 @@ import pydantic
 from pydantic import AwareDatetime, BeforeValidator, Field, PlainSerializer, StrictBool
 
 from crib_env.deck.cards import card_text, parse_card, parse_cards
-from crib_env.engine.checks import check_table
+from crib_env.engine.checks import check_table, checked_scores
 from crib_env.errors import BadInput
 from crib_env.formats.files import parse_json, plain_keys, read_text, validated
 from crib_env.formats.position import Number
@@ -22,7 +22,7 @@ MAX_BYTES = 256 * 1024
 MAX_DEALS = 200
 MAX_NAME = 40
 MAX_SPEC = 200
-_ADDED_IN_2 = ("shuffle", "first_dealer", "muggins", "resigned")
+_ADDED_IN_2 = ("shuffle", "first_dealer", "muggins", "resigned", "start", "notes")
 
 _known_card = functools.lru_cache(256)(parse_card)
 
@@ -52,6 +52,7 @@ Card = Annotated[int, BeforeValidator(_card), PlainSerializer(card_text)]
 Cards = Annotated[list[Card], Field(max_length=6), BeforeValidator(_card_list)]
 Name = Annotated[str, Field(min_length=1, max_length=MAX_NAME), BeforeValidator(_one_line)]
 Spec = Annotated[str, Field(max_length=MAX_SPEC), BeforeValidator(_one_line)]
+Note = Annotated[str, Field(max_length=600), BeforeValidator(_one_line)]
 # Dates at the calendar's ends overflow when their time zone is changed.
 Started = Annotated[
     AwareDatetime, Field(gt=datetime(1600, 1, 1, tzinfo=UTC), lt=datetime(9000, 1, 1, tzinfo=UTC))
@@ -76,6 +77,10 @@ class Deal(_Part):
     plays: list[tuple[Number, Card]] = Field(default=[], max_length=16)
     claims: list[Number] | None = Field(default=None, max_length=5)  # under muggins, in the show's order
     scores: list[Number] | None = Field(default=None, max_length=4)  # by seat, after the last move
+    as_pegged: StrictBool | None = (
+        None  # The scores are a real board's, and stand whatever the cards come to.
+    )
+    unseen: list[Card] | None = Field(default=None, max_length=52)  # made up, for cards that nobody noted
 
 
 class Record(_Part):
@@ -93,6 +98,12 @@ class Record(_Part):
     first_dealer: Number | None = None  # where there was no cut for deal, as later in a match
     muggins: StrictBool | None = None
     resigned: Number | None = None  # the seat that did, after the last move
+    start: list[Number] | None = Field(
+        default=None, max_length=4
+    )  # by seat, the scores before the first deal
+    notes: list[Note] | None = Field(
+        default=None, max_length=3 * MAX_DEALS
+    )  # what was supposed in reading it
     deals: list[Deal] = Field(max_length=MAX_DEALS)
 
     @pydantic.model_validator(mode="after")
@@ -103,6 +114,10 @@ class Record(_Part):
         for seat in (self.seat, self.first_dealer, self.resigned):
             if seat is not None and seat >= self.players:
                 raise ValueError(f"there is no seat {seat} with {self.players} players")
+        if self.start is not None:
+            checked_scores(self.start, self.players, self.target)
+        if self.seed and (self.start or any(deal.as_pegged or deal.unseen for deal in self.deals)):
+            raise ValueError("a game dealt from a seed starts at 0, and has no miscounts or unseen cards")
         if self.shuffle not in (None, 1, 2):
             raise ValueError(f"the shuffle is 1 or 2, not {self.shuffle}")
         for key in _ADDED_IN_2 if self.version == 1 else ():

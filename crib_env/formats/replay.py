@@ -6,8 +6,9 @@ from typing import NamedTuple, Self
 
 from crib_env import layout as at
 from crib_env.deck.cards import card_text, cards_text
+from crib_env.deck.counting import Count
 from crib_env.engine import dealing, reading, rules
-from crib_env.engine.checks import checked_card
+from crib_env.engine.checks import checked_card, checked_scores
 from crib_env.engine.events import Event, events_between
 from crib_env.engine.game import Game
 from crib_env.errors import BadInput, IllegalMove
@@ -39,10 +40,10 @@ class RecordedGame:
         self.turns: list[Turn] = []
         self.events: tuple[Event, ...] = ()  # of this deal
         self.step = 0  # Goes up by one with each deal, move, claim and resignation.
-        self.last_deal: Self | None = None  # the game as it stood at the end of the deal before
+        self.last_deal: RecordedGame | None = None  # the game as it stood at the end of the deal before
         for number, deal in enumerate(record.deals, 1):
             try:
-                self._replay(deal)
+                self.add_deal(deal)
             except BadInput as error:
                 raise BadInput(f"deal {number} of the record is impossible: {error}") from None
         if not record.deals:
@@ -129,6 +130,20 @@ class RecordedGame:
         self.record.resigned = seat
         self._stepped()
 
+    def take_scores(self, scores: list[int]) -> None:
+        """End the deal on the scores that a real board had."""
+        game = self.game
+        checked_scores(scores, game.players, game.target + 1)
+        winners = [side for side in range(rules.side_count(game.players)) if scores[side] == game.target]
+        if len(winners) > 1:
+            raise BadInput(f"only one side can have reached {game.target}")
+        game.state[at.SCORES : at.SCORES + game.players] = scores
+        game.state[at.PHASE] = at.GAME_OVER if winners else at.DEAL_OVER
+        won = [Event("win", seat, (), Count(()), tuple(scores), 0) for seat in winners]
+        self.events = (*(event for event in self.events if event.kind != "win"), *won)
+        self.record.deals[-1].as_pegged = True
+        self._stepped()
+
     def next_deal(self) -> None:
         self._pass_the_deal()
         _deal_from_seed(self.game, self.record)
@@ -179,7 +194,8 @@ class RecordedGame:
         self.record.deals.append(_as_dealt(self.game))
         self.step += 1
 
-    def _replay(self, deal: Deal) -> None:
+    def add_deal(self, deal: Deal) -> None:
+        """Play on with a deal from a record."""
         if self.record.deals:
             if not self.game.deal_over or self.game.over:
                 raise BadInput("the game was over" if self.game.over else "the deal before it is unfinished")
@@ -188,6 +204,7 @@ class RecordedGame:
                 raise BadInput(f"the deal passes to seat {self.game.dealer}, not to seat {deal.dealer}")
         _lay_out(self.game.state, deal)
         self._note_deal()
+        self.record.deals[-1].unseen = deal.unseen
         for seat in self.waiting_for:
             if deal.discards[seat]:
                 self.move(deal.discards[seat], seat)
@@ -201,6 +218,8 @@ class RecordedGame:
             raise BadInput('it has claims, which need "muggins": true')
         for points in deal.claims or ():
             self.claim(points)
+        if deal.as_pegged and deal.scores:
+            self.take_scores(deal.scores)
         if deal.scores not in (None, self.game.scores):
             raise BadInput(f"its moves lead to the scores {self.game.scores}, not {deal.scores!s:.60}")
 
@@ -230,6 +249,7 @@ def cuts(record: Record) -> list[dict[int, int]]:
 
 def _new_game(record: Record) -> Game:
     game = Game(record.players, record.target, 0 if record.keyed else int(record.seed or "0", 16))
+    game.state[at.SCORES : at.SCORES + record.players] = record.start or 0
     if record.keyed and record.seed:
         by_cut = cut_for_deal(record.seed, record.players)[0]
         game.state[at.DEALER] = by_cut if record.first_dealer is None else record.first_dealer

@@ -27,7 +27,8 @@ class WrittenPosition(NamedTuple):
     notes: tuple[str, ...]
 
 
-class Standing(NamedTuple):
+@dataclass(frozen=True)
+class Standing:
     laid: list[Laid]
     held: list[Written]  # by seat 0
     over: bool

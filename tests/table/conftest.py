@@ -10,7 +10,7 @@ from fastapi.testclient import TestClient
 from crib_app.table import host as hosting
 from crib_app.table.opponents import Opponents
 from crib_app.table.store import Store
-from crib_app.web import reviews, seat
+from crib_app.web import practice, reviews, seat
 from crib_app.web.listening import Server, listen
 from crib_app.web.server import create_app
 from crib_app.web.sharing.address import open_for_guests
@@ -29,6 +29,7 @@ def host(tmp_path, known_shuffles, monkeypatch):
     # A rough analysis takes the same path as a thorough one.
     monkeypatch.setattr(reviews, "review", functools.partial(reviews.review, rollouts=200))
     monkeypatch.setattr(seat, "analyze", functools.partial(seat.analyze, rollouts=200))
+    monkeypatch.setattr(practice, "analyze", functools.partial(practice.analyze, rollouts=200))
     with contextlib.closing(Store(tmp_path / "data")) as store:
         yield hosting.Host(store, Opponents("greedy"))
 

@@ -58,6 +58,11 @@ def test_following_the_analysis_costs_nothing_and_ignoring_it_is_unskilful():
     assert follower["skill"] == pytest.approx(contrarian["cost"]) and contrarian["cost"] > 0.1
 
 
+def test_a_resigned_game_is_won_by_the_other_side():
+    (played := new_game()).resign(0)
+    assert [side["result"] for side in review(played).as_json()["sides"]] == [0, 1]
+
+
 def test_an_unfinished_game_has_no_review():
     with pytest.raises(BadInput, match="not finished"):
         review(new_game())

@@ -158,7 +158,10 @@ def test_export_import_rematch_and_history(client):
     game = play_until(client, start(client, name="  Zoë'); DROP TABLE games;--"))
     here = f"/api/games/{game['id']}"
     exported = client.get(f"{here}/record").text
-    assert client.post("/api/records", content=exported).json() == {"id": game["id"], "new": False}
+    assert (
+        client.post("/api/records", content=exported).json().items()
+        >= {"id": game["id"], "new": False}.items()
+    )
     assert client.delete(here).status_code == 200 and client.get(here).status_code == 404
     assert client.post("/api/records", content=exported.encode("utf-16")).json()["new"]
     assert client.get(here).json() == game and game["names"][0] == "Zoë'); DROP TABLE games;--"
@@ -182,8 +185,7 @@ def test_only_the_command_line_names_an_agent_to_load(client, tmp_path):
         assert response.status_code == 400 and "not at this table" in response.json()["error"]
         record = json.loads(SAMPLE.read_bytes()) | {"opponent": spec, "started": None}
         game_id = client.post("/api/records", json=record).json()["id"]
-        rematch = client.post(f"/api/games/{game_id}/rematch").json()["id"]
-        assert client.get(f"/api/games/{rematch}").json()["opponent"] == "greedy"
+        assert "not at this table" in client.post(f"/api/games/{game_id}/rematch").json()["error"]
     assert not (tmp_path / "loaded").exists()
     assert Opponents("Expected").agent("expected").name == "expected"
 
@@ -225,10 +227,10 @@ def test_other_sites_are_refused(client, host, headers):
     ("form", "cause"),
     [
         ({"hand": "5H 5H 6C 7D 8S 9S"}, "5H appears twice"),
-        ({"hand": "5H 6C"}, "must hold 6"),
+        ({"hand": "5H 6C"}, "dealt 6 cards, and this is 2"),
         ({"hand": "AH 5H 6C 7D 8S 9S", "scores": "12"}, "give 2 scores"),
-        ({"hand": "AH 5H 6C 7D 8S 9S", "scores": "121-3"}, "from 0 to 120"),
-        ({"hand": "AH 5H 6C 7D", "discards": "8S 9S", "starter": "2C"}, "not to move"),
+        ({"hand": "AH 5H 6C 7D 8S 9S", "scores": "121-3"}, "is over"),
+        ({"hand": "AH 5H 6C 7D", "discards": "8S 9S", "starter": "2C"}, "it is Opponent's turn"),
     ],
 )
 def test_an_impossible_position_says_why(client, form, cause):

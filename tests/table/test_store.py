@@ -24,7 +24,9 @@ def test_the_first_release_opens_whole_and_plays_on_with_the_same_cards(tmp_path
     version, games, records, reviews = rows(path)
     with contextlib.closing(Store(tmp_path)) as store:
         assert rows(tmp_path / "games.v1.sqlite") == (1, games, records, reviews) and version == 1
-        assert rows(path) == (2, [(*game, None, 1) for game in games], records, reviews)
+        now, migrated, *bulky = rows(path)
+        assert now == schema.VERSION and bulky == [records, reviews]
+        assert [game[: len(games[0]) + 2] for game in migrated] == [(*game, None, 1) for game in games]
         unfinished, finished = store.latest(5)
         assert store.load(finished["id"]).record.as_text() == SAMPLE.read_text(encoding="utf-8")
         assert store.review(finished["id"])["scores"] == finished["scores"]
@@ -57,7 +59,7 @@ def test_a_migration_that_fails_halfway_changes_nothing(tmp_path, monkeypatch):
         Store(tmp_path)
     assert rows(path) == before
     Store(tmp_path).close()
-    assert rows(path)[0] == 2 and rows(tmp_path / "games.v1-2.sqlite") == before
+    assert rows(path)[0] == schema.VERSION and rows(tmp_path / "games.v1-2.sqlite") == before
 
 
 def test_the_sample_with_seats_and_a_match_opens(tmp_path):

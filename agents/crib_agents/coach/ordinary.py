@@ -55,16 +55,16 @@ def card_odds(views: Rows, looking_back: bool = False) -> Odds:
     odds += np.where(winning.any(axis=1, keepdims=True), winning, is_open)
     odds /= odds.sum(axis=1, keepdims=True)
     if not len(asked := views[free]):
-        return odds  # type: ignore[no-any-return]
+        return odds
     _by_ranks_alone(asked)
     if looking_back:
         asked[:, at.TARGET], asked[:, at.SCORES : at.SCORES + at.MAX_SEATS] = 121, 0
     careful = network_of(asked[0]).values(asked)[:, : options.PLAY_OPTIONS]
     ways = _HAVING_LAID if looking_back else _LAYING
     odds[free] *= 1 - sum(share for share, _ in ways)
-    for (share, temperature), values in zip(ways, (careful, plain[free]), strict=True):
+    for (share, temperature), values in zip(ways, (careful, plain[free].astype(np.float32)), strict=True):
         odds[free] += share * softmax(values, temperature)
-    return odds  # type: ignore[no-any-return]
+    return odds
 
 
 def throw_rates(view: Row, seat: int) -> Floats:

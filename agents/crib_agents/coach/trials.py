@@ -94,7 +94,7 @@ def _counts_in_the_show(deals: Rows, throws: Moves, seat: int, moves: Moves) -> 
     """(options, deals, counts): the crib's, each seat's hand's, and his heels."""
     players, starters = int(deals[0, at.PLAYERS]), deals[:, at.STARTER]
     size = rules.cards_dealt(players) - at.KEPT
-    points = np.zeros((len(moves), len(deals), players + 2), np.float32)
+    points = np.zeros((len(moves), len(deals), players + 2))
     crib = [deals[:, at.CRIB_EXTRA, None]] if players == 3 else []
     for other in set(range(players)) - {seat}:
         cards, thrown = cards_at(deals, other), throws[:, other]
@@ -133,7 +133,7 @@ def _race(
         # A move that has come back into the running first catches up.
         had = [len(outcomes[option]) for option in running]
         played = min(max((int(share * effort) + sum(had)) // len(running), played + 2), len(worlds))
-        starts = [after(option, slice(done, played)) for option, done in zip(running, had, strict=True)]
+        starts = [after(int(option), slice(done, played)) for option, done in zip(running, had, strict=True)]
         ends = np.split(_played_out(view, np.concatenate(starts)), np.cumsum(list(map(len, starts)))[:-1])
         for option, new in zip(running, ends, strict=True):
             outcomes[option] = np.concatenate([outcomes[option], new])
@@ -190,7 +190,7 @@ def _without_luck(outcomes: Worths, luck: Weights) -> Worths:
     """The same on average, less the part that a straight line through the luck accounts for."""
     if len(outcomes) < _LEAST_FOR_A_FIT or not luck.shape[1]:
         return outcomes
-    luck = luck[: len(outcomes)].astype(np.float64)
+    luck = luck[: len(outcomes)]
     slopes = np.linalg.lstsq(luck - luck.mean(axis=0), outcomes - outcomes.mean(axis=0), rcond=1e-6)[0]
     steadied: Worths = outcomes - luck @ slopes
     return steadied

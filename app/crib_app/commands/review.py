@@ -9,7 +9,9 @@ from crib_app.output import AsJson, print_json, progress
 
 
 def review(
-    file: Annotated[Path, typer.Argument(metavar="FILE", help="A game's record, as the table exports it.")],
+    file: Annotated[
+        Path, typer.Argument(metavar="FILE", help="A game's record, exported or written by hand.")
+    ],
     rollouts: Annotated[int | None, typer.Option(help="More are slower, and find smaller errors.")] = None,
     as_json: AsJson = False,
 ) -> None:
@@ -21,11 +23,12 @@ def review(
     from crib_agents.search import MAX_ROLLOUTS
     from crib_app.terminal.review import print_review
     from crib_env.engine.checks import whole_number
-    from crib_env.formats.record import read_record
-    from crib_env.formats.replay import RecordedGame
+    from crib_env.formats.files import read_text
+    from crib_env.formats.record import MAX_BYTES
+    from crib_env.formats.written_record import read_game
 
     effort = None if rollouts is None else whole_number("--rollouts", rollouts, 1, MAX_ROLLOUTS)
-    played = RecordedGame(read_record(file))
+    played = read_game(read_text(file, MAX_BYTES))
     with contextlib.ExitStack() as stack:
         bars: list[Callable[[int], None]] = []
 

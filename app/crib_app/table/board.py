@@ -7,6 +7,7 @@ from crib_env.engine import rules
 from crib_env.formats.club import games_lost_by
 from crib_env.formats.record import Record
 from crib_env.formats.replay import RecordedGame
+from crib_env.formats.scoresheet import scoresheet
 from crib_env.render.telling import Teller
 
 
@@ -34,6 +35,32 @@ def outcome(played: RecordedGame, seat: int) -> int | None:
         return None
     lost = [games_lost_by(played.events[-1], each, played.game.target) for each in range(played.game.players)]
     return -lost[seat] or max(lost)
+
+
+def filed_under(record: Record) -> str:
+    """The opponent's label or, for a game that has none, the opponents' names."""
+    own = rules.side_of(record.players, record.seat)
+    others = (name for seat, name in enumerate(record.names) if rules.side_of(record.players, seat) != own)
+    return record.opponent or " & ".join(others)
+
+
+def totals(played: RecordedGame) -> dict[str, int]:
+    """For the record's own seat: its lead over the best of the others, and sums over deals played out."""
+    seat, players, scores = played.record.seat, played.record.players, played.game.scores
+    side, lines = rules.side_of(players, seat), [line for line in scoresheet(played) if line.played_out]
+    counts: dict[str, list[int | None]] = {
+        "hand": [line.hands[seat].points for line in lines],
+        "crib": [line.crib.points for line in lines if line.dealer == seat],
+        "play": [line.pegged[side]["play"] for line in lines],
+    }
+    sums = {
+        "spread": scores[seat]
+        - max(scores[other] for other in range(players) if rules.side_of(players, other) != side)
+    }
+    for kind, points in counts.items():
+        known = [each for each in points if each is not None]
+        sums |= {f"{kind}s": len(known), f"{kind}_points": sum(known)}
+    return sums
 
 
 def pegs(played: RecordedGame) -> list[list[list[int]]]:

@@ -9,7 +9,8 @@ from typing import Any
 
 from pydantic import BaseModel, Field, StrictBool, StrictInt
 
-from crib_app.table.opponents import FRIENDS, Opponents, seat_name
+from crib_app.table.history import first_played
+from crib_app.table.opponents import FRIENDS, Opponents, level_name, seat_name
 from crib_app.table.sitting import Match, Seat, Sitting, next_dealer
 from crib_app.table.store import StaleMove, Store
 from crib_env.engine import rules
@@ -68,7 +69,9 @@ class Host:
         old = self.finished(game_id).played.record
         if old.seed is None:
             raise BadInput("this record has no seed, so its deals cannot be dealt again")
-        opponent = old.opponent if old.opponent in self.opponents.levels else self.opponents.default
+        if not self.can_seat(old):
+            raise BadInput(f"{level_name(old.opponent)} is not at this table to play these deals again")
+        opponent = old.opponent
         self.opponents.check(opponent, old.players)
         seat, names = (old.seat + 1) % old.players, [old.names[old.seat], *_others(old.players, opponent)]
         same = {"version", "players", "target", "seed", "shuffle", "first_dealer", "muggins"}
@@ -79,11 +82,25 @@ class Host:
         self.store.add(sitting)
         return sitting.id
 
+    def can_seat(self, record: Record) -> bool:
+        """Whether a game's opponent is here to be played again."""
+        return record.opponent in self.opponents.levels
+
+    def what_next(self, sitting: Sitting) -> dict[str, bool]:
+        """What can be done with a game once it is over."""
+        record, over = sitting.played.record, sitting.played.game.over
+        return {
+            "written": sitting.written,
+            "can_play_again": self.can_seat(record),
+            "can_replay": self.can_seat(record) and not sitting.written,
+            "can_compare": over and record.rematch and first_played(self.store, sitting.id) is not None,
+        }
+
     def add_record(self, record: Record) -> tuple[str, bool]:
         """The id of an imported game, and whether it is new here."""
         played = RecordedGame(record)
-        if not played.game.over:
-            raise BadInput("the record stops before the end of its game")
+        if record.seed and not played.game.over:
+            raise BadInput("the record was dealt by a table, and stops before the end of its game")
         if (record.seed or record.seed_hash) and (fault := shuffle_fault(record)):
             raise BadInput(f"the record does not match its shuffle: {fault}")
         game_id = _id_of(played.record)
@@ -144,7 +161,7 @@ class Host:
 
     def finished(self, game_id: str) -> Sitting:
         sitting = self.store.sitting(game_id)
-        if not sitting.played.game.over:
+        if not sitting.played.game.over and not sitting.written:
             raise IllegalMove("the game is not finished, so its cards and its seed are still secret")
         return sitting
 
@@ -154,6 +171,8 @@ class Host:
         with self.store.transaction():
             sitting = self.store.sitting(game_id)
             was_over = sitting.played.game.over
+            if sitting.written and not was_over:
+                raise IllegalMove("this game was written down, and cannot be played on")
             yield sitting
             if sitting.match and sitting.played.game.over and not was_over:
                 self._go_on_with(sitting.match, sitting)

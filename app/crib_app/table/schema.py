@@ -30,6 +30,29 @@ _STEPS = [
     ALTER TABLE games ADD COLUMN number INTEGER NOT NULL DEFAULT 1;
     CREATE INDEX games_by_match ON games (match, number)
     """,
+    # `spread` and the sums after it are the owner's, and are NULL until a finished game has been added up.
+    """
+    ALTER TABLE games ADD COLUMN seed_hash TEXT;
+    ALTER TABLE games ADD COLUMN replay INTEGER NOT NULL DEFAULT 0;
+    ALTER TABLE games ADD COLUMN judge TEXT;
+    ALTER TABLE games ADD COLUMN decisions INTEGER;
+    ALTER TABLE games ADD COLUMN spread INTEGER;
+    ALTER TABLE games ADD COLUMN hands INTEGER;
+    ALTER TABLE games ADD COLUMN hand_points INTEGER;
+    ALTER TABLE games ADD COLUMN cribs INTEGER;
+    ALTER TABLE games ADD COLUMN crib_points INTEGER;
+    ALTER TABLE games ADD COLUMN plays INTEGER;
+    ALTER TABLE games ADD COLUMN play_points INTEGER;
+    UPDATE games SET (seed_hash, replay) = (
+        SELECT json_extract(record, '$.seed_hash'), coalesce(json_extract(record, '$.rematch'), 0)
+        FROM records WHERE id = games.id
+    ) WHERE id IN (SELECT id FROM records WHERE json_valid(record));
+    UPDATE games SET opponent = (
+        SELECT group_concat(value, ' & ') FROM records, json_each(record, '$.names')
+        WHERE records.id = games.id AND key != seat AND (players < 4 OR key % 2 != seat % 2)
+    ) WHERE opponent = '' AND id IN (SELECT id FROM records WHERE json_valid(record));
+    CREATE INDEX games_by_seed ON games (seed_hash)
+    """,
 ]
 VERSION = len(_STEPS)
 

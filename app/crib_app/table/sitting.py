@@ -67,12 +67,17 @@ class Sitting:
         return self.match.agent if self.match else self.played.record.opponent
 
     @property
+    def written(self) -> bool:
+        """It was played elsewhere, so it has no secrets, and no more cards to deal."""
+        return self.played.record.seed is None
+
+    @property
     def hints(self) -> bool:
         return self.match is None or self.match.hints or len(self.people) == 1
 
     @property
     def agents_due(self) -> list[int]:
-        return [seat for seat in self.played.waiting_for if seat not in self.people]
+        return [seat for seat in self.played.waiting_for if seat not in self.people and not self.written]
 
     def is_behind(self, seat: int) -> bool:
         return not self.played.game.over and seat in self.people and self.people[seat].behind

@@ -13,7 +13,7 @@ from typing import Any
 import platformdirs
 
 from crib_app.table import schema
-from crib_app.table.board import outcome
+from crib_app.table.board import filed_under, outcome, totals
 from crib_app.table.sitting import Match, Seat, Sitting
 from crib_env.errors import BadInput
 from crib_env.formats.files import user_path
@@ -21,7 +21,6 @@ from crib_env.formats.record import parse_record
 from crib_env.formats.replay import RecordedGame
 
 FILE_NAME = "games.sqlite"
-TREND_GAMES = 100
 _CACHED_GAMES = 200
 
 
@@ -80,15 +79,18 @@ class Store:
         """False, with nothing changed, if the id is taken."""
         record, match = sitting.played.record, sitting.match
         started = (record.started or datetime.now(UTC)).astimezone(UTC).isoformat(timespec="milliseconds")
-        game = (sitting.id, started, record.players, record.target, record.opponent, record.seat)
+        game = (sitting.id, started, record.players, record.target, filed_under(record), record.seat)
         with self.transaction() as db:
-            if self._rows("SELECT 1 FROM games WHERE id = ?", sitting.id):
+            if self.rows("SELECT 1 FROM games WHERE id = ?", sitting.id):
                 return False
             if match:
                 terms = (match.id, match.agent, match.best_of, match.skunks, match.hints)
                 db.execute("INSERT OR IGNORE INTO matches VALUES (?,?,?,?,?,'[]')", terms)
-            place = (match and match.id, sitting.number)
-            db.execute("INSERT INTO games VALUES (?,?,?,?,?,?,0,'',NULL,NULL,?,?)", game + place)
+            place = (match and match.id, sitting.number, record.seed_hash, record.rematch)
+            columns = (
+                "id, started, players, target, opponent, seat, match, number, seed_hash, replay, step, scores"
+            )
+            db.execute(f"INSERT INTO games ({columns}) VALUES (?,?,?,?,?,?,?,?,?,?,0,'')", game + place)
             db.execute("INSERT INTO records VALUES (?, '')", (sitting.id,))
             self.save(sitting)
         return True
@@ -96,13 +98,13 @@ class Store:
     def sitting(self, game_id: str) -> Sitting:
         """The caller's own copy, to change and save within one `transaction`."""
         with self.transaction(writing=False):
-            rows = self._rows("SELECT * FROM games JOIN records USING (id) WHERE id = ?", game_id)
+            rows = self.rows("SELECT * FROM games JOIN records USING (id) WHERE id = ?", game_id)
             if not rows:
                 raise NoSuchGame
             game = rows[0]
             match = self._match(game["match"]) if game["match"] else None
             later = "SELECT id FROM games WHERE match = ? AND number > ? ORDER BY number LIMIT 1"
-            following = self._rows(later, game["match"], game["number"]) if match else []
+            following = self.rows(later, game["match"], game["number"]) if match else []
             text, played = self._replayed.get(game_id, ("", None))
         if played is None or text != game["record"]:
             played = RecordedGame(parse_record(game["record"]))
@@ -122,6 +124,8 @@ class Store:
                 "UPDATE games SET step = ?, scores = ?, outcome = ? WHERE id = ?", (*standing, sitting.id)
             )
             db.execute("UPDATE records SET record = ? WHERE id = ?", (text, sitting.id))
+            if played.game.over:
+                self.add_up(sitting.id, played)
             if match:
                 db.execute(
                     "UPDATE matches SET results = ? WHERE id = ?", (json.dumps(match.results), match.id)
@@ -133,10 +137,22 @@ class Store:
                 db.executemany("INSERT INTO seats VALUES (?,?,?,?,?)", seats)
         self._remember(sitting.id, text, played.clone())
 
+    def add_up(self, game_id: str, played: RecordedGame | None = None) -> None:
+        """Keep a finished game's sums, so that the history need not play it again."""
+        try:
+            sums = totals(played or self.load(game_id))
+        except BadInput:  # A damaged record says so when it is opened, and does not stop the history.
+            sums = {"spread": 0}
+        with self.transaction() as db:
+            db.execute(
+                f"UPDATE games SET {', '.join(f'{name} = :{name}' for name in sums)} WHERE id = :id",
+                sums | {"id": game_id},
+            )
+
     def delete(self, game_id: str) -> str | None:
         """Returns the game's match, which goes with its last game, and takes its links with it."""
         with self.transaction() as db:
-            if not (rows := self._rows("SELECT match FROM games WHERE id = ?", game_id)):
+            if not (rows := self.rows("SELECT match FROM games WHERE id = ?", game_id)):
                 raise NoSuchGame
             match: str | None = rows[0]["match"]
             db.execute("DELETE FROM games WHERE id = ?", (game_id,))
@@ -147,52 +163,54 @@ class Store:
 
     def seat_of(self, link: str) -> tuple[str, int] | None:
         """The match and the seat whose token has this hash."""
-        rows = self._rows("SELECT match, seat FROM seats WHERE link = ?", link)
+        rows = self.rows("SELECT match, seat FROM seats WHERE link = ?", link)
         return (rows[0]["match"], rows[0]["seat"]) if rows else None
 
     def latest_in(self, match: str) -> str | None:
-        rows = self._rows("SELECT id FROM games WHERE match = ? ORDER BY number DESC LIMIT 1", match)
+        rows = self.rows("SELECT id FROM games WHERE match = ? ORDER BY number DESC LIMIT 1", match)
         return rows[0]["id"] if rows else None
 
     def review(self, game_id: str) -> Any:
-        rows = self._rows("SELECT review FROM reviews WHERE id = ?", game_id)
-        return json.loads(zlib.decompress(rows[0]["review"])) if rows else None
+        """None if there is none, or it is damaged."""
+        rows = self.rows("SELECT review FROM reviews WHERE id = ?", game_id)
+        with contextlib.suppress(zlib.error, ValueError, TypeError):
+            return json.loads(zlib.decompress(rows[0]["review"])) if rows else None
 
-    def save_review(self, game_id: str, review: dict[str, Any], cost: float) -> None:
-        packed = zlib.compress(json.dumps(review).encode())
+    def save_review(self, game_id: str, review: dict[str, Any], seat: int) -> None:
+        packed, own = zlib.compress(json.dumps(review).encode()), review["seats"][seat]
+        summary = (own["cost"], own["decisions"], review["judge"], game_id)
         with self.transaction() as db:
-            if db.execute("UPDATE games SET cost = ? WHERE id = ?", (cost, game_id)).rowcount:
+            if db.execute(
+                "UPDATE games SET cost = ?, decisions = ?, judge = ? WHERE id = ?", summary
+            ).rowcount:
                 db.execute("INSERT OR REPLACE INTO reviews VALUES (?, ?)", (game_id, packed))
 
-    def count(self) -> int:
-        return int(self._rows("SELECT count(*) AS games FROM games")[0]["games"])
+    def count(self, opponent: str | None = None) -> int:
+        return int(
+            self.rows("SELECT count(*) AS games FROM games WHERE coalesce(? = opponent, 1)", opponent)[0][
+                "games"
+            ]
+        )
 
-    def latest(self, limit: int, skip: int = 0, unfinished: bool = False) -> list[dict[str, Any]]:
-        query = "SELECT * FROM games WHERE NOT ? OR outcome IS NULL ORDER BY started DESC LIMIT ? OFFSET ?"
-        return [
-            row | {"scores": json.loads(row["scores"])} for row in self._rows(query, unfinished, limit, skip)
-        ]
-
-    def tallies(self) -> list[dict[str, Any]]:
-        """Finished games, by opponent and size of table."""
-        return self._rows("""
-            SELECT opponent, players, sum(outcome > 0) AS won, sum(outcome < 0) AS lost,
-                sum(outcome = 2) AS skunks, sum(outcome = 3) AS double_skunks,
-                sum(outcome = -2) AS skunked, sum(outcome = -3) AS double_skunked
-            FROM games WHERE outcome IS NOT NULL GROUP BY opponent, players ORDER BY count(*) DESC LIMIT 50
-        """)
-
-    def costs(self) -> list[dict[str, Any]]:
-        """What the player's errors cost in the latest games that have been reviewed, oldest first."""
-        query = "SELECT id, started, cost FROM games WHERE cost IS NOT NULL ORDER BY started DESC LIMIT ?"
-        return self._rows(query, TREND_GAMES)[::-1]
+    def latest(
+        self, limit: int, skip: int = 0, unfinished: bool = False, opponent: str | None = None
+    ) -> list[dict[str, Any]]:
+        """A game that was written down cannot be carried on, so it is never `unfinished`."""
+        query = """
+            SELECT id, started, players, target, opponent, seat, step, scores, outcome, cost, match, number,
+                replay, seed_hash IS NULL AS written
+            FROM games WHERE (NOT ? OR outcome IS NULL AND NOT written) AND coalesce(? = opponent, 1)
+            ORDER BY started DESC LIMIT ? OFFSET ?
+        """
+        rows = self.rows(query, unfinished, opponent, limit, skip)
+        return [row | {"scores": json.loads(row["scores"])} for row in rows]
 
     def _match(self, match_id: str) -> Match:
         seats = {
             row["seat"]: Seat(row["link"], bool(row["joined"]), bool(row["behind"]))
-            for row in self._rows("SELECT * FROM seats WHERE match = ?", match_id)
+            for row in self.rows("SELECT * FROM seats WHERE match = ?", match_id)
         }
-        row = self._rows("SELECT * FROM matches WHERE id = ?", match_id)[0]
+        row = self.rows("SELECT * FROM matches WHERE id = ?", match_id)[0]
         terms = (row["agent"], row["best_of"], bool(row["skunks"]), bool(row["hints"]))
         return Match(match_id, *terms, seats, json.loads(row["results"]))
 
@@ -205,7 +223,7 @@ class Store:
             if len(self._replayed) > _CACHED_GAMES:
                 del self._replayed[next(iter(self._replayed))]
 
-    def _rows(self, query: str, *values: object) -> list[dict[str, Any]]:
+    def rows(self, query: str, *values: object) -> list[dict[str, Any]]:
         with self.transaction(writing=False) as db:
             return list(map(dict, db.execute(query, values)))
 

@@ -7,7 +7,7 @@ from rich.table import Table
 from rich.text import Text
 
 from crib_agents.analysis import Analysis
-from crib_agents.review import cost_of, grade_of
+from crib_agents.review import GRADES, behind_text, chance_text, grade_of, margin_text
 from crib_app.output import console
 from crib_app.table.board import card_label, pegs, rank_label, skunk_lines, teller_for
 from crib_env.formats.replay import RecordedGame
@@ -65,20 +65,25 @@ class Screen:
     def ranking(self, analysis: Analysis, own_crib: bool) -> None:
         rows = []
         for move in analysis.moves:
-            cost = cost_of(move, analysis)
-            verdict = f"-{cost:.1%}" if cost else grade_of(move, analysis)
+            verdict = grade_of(move, analysis)
             if move.crib_average is not None:
                 hand = f"{move.hand_average:.1f} ({move.hand_least}-{move.hand_most})"
-                figures = [hand, f"{'+' if own_crib else '-'}{move.crib_average:.1f}"]
+                crib = f"{'+' if own_crib else '-'}{move.crib_average:.1f}"
+                figures = [hand, crib, f"{move.pegging:+.1f}", f"{move.total:.1f}"]
             else:
                 reply = "none" if move.likely_reply is None else rank_label(move.likely_reply)
                 likely = f"{move.reply_points:.1f} (likeliest {reply}, {move.likely_reply_chance:.0%})"
-                figures = [str(move.points_now), likely]
-            rows.append([self.cards(move.cards), f"{move.win_probability:.1%}", verdict, *figures])
+                figures = [str(move.points_now), likely, f"{move.pegging:+.1f}"]
+            verdict = f"-{behind_text(move, analysis)}" if verdict in GRADES else verdict
+            margin = margin_text(move)
+            rows.append(
+                [self.cards(move.cards), chance_text(move) + (margin and f" +/-{margin}"), verdict, *figures]
+            )
+        if analysis.decided:
+            self.say("The game is decided, so the moves are ranked by points and the skunk line.")
         throwing = analysis.moves[0].crib_average is not None
-        self.table(
-            ["Throw", "Win", "", "Hand", "Crib"] if throwing else ["Lay", "Win", "", "Pegs", "Reply"], rows
-        )
+        figures = ["Hand", "Crib", "Pegging", "Total"] if throwing else ["Pegs", "Reply", "Whole play"]
+        self.table(["Throw" if throwing else "Lay", "Win", "", *figures], rows)
 
 
 def _coloured(line: str, style: str = "") -> Text:

@@ -1,23 +1,15 @@
-"""The owner's routes for starting games, and for those of the past."""
+"""The owner's routes for starting and deleting games."""
 
-from typing import Annotated, Any
-
-from fastapi import APIRouter, Query, Request
-from fastapi.concurrency import run_in_threadpool
+from fastapi import APIRouter
 
 from crib_app.table.host import Terms
-from crib_app.table.opponents import level_name
 from crib_app.web.seat import Step, Table
 from crib_app.web.snapshots import Json
 from crib_env.errors import BadInput
-from crib_env.formats.files import decode_text
-from crib_env.formats.record import parse_record
-
-PAGE_SIZE = 20
 
 
 def game_routes(table: Table) -> APIRouter:
-    router, host, store = APIRouter(prefix="/api"), table.host, table.host.store
+    router, host = APIRouter(prefix="/api"), table.host
 
     @router.post("/games", status_code=201)
     def start(terms: Terms) -> Json:
@@ -40,29 +32,4 @@ def game_routes(table: Table) -> APIRouter:
     def rematch(game_id: str) -> Json:
         return {"id": host.rematch(game_id)}
 
-    @router.post("/records")
-    async def add_record(request: Request) -> Json:
-        body = await request.body()
-        game_id, new = await run_in_threadpool(lambda: host.add_record(parse_record(decode_text(body))))
-        return {"id": game_id, "new": new}
-
-    @router.get("/unfinished")
-    def unfinished() -> Json:
-        return {"games": _with_levels(store.latest(3, unfinished=True))}
-
-    @router.get("/history")
-    def history(page: Annotated[int, Query(ge=1, le=10**9)] = 1) -> Json:
-        total = store.count()
-        return {
-            "total": total,
-            "pages": max(1, -(-total // PAGE_SIZE)),
-            "games": _with_levels(store.latest(PAGE_SIZE, (page - 1) * PAGE_SIZE)),
-            "tallies": _with_levels(store.tallies()),
-            "costs": store.costs(),
-        }
-
     return router
-
-
-def _with_levels(rows: list[dict[str, Any]]) -> list[Json]:
-    return [row | {"level": level_name(row["opponent"])} for row in rows]

@@ -9,6 +9,7 @@ from starlette.exceptions import HTTPException
 
 from crib_app.table.store import NoSuchGame, StaleMove, StoreFailed
 from crib_env.errors import BadInput
+from crib_env.formats.written_position import BadField
 
 
 class NoLink(BadInput):
@@ -34,4 +35,5 @@ def refusal(request: Request, error: Exception) -> tuple[int, str]:
 
 async def refuse(request: Request, error: Exception) -> JSONResponse:
     status, cause = refusal(request, error)
-    return JSONResponse({"error": cause.encode(errors="backslashreplace").decode()}, status)
+    place = {"field": error.field, "choices": error.choices} if isinstance(error, BadField) else {}
+    return JSONResponse({"error": cause.encode(errors="backslashreplace").decode()} | place, status)

@@ -4,7 +4,7 @@ import logging
 import threading
 from typing import Any
 
-from crib_agents.review import review
+from crib_agents.review import judge_version, review
 from crib_app.table.board import outcome
 from crib_app.table.host import Host
 from crib_app.table.sitting import Sitting
@@ -28,13 +28,18 @@ class Reviews:
         with self._asking:
             # The worker saves before it clears its progress, so look in the opposite order.
             if (progress := self._progress.get(game_id)) is None:
-                if found := self._host.store.review(game_id):
-                    return {"review": _from_seat(found, sitting, seat)}
+                if found := self.kept(game_id, sitting.played.game.players):
+                    return {"review": _from_seat(found, sitting, seat) | self._host.what_next(sitting)}
                 if failure := self._failures.pop(game_id, None):
                     raise StoreFailed(f"the review failed: {failure}")
                 progress = self._progress[game_id] = (0, 0)
                 threading.Thread(target=self._work, args=(sitting,), daemon=True).start()
         return {"review": None, "done": progress[0], "total": progress[1]}
+
+    def kept(self, game_id: str, players: int) -> dict[str, Any] | None:
+        """The stored review, unless it is damaged or an earlier judge made it."""
+        found = self._host.store.review(game_id)
+        return found if isinstance(found, dict) and found.get("judge") == judge_version(players) else None
 
     def close(self) -> None:
         self._closed = True
@@ -52,14 +57,13 @@ class Reviews:
         try:
             with self._working:
                 reviewed = review(played, progress=note)
-                shown, cost = reviewed.as_json(), 0.0
+                shown = reviewed.as_json()
                 for decision, entry in zip(reviewed.decisions, shown["decisions"], strict=True):
-                    cost += decision.cost * (decision.turn.seat == sitting.owner)
                     if decision.turn.seat in sitting.people:
                         view = decision.turn.view
                         entry["form"] = PositionForm.from_view(view).model_dump()
                         entry["scene"], entry["moves"] = scene(view), ranking(decision.analysis)
-                self._host.store.save_review(game_id, shown, cost)
+                self._host.store.save_review(game_id, shown, sitting.owner)
         except Exception as error:
             if not isinstance(error, BadInput):
                 logging.getLogger(__name__).exception("a review failed")

@@ -58,7 +58,7 @@ class Table:
         found, fault = snapshot(sitting, seat), self.live.fault(sitting)
         if seat != sitting.owner:  # A cause may name the owner's files.
             fault = fault and "the host has been told why"
-        return found | {"present": self.live.present(sitting), "fault": fault}
+        return found | self.host.what_next(sitting) | {"present": self.live.present(sitting), "fault": fault}
 
 
 def seat_routes(table: Table, seat_of: Callable[[Request, Sitting], int]) -> APIRouter:

@@ -15,6 +15,7 @@ from crib_app.web import practice
 from crib_app.web.games import game_routes
 from crib_app.web.guard import Guard
 from crib_app.web.listening import add_page
+from crib_app.web.past import past_routes
 from crib_app.web.reviews import Reviews
 from crib_app.web.seat import Table, seat_routes
 from crib_app.web.sharing.links import link_routes
@@ -61,6 +62,7 @@ def create_app(host: Host, players: int = 2, target: int = 121, share_url: str |
 
     app.include_router(seat_routes(table, _owners_seat))
     app.include_router(game_routes(table))
+    app.include_router(past_routes(table))
     app.include_router(link_routes(table))
     app.include_router(practice.router)
     add_page(app, private=True)

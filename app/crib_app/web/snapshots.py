@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from typing import Any
 
 from crib_agents.analysis import Analysis
-from crib_agents.review import cost_of, grade_of
+from crib_agents.review import behind_text, chance_text, cost_of, grade_of, margin_text
 from crib_app.table.board import outcome, pegs, rank_label, skunk_lines, teller_for
 from crib_app.table.opponents import level_name
 from crib_app.table.sitting import Sitting
@@ -115,6 +115,10 @@ def ranking(analysis: Analysis) -> list[Json]:
             "gap": best - move.win_probability,
             "cost": cost_of(move, analysis),
             "grade": grade_of(move, analysis),
+            "decided": analysis.decided,
+            "chance_text": chance_text(move),
+            "margin_text": margin_text(move),
+            "behind_text": behind_text(move, analysis),
         }
         for move in analysis.moves
     ]

@@ -1,8 +1,10 @@
 // Shows the screen that the URL's fragment names.
 import { get, isGuest, Refusal, takeSeat } from "./parts/api.js";
-import { byId, h, pause, sentence, toast } from "./parts/dom.js";
+import { button, byId, h, pause, sentence, toast } from "./parts/dom.js";
 import { loadSettings, openSettings } from "./parts/settings.js";
 import { analysis } from "./screens/analysis.js";
+import { compare } from "./screens/compare.js";
+import { enter } from "./screens/enter.js";
 import { game } from "./screens/game.js";
 import { history } from "./screens/history.js";
 import { home } from "./screens/home.js";
@@ -11,7 +13,7 @@ import { learn } from "./screens/learn.js";
 import { practice } from "./screens/practice.js";
 import { review } from "./screens/review.js";
 
-const SCREENS = { analysis, game, history, home, learn, practice, review };
+const SCREENS = { analysis, compare, enter, game, history, home, learn, practice, review };
 const GUESTS_SCREENS = { game, join, review };
 let visit = new AbortController();
 
@@ -36,8 +38,11 @@ async function show() {
   } catch (error) {
     if (!(error instanceof Refusal)) throw error;
     const back = error.status !== 401 && h("a", { class: "button", href: "#/" }, "Back to the table");
+    const again = error.passing && button("Try again", show, { class: "primary" });
     root.className = "screen";
-    root.replaceChildren(h("section", { class: "panel notice" }, h("p", {}, sentence(error.message)), back));
+    root.replaceChildren(
+      h("section", { class: "panel notice" }, h("p", {}, sentence(error.message)), again, back),
+    );
   }
 }
 

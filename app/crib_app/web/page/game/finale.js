@@ -18,6 +18,7 @@ function matchLine({ match, sides, seat, names }) {
 
 /** @param {Snapshot} game */
 async function tallyLine(game) {
+  if (game.rematch) return "A replay, so it is kept out of your results.";
   const { tallies } = await get("history");
   const found = tallies.find((row) => row.opponent === game.opponent && row.players === game.players);
   if (!found) return "";
@@ -30,15 +31,16 @@ async function tallyLine(game) {
 function choices(game) {
   const { match, players, target, opponent, muggins } = game;
   const link = (href, label, main) => h("a", { class: `button ${main ? "primary" : ""}`, href }, label);
-  const review = link(`#/review/${game.id}`, "Review the game", !match?.next);
+  const review = link(`#/review/${game.id}`, "Review the game", !match?.next && !game.can_compare);
   if (match?.next) return [link(`#/game/${match.next}`, "Next game", true), review];
   if (isGuest()) return review;
-  if (opponent === "friends" || friendsSeats(game).length) return [review, link("#/", "New game", false)];
+  if (!game.can_play_again || friendsSeats(game).length) return [review, link("#/", "New game", false)];
   const again = { players, target, opponent, muggins, best_of: match?.best_of, skunks: match?.skunks };
   return [
+    game.can_compare && link(`#/compare/${game.id}`, "Compare the two games", true),
     review,
     button("Play again", () => startGame({ ...again, name: settings.name })),
-    game.seed && button("Same deals, other seat", () => startRematch(game.id)),
+    game.can_replay && !game.can_compare && button("Same deals, other seat", () => startRematch(game.id)),
   ];
 }
 

@@ -88,6 +88,9 @@ export interface Snapshot {
   hints: boolean;
   match: Match | null;
   rematch: boolean;
+  can_play_again: boolean;
+  can_replay: boolean;
+  can_compare: boolean;
   seed_hash: string | null;
   seed: string | null;
   fault: string | null;

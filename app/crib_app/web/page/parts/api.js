@@ -7,9 +7,12 @@ const SILENCE_MS = 40_000; // The server sends something every 15 seconds.
 
 /** A request that failed. `status` is 0 if the server is away. */
 export class Refusal extends Error {
-  constructor(message, status) {
+  constructor(message, status, { field = "", choices = {} } = {}) {
     super(message);
     this.status = status;
+    this.field = field; // of a form, with the answers if this is a question
+    this.choices = choices;
+    this.passing = status === 0 || status === 429 || status >= 500;
   }
 }
 
@@ -21,7 +24,8 @@ export function takeSeat(given) {
   for (const shelf of [thisTab, everyTab]) shelf.set("seat", given.replace(/[^\w-]/g, ""));
 }
 
-const away = () => new Refusal(`the table is not answering${isGuest() ? "" : ": is crib play running?"}`, 0);
+export const away = () =>
+  new Refusal(`the table is not answering${isGuest() ? "" : ": is crib play running?"}`, 0);
 
 async function answered(path, options = {}) {
   const headers = {
@@ -31,7 +35,8 @@ async function answered(path, options = {}) {
   const response = await fetch(`api/${path}`, { ...options, headers }).catch(() => Promise.reject(away()));
   if (response.ok) return response;
   if (response.status === 500) throw new Refusal("the table had a fault: see its terminal", 500);
-  throw new Refusal((await read(response)).error, response.status);
+  const cause = await read(response);
+  throw new Refusal(cause.error, response.status, cause);
 }
 
 // What is not JSON is a proxy's page, or a reply cut short.

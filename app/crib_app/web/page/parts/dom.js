@@ -42,26 +42,32 @@ export const pause = (ms) => new Promise((done) => setTimeout(done, ms));
 export const percent = (chance) => `${(100 * chance).toFixed(1)}%`;
 export const plural = (count, word) => `${count.toLocaleString()} ${word}${count === 1 ? "" : "s"}`;
 export const sentence = (text) => text[0].toUpperCase() + text.slice(1) + (/[.?!]$/.test(text) ? "" : ".");
+export const day = (time) => new Date(time).toLocaleDateString([], { dateStyle: "medium" });
 export const when = (time) => new Date(time).toLocaleString([], { dateStyle: "medium", timeStyle: "short" });
 
-export function signed(chance) {
-  const size = percent(Math.abs(chance));
-  return size === percent(0) ? size : (chance < 0 ? "−" : "+") + size;
+const signedText = (value, size) => (/[1-9]/.test(size) ? (value < 0 ? "−" : "+") + size : size);
+export const signed = (chance) => signedText(chance, percent(Math.abs(chance)));
+export const points = (value) => signedText(value, Math.abs(value).toFixed(1));
+
+/** Scrolls only if the element's top is out of sight, or near the foot of the window. */
+export function bringIntoView(element) {
+  const { top } = element.getBoundingClientRect();
+  if (top < 0 || top > innerHeight - 200) element.scrollIntoView({ block: "start" });
 }
 
 // A button that takes one press at a time, so that a double click acts once.
 export function button(label, action, attributes = {}) {
-  let busy = false;
   async function onclick(event) {
-    if (busy || event.detail > 1) return;
-    busy = true;
+    if (made.ariaBusy || event.detail > 1) return;
+    made.ariaBusy = "true";
     try {
       await action();
     } finally {
-      busy = false;
+      made.ariaBusy = null;
     }
   }
-  return h("button", { type: "button", onclick, ...attributes }, label);
+  const made = h("button", { type: "button", onclick, ...attributes }, label);
+  return made;
 }
 
 export function choice(legend, name, options, chosen, kind = "segments") {

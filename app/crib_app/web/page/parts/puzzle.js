@@ -1,8 +1,10 @@
 // A position on its own felt: to look at, or to choose a move in and see how it ranks.
 import { chips } from "./cards.js";
-import { button, fill, h, percent } from "./dom.js";
+import { button, fill, h } from "./dom.js";
 import { centre, discardPrompt, hand, nameOf, toggled } from "./felt.js";
-import { analysisLink, grade, movesTable, sameCards } from "./moves.js";
+import { analysisLink, grade, isError, movesTable, sameCards } from "./moves.js";
+
+const INVITATION = "Make your choice, and every move is ranked here.";
 
 function felt(scene, ...below) {
   const sides = scene.players === 3 ? 3 : 2;
@@ -20,15 +22,16 @@ function felt(scene, ...below) {
   );
 }
 
-export function solved(scene, moves, chosen = []) {
+export function solved(scene, moves, marks) {
   const cards = hand(() => {});
   cards.update(scene.hand, { open: [], best: moves[0].cards });
-  const ranking = h("section", { class: "panel ranking" }, movesTable(scene, moves, chosen));
+  const ranking = h("section", { class: "panel ranking" }, movesTable(scene, moves, marks));
   return h("div", { class: "puzzle" }, felt(scene, cards.element), ranking);
 }
 
-// `moves` may be a promise. `next` is a button to offer once the answer is shown.
-export function puzzle({ scene, moves, form }, /** @type {HTMLElement | null} */ next = null) {
+// `moves` may be a function that fetches them. `played` is the move that was made in a game.
+// `next` is a button to offer once the answer is shown.
+export function puzzle({ scene, moves, form, played = [] }, /** @type {HTMLElement | null} */ next = null) {
   let selected = [];
   const cards = hand((text) => {
     selected = toggled(selected, text, scene.cards_wanted);
@@ -38,7 +41,7 @@ export function puzzle({ scene, moves, form }, /** @type {HTMLElement | null} */
   const actions = h("div", { class: "actions" }, check);
   const prompt = scene.discarding ? discardPrompt(scene, scene.cards_wanted) : "Choose the card to lay.";
   const status = h("p", { class: "prompt", role: "status" }, prompt);
-  const waiting = h("p", { class: "muted placeholder" }, "Make your choice, and every move is ranked here.");
+  const waiting = h("p", { class: "muted placeholder" }, INVITATION);
   const ranking = h("section", { class: "panel ranking" }, waiting);
 
   function draw() {
@@ -47,16 +50,37 @@ export function puzzle({ scene, moves, form }, /** @type {HTMLElement | null} */
   }
 
   async function reveal() {
-    cards.update(scene.hand, { open: [], selected });
-    const ranked = await moves;
-    const own = ranked.find((move) => sameCards(move.cards, selected));
-    const place = 1 + ranked.filter((move) => move.win_probability > own.win_probability).length;
-    const cost = own.cost ? `It gives up ${percent(own.cost)}.` : place > 1 ? "Too close to call." : "";
-    cards.update(scene.hand, { open: [], selected, best: own.grade === "best" ? selected : ranked[0].cards });
+    const chosen = selected;
+    waiting.textContent = "Thinking…";
+    const ranked = await Promise.resolve(typeof moves === "function" ? moves() : moves).finally(() => {
+      waiting.textContent = INVITATION;
+    });
+    const own = ranked.find((move) => sameCards(move.cards, chosen));
+    const level = (move) =>
+      move.win_probability === own.win_probability && move.points_behind === own.points_behind;
+    const place = 1 + ranked.findIndex(level);
+    const cost = isError(own) ? `It gives up ${own.behind_text}.` : place > 1 ? "Too close to call." : "";
+    cards.update(scene.hand, {
+      open: [],
+      selected: chosen,
+      best: own.grade === "best" ? chosen : ranked[0].cards,
+    });
+    const then = ranked.find((move) => sameCards(move.cards, played));
+    const inTheGame =
+      then &&
+      h(
+        "p",
+        {},
+        `In the game you ${scene.discarding ? "threw" : "laid"} `,
+        chips(played),
+        " ",
+        grade(then.grade),
+      );
     fill(status, grade(own.grade), ` Yours ranks ${place} of ${ranked.length}. ${cost}`);
-    fill(ranking, movesTable(scene, ranked, selected), analysisLink(form));
+    fill(ranking, inTheGame, movesTable(scene, ranked, { chosen }), analysisLink(form));
     fill(actions, next);
     next?.focus({ preventScroll: true });
+    if (ranking.getBoundingClientRect().top > innerHeight - 200) status.scrollIntoView();
   }
 
   draw();

@@ -1,19 +1,11 @@
-// Any position, with every move ranked. The URL holds the position.
+// Any position, typed or clicked, with every move ranked. The URL holds the position.
 import { post, Refusal } from "../parts/api.js";
-import { fill, h, sentence } from "../parts/dom.js";
-import { nameOf } from "../parts/felt.js";
+import { bringIntoView, button, fill, h, sentence } from "../parts/dom.js";
+import { field, markFault, setValues, tableFields, textInput, valuesOf } from "../parts/fields.js";
+import { inTurn, picker, promptFor } from "../parts/picker.js";
 import { solved } from "../parts/puzzle.js";
 
-const BLANK = {
-  players: "2",
-  target: "121",
-  dealer: "0",
-  scores: "",
-  hand: "",
-  discards: "",
-  starter: "",
-  plays: "",
-};
+const NO_CARDS = { hand: "", discards: "", starter: "", plays: "" };
 const EXAMPLES = {
   "a discard": { hand: "2C 3D 5H 7S 8S JD", dealer: 1, scores: "0-0" },
   "a reply to the lead": {
@@ -25,92 +17,138 @@ const EXAMPLES = {
   },
   "an endgame": { hand: "AC 4D 5H 6S TD KC", dealer: 1, scores: "113-118" },
 };
-const linkTo = (position) => `#/analysis?${new URLSearchParams(position)}`;
+const linkTo = (position) =>
+  `#/analysis?${new URLSearchParams(Object.entries(position).filter(([, value]) => value !== ""))}`;
 
-export async function analysis(root, { query }) {
-  const given = Object.fromEntries(
-    Object.entries(BLANK).map(([name, blank]) => [name, query.get(name) ?? blank]),
-  );
-  const options = (name, labelled) =>
-    labelled.map(([value, label]) => h("option", { value, selected: String(value) === given[name] }, label));
-  const field = (label, control, kind = "") => h("label", { class: `field ${kind}` }, label, control);
-  const text = (name, placeholder) =>
-    h("input", {
-      name,
-      value: given[name],
-      placeholder,
-      required: name === "hand",
-      autocomplete: "off",
-      spellcheck: "false",
-    });
-  const dealer = h("select", { name: "dealer" });
-  const players = h(
-    "select",
-    { name: "players", onchange: listDealers },
-    options("players", [
-      [2, "Two"],
-      [3, "Three"],
-      [4, "Four"],
-    ]),
-  );
-
-  function listDealers() {
-    const table = { players: Number(players.value), seat: 0 };
-    fill(
-      dealer,
-      options(
-        "dealer",
-        Array.from({ length: table.players }, (_, seat) => [seat, nameOf(table, seat)]),
-      ),
-    );
-  }
-
-  function onsubmit(event) {
-    event.preventDefault();
-    location.hash = linkTo([...new FormData(event.target)].filter(([, value]) => value));
-  }
-
-  const form = h(
-    "form",
-    { class: "panel position-form", onsubmit },
-    field("Your cards", text("hand", "5H 5C 6D 7S JD KC"), "wide"),
-    field("Players", players),
-    field("Dealer", dealer),
-    field("Scores, yours first", text("scores", "0-0")),
-    field(
-      "Game to",
-      h(
-        "select",
-        { name: "target" },
-        options("target", [
-          [121, "121"],
-          [61, "61"],
-        ]),
-      ),
-    ),
-    field("Cards laid by all, in order", text("plays", "once the play has begun"), "wide"),
-    field("You threw", text("discards")),
-    field("Starter", text("starter")),
-    h("button", { class: "primary wide" }, "Analyse"),
-  );
+function welcome() {
   const examples = Object.entries(EXAMPLES).map(([label, position], index) => [
     index ? ", " : "",
     h("a", { href: linkTo(position) }, label),
   ]);
-  const result = h(
-    "div",
-    {},
-    h("p", { class: "muted" }, "Type a position, or try ", examples, ". The address keeps it, to bookmark."),
+  const whole = h("a", { href: "#/enter" }, "enter a whole game");
+  return h(
+    "section",
+    { class: "panel muted" },
+    h("p", {}, "Click the cards or type them, or try ", examples, ". The address keeps it, to bookmark."),
+    h(
+      "p",
+      {},
+      "Give the scores as they stand: what a clicked card pegs is added. Ranks alone will do. The cards laid may have “go” and players’ names among them.",
+    ),
+    h("p", {}, "To have every decision reviewed, ", whole, "."),
   );
-  listDealers();
-  fill(root, h("div", { class: "heading" }, h("h1", {}, "Analysis")), form, result);
-  if (!given.hand) return;
-  fill(result, h("p", { class: "muted", role: "status" }, "Thinking…"));
-  try {
-    const { scene, moves } = await post("analysis", given);
-    fill(result, solved(scene, moves));
-  } catch (error) {
-    if (!(error instanceof Refusal)) throw error;
-    fill(result, h("p", { class: "fault", role: "alert" }, sentence(error.message)));
+}
+
+export async function analysis(root, { query, signal }) {
+  const fault = h("div", { class: "actions faults", role: "alert" });
+  const form = h(
+    "form",
+    { class: "panel position-form", onsubmit, onchange: () => queue(() => step({ quietly: true })) },
+    tableFields("Scores, yours first"),
+    field("Your cards", textInput("hand", "5H 5C 6D 7S JD KC"), "wide"),
+    field("You threw", textInput("discards")),
+    field("Starter", textInput("starter")),
+    field("Cards laid by all, in order", textInput("plays", "once the play has begun"), "wider"),
+    h("button", { class: "primary" }, "Analyse"),
+    fault,
+  );
+  const answer = h("div", { class: "answer" }, welcome());
+  const deck = picker((text) => queue(() => step({ cards: [text] })));
+  const queue = inTurn(deck.element);
+  const earlier = [];
+  let [kept, asked] = [false, 0];
+
+  function onsubmit(event) {
+    event.preventDefault();
+    return analyseTyped();
   }
+
+  async function analyseTyped() {
+    const address = linkTo(valuesOf(form));
+    if (address !== location.hash) history.pushState(null, "", address);
+    queue(() => step({ quietly: true }));
+    await analyse(true);
+  }
+
+  async function analyse(bring) {
+    const turn = ++asked;
+    markFault(form, fault, null);
+    fill(answer, h("p", { class: "panel muted placeholder", role: "status" }, "Thinking…"));
+    try {
+      const found = await post("analysis", valuesOf(form));
+      if (turn !== asked) return;
+      setValues(form, { dealer: found.form.dealer });
+      const onpick = (cards) =>
+        queue(() => step({ cards, from: found.form })).then(() => bringIntoView(deck.element));
+      const notes = [...found.notes, "Click a move to play on from it."].join(" ");
+      fill(answer, solved(found.scene, found.moves, { onpick }), h("p", { class: "muted key" }, notes));
+      if (bring) bringIntoView(answer);
+    } catch (error) {
+      if (!(error instanceof Refusal)) throw error;
+      if (turn !== asked) return;
+      markFault(form, fault, error, analyseTyped);
+      fill(answer, !error.field && button("Try again", analyseTyped));
+      bringIntoView(fault);
+    }
+  }
+
+  // Asks what comes next, after any click. `quietly` is for typing, which is judged only on Analyse.
+  async function step({
+    cards = /** @type {string[]} */ ([]),
+    go = false,
+    from = valuesOf(form),
+    quietly = false,
+  }) {
+    const before = valuesOf(form);
+    const undo = earlier.length ? () => queue(() => restore(earlier.pop())) : null;
+    let entry;
+    try {
+      entry = await post("entry", { form: from, cards, go, kept });
+    } catch (error) {
+      if (!(error instanceof Refusal)) throw error;
+      const again = () => queue(() => step({ cards, go }));
+      const words = error.field
+        ? "Finish or mend what is typed, to go on clicking."
+        : sentence(error.message);
+      deck.update(words, [], [!error.field && ["Try again", again], ["Undo", undo], ["Clear", clear]]);
+      return;
+    }
+    if (signal.aborted) return;
+    if (cards.length || go) earlier.push(before);
+    const forget = () => {
+      kept = true;
+      return queue(() => step({}));
+    };
+    deck.update(promptFor(entry), entry.open, [
+      entry.may_go && ["Go", () => queue(() => step({ go: true }))],
+      entry.field === "hand" && entry.hand.length === 4 && ["I kept these four", forget],
+      ["Undo", earlier.length ? () => queue(() => restore(earlier.pop())) : null],
+      ["Clear", clear],
+    ]);
+    if (quietly) return;
+    setValues(form, entry.form);
+    history.replaceState(null, "", linkTo(valuesOf(form)));
+    markFault(form, fault, null);
+    asked += 1;
+    if (entry.may_analyse) analyse(false);
+    else fill(answer, entry.form.hand ? pending() : welcome());
+  }
+
+  function restore(values) {
+    setValues(form, values);
+    kept &&= Boolean(values.starter);
+    return step({});
+  }
+
+  function clear() {
+    earlier.push(valuesOf(form));
+    return queue(() => restore({ ...NO_CARDS, scores: "" }));
+  }
+
+  const pending = () =>
+    h("p", { class: "panel muted placeholder" }, "The moves are ranked here when it is your turn.");
+  setValues(form, Object.fromEntries(query));
+  fill(root, h("div", { class: "stack" }, h("h1", {}, "Analysis"), form, deck.element), answer);
+  queue(() => step({ quietly: true }));
+  if (query.get("hand")) await analyse(true);
 }

@@ -1,28 +1,73 @@
-// Past games, results by opponent, and what errors have cost over time.
-import { get, remove, upload } from "../parts/api.js";
+// Past games, results and averages by opponent, and what errors have cost over time.
+import { get, post, Refusal, remove, upload } from "../parts/api.js";
 import { chart } from "../parts/chart.js";
-import { button, confirm, fill, h, percent, plural, svg, table, toast, when } from "../parts/dom.js";
+import {
+  button,
+  confirm,
+  day,
+  fill,
+  h,
+  pause,
+  percent,
+  plural,
+  points,
+  sentence,
+  svg,
+  table,
+  when,
+} from "../parts/dom.js";
 import { outcomeName, scoreLine } from "../parts/ending.js";
 
 const SMOOTHING = 10; // games
 const against = ({ level, players }) =>
   players === 2 ? level : [level, h("small", {}, `${players} players`)];
-const day = (time) => new Date(time).toLocaleDateString([], { dateStyle: "medium" });
 
-export async function history(root, visit) {
+// What came of importing a file. It stays until it is dismissed.
+async function imported(file, refresh) {
+  const box = h("div", { class: "panel message", role: "status" });
+  const dismiss = (label = "Dismiss") => button(label, () => box.remove(), { class: "quiet" });
+  const say = (words, ...actions) =>
+    fill(box, h("p", {}, h("b", {}, `${file.name}: `), words), h("div", { class: "actions" }, actions));
+  try {
+    const { id, new: fresh, notes, like } = await upload("records", file);
+    const review = h("a", { class: "button", href: `#/review/${id}` }, "Review");
+    const words = [fresh ? "Imported." : "It is already here.", ...notes].join(" ");
+    if (!like) return say(words, review, dismiss());
+    const replace = async () => {
+      await remove(`games/${like.id}`);
+      say(`${words} It has replaced the first.`, review, dismiss());
+      await refresh();
+    };
+    const offer = `${words} It looks like a correction of the game against ${like.level} on ${day(like.started)}.`;
+    return say(offer, button("Replace the first", replace, { class: "primary" }), dismiss("Keep both"));
+  } catch (error) {
+    if (!(error instanceof Refusal)) throw error;
+    box.role = "alert";
+    return say(h("span", { class: "fault" }, sentence(error.message)), dismiss());
+  }
+}
+
+export async function history(root, visit, messages = h("div", { class: "stack whole messages" })) {
   const page = Math.max(1, parseInt(visit.query.get("page"), 10) || 1);
-  const { total, pages, games, tallies, costs } = await get(`history?page=${page}`);
-  const refresh = () => history(root, visit);
+  const opponent = visit.query.get("opponent");
+  const asking = (to, whom = opponent) => new URLSearchParams({ page: to, ...(whom && { opponent: whom }) });
+  const { total, pages, games, opponents, tallies, averages, costs, level } = await get(
+    `history?${asking(page)}`,
+  );
+  const refresh = () => history(root, visit, messages);
 
   async function onchange() {
     const files = [...(picker.files ?? [])];
     picker.value = "";
-    const notes = [];
-    for (const file of files) {
-      const added = (answer) => (answer.new ? "imported" : "already here");
-      notes.push(`${file.name}: ${await upload("records", file).then(added, (error) => error.message)}`);
+    for (const file of files) messages.append(await imported(file, refresh));
+    await refresh();
+  }
+
+  async function reviewAgain(stale, note) {
+    for (const [done, game] of stale.entries()) {
+      note.textContent = `Reviewing ${done + 1} of ${stale.length}…`;
+      while (!visit.signal.aborted && !(await post(`games/${game.id}/review`)).review) await pause(300);
     }
-    if (notes.length) toast(`File ${notes.join("; ")}`);
     await refresh();
   }
 
@@ -32,16 +77,20 @@ export async function history(root, visit) {
   }
 
   const row = (game) => [
-    when(game.started),
+    (game.written ? day : when)(game.started),
     against(game),
-    [h("b", {}, outcomeName(game.outcome)), h("small", {}, scoreLine(game))],
+    [
+      h("b", {}, game.written && game.outcome === null ? "Part of a game" : outcomeName(game.outcome)),
+      h("small", {}, scoreLine(game), game.replay ? " · replay" : ""),
+    ],
     game.cost === null ? "" : percent(game.cost),
     h(
       "span",
       { class: "links" },
-      game.outcome === null
+      game.outcome === null && !game.written
         ? h("a", { href: `#/game/${game.id}` }, "Carry on")
         : [
+            game.first_played && h("a", { href: `#/compare/${game.id}` }, "Compare"),
             h("a", { href: `#/review/${game.id}` }, "Review"),
             h("a", { href: `api/games/${game.id}/record` }, "Export"),
           ],
@@ -56,7 +105,7 @@ export async function history(root, visit) {
     onchange,
   });
   const turn = (to, label) =>
-    to >= 1 && to <= pages && h("a", { class: "button", href: `#/history?page=${to}` }, label);
+    to >= 1 && to <= pages && h("a", { class: "button", href: `#/history?${asking(to)}` }, label);
   const pager = h(
     "div",
     { class: "actions pager" },
@@ -68,20 +117,51 @@ export async function history(root, visit) {
     h("p", {}, "No games yet. Every game is kept here, move by move."),
     h("a", { class: "button primary", href: "#/" }, "Play one"),
   ];
+  const filter = h(
+    "select",
+    { "aria-label": "Opponent", onchange: () => location.assign(`#/history?${asking(1, filter.value)}`) },
+    h("option", { value: "" }, "All opponents"),
+    opponents.map((each) =>
+      h("option", { value: each.opponent, selected: each.opponent === opponent }, each.level),
+    ),
+  );
+  const stale = costs.filter((game) => game.stale);
+  const note = h(
+    "p",
+    { class: "muted key" },
+    `An earlier coach reviewed ${plural(stale.length, "game")} here. `,
+  );
+  note.append(button("Review again", () => reviewAgain(stale, note), { class: "link" }));
+  const figures = h("section", { class: "panel whole" }, summary(averages, level));
   fill(
     root,
     h(
       "div",
       { class: "heading" },
       h("h1", {}, "History"),
-      button("Import a game", () => picker.click()),
+      h(
+        "div",
+        { class: "actions" },
+        opponents.length > 0 && h("span", { class: "field" }, filter),
+        h("a", { class: "button", href: "#/enter" }, "Enter a game"),
+        button("Import a game", () => picker.click()),
+        opponents.length > 0 && h("a", { class: "button", href: "api/history/export" }, "Export all"),
+      ),
       picker,
     ),
-    total === 0
+    messages,
+    opponents.length === 0
       ? h("section", { class: "panel notice" }, first)
       : [
+          figures,
           h("section", { class: "panel results" }, h("h2", {}, "Results"), results(tallies)),
-          h("section", { class: "panel" }, h("h2", {}, "What your errors cost"), trend(costs)),
+          h(
+            "section",
+            { class: "panel" },
+            h("h2", {}, "What your errors cost"),
+            trend(costs),
+            stale.length > 0 && note,
+          ),
           h(
             "section",
             { class: "panel games" },
@@ -91,6 +171,34 @@ export async function history(root, visit) {
           ),
         ],
   );
+  for (let latest = averages; latest.uncounted && figures.isConnected; ) {
+    latest = (await get(`history?${asking(page)}`)).averages;
+    fill(figures, summary(latest, level));
+  }
+}
+
+function summary(averages, level) {
+  const figure = (label, value, format = (known) => known.toFixed(1)) =>
+    h("div", {}, h("dt", {}, label), h("dd", {}, value === null ? "–" : format(value)));
+  const list = h(
+    "dl",
+    { class: "figures" },
+    figure("Win rate", averages.win_rate, (rate) => `${Math.round(100 * rate)}%`),
+    figure("Spread a game", averages.spread, points),
+    figure("Average hand", averages.hand),
+    figure("Average crib", averages.crib),
+    figure("Pegging a deal", averages.pegging),
+    figure("Errors like", level.name, String),
+  );
+  const cost = (value) => `${(100 * value).toFixed(2)}%`;
+  const key = [
+    `From ${plural(averages.games, "finished game")}, without replays.`,
+    averages.uncounted ? `Still adding up ${plural(averages.uncounted, "older game")}…` : "",
+    level.name
+      ? `Your last ${level.decisions} two-handed decisions cost ${cost(level.cost)} each, and ${level.name}’s cost ${cost(level.levels_cost)}.`
+      : `Your level shows once ${level.needed} two-handed decisions have been reviewed: ${level.decisions} so far.`,
+  ];
+  return [list, h("p", { class: "muted key" }, key.join(" "))];
 }
 
 function results(tallies) {

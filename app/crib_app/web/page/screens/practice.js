@@ -1,35 +1,76 @@
-// The two drills: count a hand, and choose a discard.
+// The drills: count a hand, choose a discard, lay a card, and try one's own mistakes again.
 import { post } from "../parts/api.js";
 import { card } from "../parts/cards.js";
 import { counted } from "../parts/counted.js";
-import { button, fill, h } from "../parts/dom.js";
+import { button, day, fill, h, plural } from "../parts/dom.js";
 import { puzzle } from "../parts/puzzle.js";
 
 const KINDS = { fifteen: "Fifteens", pair: "Pairs", run: "Runs", flush: "Flush", nobs: "Nobs" };
 
-export async function practice(root, { id }) {
-  const drill = id === "discard" ? "discard" : "count";
-  const tab = (name, label) =>
+const DRILLS = {
+  count: "Count a hand",
+  discard: "Choose a discard",
+  peg: "Lay a card",
+  mistakes: "Your mistakes",
+};
+
+export async function practice(root, { id, query }) {
+  const drill = Object.hasOwn(DRILLS, id) ? id : "count";
+  const tab = ([name, label]) =>
     h("a", { href: `#/practice/${name}`, "aria-current": name === drill && "page" }, label);
-  const tabs = h(
-    "nav",
-    { class: "tabs", "aria-label": "Drills" },
-    tab("count", "Count a hand"),
-    tab("discard", "Choose a discard"),
-  );
-  const holder = h("div");
-  fill(root, h("div", { class: "heading" }, h("h1", {}, "Practice"), tabs), holder);
-  await (drill === "count" ? countDrill(holder, { right: 0, tried: 0 }) : discardDrill(holder));
+  const tabs = h("nav", { class: "tabs", "aria-label": "Drills" }, Object.entries(DRILLS).map(tab));
+  const holder = h("div", { class: "stack waits" });
+  const anywhere = query.has("anywhere");
+  const onchange = () => location.assign(`#/practice/discard${anywhere ? "" : "?anywhere"}`);
+  const box = h("input", { type: "checkbox", checked: anywhere, onchange });
+  const scores = drill === "discard" && h("label", { class: "tick" }, box, "At any score, not only 0–0");
+  fill(root, h("div", { class: "heading" }, h("h1", {}, "Practice"), tabs), scores, holder);
+  if (drill === "count") await countDrill(holder, { right: 0, tried: 0 });
+  else if (drill === "mistakes") await mistakeDrill(holder, "");
+  else await moveDrill(holder, drill === "peg" ? "practice/peg" : `practice/discard?anywhere=${anywhere}`);
 }
 
-async function discardDrill(holder) {
-  const { scene, form } = await post("practice/discard");
-  const moves = post("analysis", form).then((answer) => answer.moves);
+function nextButton(label, holder, action) {
+  const onward = () => action().then(() => holder.getBoundingClientRect().top < 0 && scrollTo(0, 0));
+  return button(label, onward, { class: "primary" });
+}
+
+async function moveDrill(holder, path) {
+  const { scene, form } = await post(path);
+  // The answer is worked out while the player thinks, and asked for again if that fails.
+  const early = post("analysis", form).catch(() => null);
+  const moves = async () => ((await early) ?? (await post("analysis", form))).moves;
+  const next = nextButton("Next hand", holder, () => moveDrill(holder, path));
+  fill(holder, puzzle({ scene, form, moves }, next));
+}
+
+async function mistakeDrill(holder, after) {
+  const { mistake, count } = await post(`practice/mistake?after=${after}`);
+  if (!mistake) {
+    const words = h("p", {}, "Your errors come back here as puzzles, once a game has been reviewed.");
+    const link = h("a", { class: "button", href: "#/history" }, "Review a game");
+    fill(holder, h("section", { class: "panel notice" }, words, link));
+    return;
+  }
+  const { game } = mistake;
+  const from = h(
+    "a",
+    { href: `#/review/${game.id}` },
+    `your game against ${game.level} on ${day(game.started)}`,
+  );
+  const source = h(
+    "p",
+    { class: "muted" },
+    `From deal ${mistake.deal} of `,
+    from,
+    `. You have ${plural(count, "puzzle")}.`,
+  );
   fill(
     holder,
+    source,
     puzzle(
-      { scene, form, moves },
-      button("Next hand", () => discardDrill(holder), { class: "primary" }),
+      mistake,
+      nextButton("Next mistake", holder, () => mistakeDrill(holder, mistake.key)),
     ),
   );
 }

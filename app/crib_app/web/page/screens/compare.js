@@ -1,0 +1,47 @@
+// A replay of the same deals beside the game that they were first played in.
+import { get } from "../parts/api.js";
+import { fill, h, plural, when } from "../parts/dom.js";
+import { outcomeName, scoreLine } from "../parts/ending.js";
+import { dealSheet } from "../parts/scoresheet.js";
+
+const TITLES = ["First game", "Replay"];
+
+// The player's score, less the best of the other sides'.
+function spread({ scores, seat }) {
+  const sides = scores.length === 3 ? 3 : 2;
+  return scores[seat] - Math.max(...scores.filter((_, other) => (other - seat) % sides));
+}
+
+function verdict(games) {
+  const net = spread(games[0]) + spread(games[1]);
+  const result = net ? `${plural(Math.abs(net), "point")} ${net > 0 ? "ahead" : "behind"}` : "level";
+  const fair = games[0].names.length === 3 ? "" : " Each side had the same cards, so little of that is luck.";
+  return `Over the two games you finish ${result}.${fair}`;
+}
+
+export async function compare(root, { id }) {
+  const { games } = await get(`games/${id}/comparison`);
+  const summary = (game, place) =>
+    h(
+      "section",
+      { class: "panel" },
+      h("p", { class: "muted" }, TITLES[place], game.started && ` · ${when(game.started)}`),
+      h("h2", {}, `${outcomeName(game.outcome)}, ${scoreLine(game)}`),
+      h("a", { href: `#/review/${game.id}` }, "Review"),
+    );
+  // Both sheets start from one seat, so that the same cards are on the same line.
+  const deal = (_, index) =>
+    games.map((game, place) => {
+      const title = `Deal ${index + 1}, ${TITLES[place].toLowerCase()}`;
+      return game.deals[index]
+        ? dealSheet(game, game.deals[index], title, games[0].seat)
+        : h("p", { class: "muted placeholder" }, `The ${TITLES[place].toLowerCase()} was over by now.`);
+    });
+  const deals = Array.from({ length: Math.max(...games.map((game) => game.deals.length)) }, deal);
+  fill(
+    root,
+    h("div", { class: "heading" }, h("h1", {}, "Same deals, other seat"), h("p", {}, verdict(games))),
+    games.map(summary),
+    h("section", { class: "panel whole" }, h("div", { class: "sheets paired" }, deals)),
+  );
+}
