@@ -5,6 +5,7 @@ import pytest
 
 from crib_agents import load
 from crib_agents.core.ranges import hand_numbers
+from crib_agents.features import discard, play
 from crib_agents.network.checkpoints import Checkpoint, write_checkpoint
 from crib_agents.network.net import NetAgent, ShippedNet
 from crib_env import BadInput, Game, View
@@ -74,3 +75,7 @@ def test_a_lookahead_for_another_game_or_with_a_part_missing_is_refused():
     del tensors["lookahead.habits"]
     with pytest.raises(BadInput, match=r"lookahead\.habits is missing"):
         NetAgent(Checkpoint(header, tensors))
+
+
+def test_the_lists_still_have_the_ids_that_stored_networks_were_trained_on():
+    assert NET.features.vocabulary == {"discard": discard.SIZE, "play": play.SIZE}

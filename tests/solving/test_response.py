@@ -6,11 +6,11 @@ from collections import defaultdict
 import numpy as np
 import pytest
 
-from crib_agents import load
+from crib_agents import Agent, load
 from crib_agents.core.rollouts import outcome
 from crib_agents.network.net import ShippedNet
 from crib_agents.solving.response import Table, best_response, follow
-from crib_env import Game
+from crib_env import BadInput, Game
 from crib_env import layout as at
 from crib_env.engine import reading, rules
 from crib_env.engine.scoring import rank_points
@@ -95,3 +95,12 @@ def test_the_command_says_what_its_figure_means(crib):
     assert f"by {100 * found['exploitability']:.1f} points" in told
     refused = crib("exploitability", "greedy", "--hands", 0)
     assert refused.status == 2 and "hands must be from 12" in refused.err
+
+
+def test_an_agent_that_breaks_the_rules_is_not_measured():
+    class Cheat(Agent):
+        def choose(self, views):
+            return np.zeros((len(views), 2), np.int8)
+
+    with pytest.raises(BadInput, match="illegal move"):
+        exploitability(Cheat(), hands=12)

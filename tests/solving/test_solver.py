@@ -1,4 +1,5 @@
 import itertools
+import pickle
 
 import numpy as np
 import pytest
@@ -9,10 +10,12 @@ from crib_agents.core.public_play import DEALER, PONE
 from crib_agents.solving import cfr, tree
 from crib_agents.solving.model import Opening, write_openings
 from crib_agents.solving.response import Table, best_response
+from crib_agents.solving.solver import solution_of
 from crib_env import BadInput, Game, View
 from crib_env import layout as at
 from crib_env.engine import rules
 from crib_env.engine.views import mover_views
+from crib_env.formats.position import Position
 from crib_training.arena.best_response.worlds import states_of
 
 
@@ -100,7 +103,8 @@ def test_its_odds_do_not_depend_on_what_else_it_has_been_asked(solver):
     views = mover_views(states)
     together = solver.odds(views)
     assert len(np.unique(together, axis=0)) > 3
-    fresh = load("solver")
+    solution_of.cache_clear()
+    fresh = pickle.loads(pickle.dumps(solver))
     assert np.array_equal(np.concatenate([fresh.odds(view[None]) for view in views[::-1]])[::-1], together)
 
 
@@ -113,3 +117,11 @@ def test_it_mixes_by_its_seed_and_only_two_handed(solver):
     assert [np.array_equal(*pair) for pair in itertools.pairwise(draws)] == [True, False]
     with pytest.raises(BadInput, match="two-handed only"):
         solver.choose(Game(3).view(Game(3).turn)[None])
+
+
+def test_it_takes_thirty_one_after_cards_and_at_scores_that_it_would_never_reach(solver):
+    plays = [(0, "5H"), (1, "KD"), (0, "6S"), (1, "4C")]
+    position = Position(
+        seat=0, dealer=1, scores=(0, 0), hand="2C 6D", discards="9C QD", starter="8S", plays=plays
+    )
+    assert solver.odds(position.to_view()[None])[0, 1] > 0.95

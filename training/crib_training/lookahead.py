@@ -17,7 +17,7 @@ from crib_agents.expert.habits import CELLS, Habits, card_worth, cells_of, ranks
 from crib_agents.features.sparse import Floats
 from crib_agents.features.versions import WITH_LOOKAHEAD
 from crib_agents.network.checkpoints import Checkpoint, read_checkpoint, write_checkpoint
-from crib_agents.network.lookahead import LEADING, SHAPES, STAGES, habit_stage
+from crib_agents.network.lookahead import LEADING, SHAPES, STAGES, check_game, habit_stage
 from crib_agents.network.net import NetAgent, softmax
 from crib_agents.solving.model import Model, Opening
 from crib_env import layout as at
@@ -39,7 +39,7 @@ _STARTERS = (2, 7, 11)
 def with_lookahead(net: NetAgent, deals: int = DEALS, seed: int = 0) -> Checkpoint:
     """The network's weights stay as they are."""
     net = net.trunk
-    net.check_players(2)
+    check_game(net.checkpoint)
     previous, parts = np.zeros((min(deals, _DEALS_AT_ONCE), at.SIZE), np.int8), []
     for number in range(math.ceil(deals / len(previous))):
         key = mix(seed_key(seed, "lookahead"), number)

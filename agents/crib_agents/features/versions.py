@@ -2,7 +2,6 @@
 
 from typing import NamedTuple
 
-from crib_agents.features import discard, play
 from crib_env.errors import BadInput
 
 
@@ -13,7 +12,7 @@ class FeatureSet(NamedTuple):
 
 
 WITH_LOOKAHEAD = 2
-_FIRST = FeatureSet(1, {"discard": discard.SIZE, "play": play.SIZE})
+_FIRST = FeatureSet(1, {"discard": 1114, "play": 1897})
 _SETS = {1: _FIRST, WITH_LOOKAHEAD: FeatureSet(WITH_LOOKAHEAD, _FIRST.vocabulary, lookahead=True)}
 
 

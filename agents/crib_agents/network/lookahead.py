@@ -64,8 +64,7 @@ class _Tables(NamedTuple):
 
 class Lookahead:
     def __init__(self, checkpoint: Checkpoint, wins: Chances) -> None:
-        if (checkpoint.header.players, checkpoint.header.objective) != (2, "win"):
-            raise BadInput(f"{checkpoint.source}: a lookahead is only for two players who play to win")
+        check_game(checkpoint)
         self.tensors = {name: checkpoint.tensor(name, *shape) for name, shape in stored_shapes().items()}
         openings, habits, cribs, self.blend = self.tensors.values()
         shows = np.array([show_table(wins, scores) for scores in cribs.astype(np.float64)])
@@ -86,6 +85,11 @@ class Lookahead:
         """What to multiply each view's values by, and what then to add to them."""
         stages, worths = self.features(views)
         return np.where(stages > 0, self.blend[stages, 0], 1)[:, None], self.blend[stages, 1:] * worths
+
+
+def check_game(checkpoint: Checkpoint) -> None:
+    if (checkpoint.header.players, checkpoint.header.objective) != (2, "win"):
+        raise BadInput(f"{checkpoint.source}: a lookahead is only for two players who play to win")
 
 
 def stored_shapes() -> dict[str, tuple[int, ...]]:

@@ -50,6 +50,7 @@ def solve(game: Game, iterations: int) -> Strategy:
             _pay(game, seat, now)
             _regret(game, seat, now, scratch, regrets, done**1.5 / (done**1.5 + 1))
             _follow(game, seat, regrets, now, scratch, average, float(done) ** 3)
+    average += _NEVER * odds  # so that a hand which its own moves never bring here still plays well
     for seat in range(2):
         _follow(game, seat, average, now, scratch, regrets, 0.0)
     return now

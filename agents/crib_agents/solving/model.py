@@ -151,8 +151,8 @@ def write_openings(views: Rows, openings: NDArray[np.int64]) -> None:
         while play.seat != (view[at.TURN] == view[at.DEALER]) or play.total != view[at.COUNT]:
             play = say_go(play)
         pone, dealer = needs_of(play)
-        opening[0] += 121 - pone
-        opening[1] += 121 - dealer
+        # A position that someone typed may have a score below what the seat has pegged.
+        opening[0], opening[1] = min(opening[0] + 121 - pone, 121), min(opening[1] + 121 - dealer, 121)
 
 
 def _holding(rank: int) -> Hands:

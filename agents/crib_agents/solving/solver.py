@@ -38,7 +38,6 @@ class SolverAgent(MixingAgent):
         self, network: NetAgent | None = None, iterations: int = ITERATIONS, temperature: float = TEMPERATURE
     ) -> None:
         self._network, self.iterations, self.temperature = network, iterations, temperature
-        self._solution = functools.lru_cache(_SOLUTIONS_KEPT)(self._solve)
 
     @property
     def model(self) -> Model:
@@ -62,7 +61,7 @@ class SolverAgent(MixingAgent):
         keys = openings @ 128 ** np.arange(openings.shape[1])
         order = np.argsort(keys, kind="stable")
         for alike in np.split(order, np.flatnonzero(np.diff(keys[order])) + 1) if len(rows) else ():
-            solution = self._solution(Opening(*openings[alike[0]].tolist()))
+            solution = solution_of(model, Opening(*openings[alike[0]].tolist()), self.iterations)
             _look_up(solution, tree.numbering(), views[rows[alike]], rows[alike], odds)
         # What is left: discards, cards that win at once, and the last cards of a seat that plays alone.
         rest = odds.sum(axis=1) == 0
@@ -70,10 +69,12 @@ class SolverAgent(MixingAgent):
         odds /= odds.sum(axis=1, keepdims=True)
         return odds
 
-    def _solve(self, opening: Opening) -> Solution:
-        game = self.model.game(opening)
-        odds = cfr.solve(game, self.iterations).odds
-        return Solution(game.nodes.copy(), (odds * (odds > _LEAST_ODDS) * 255 + 0.5).astype(np.uint8))
+
+@functools.lru_cache(_SOLUTIONS_KEPT)
+def solution_of(model: Model, opening: Opening, iterations: int) -> Solution:
+    game = model.game(opening)
+    odds = cfr.solve(game, iterations).odds
+    return Solution(game.nodes.copy(), (odds * (odds > _LEAST_ODDS) * 255 + 0.5).astype(np.uint8))
 
 
 @row_function

@@ -11,6 +11,7 @@ from crib_agents.agent import Agent
 from crib_agents.core.keeps import Keeps, ask_keeps, discard_view
 from crib_agents.core.public_play import DEALER, PONE
 from crib_agents.external.guarded import GuardedAgent
+from crib_agents.external.python_agents import PythonAgent
 from crib_agents.network.net import ShippedNet
 from crib_agents.solving.response import Response, Table, best_response, follow
 from crib_agents.solving.solver import SolverAgent
@@ -47,6 +48,8 @@ def exploitability(
     whole_number("hands", hands, LEAST_HANDS, MAX_HANDS)
     threads = usable_cores() if cores is None else whole_number("cores", cores, 1, MAX_CORES)
     with seated([agent], 2) as (player,):
+        if type(player).__module__.partition(".")[0] != "crib_agents":  # A user's own: its moves are checked.
+            player = PythonAgent(player, player.name)
         measure = _Measure(player, hands, seed_key(seed, "exploitability"), on_hands)
         pool = ThreadPoolExecutor(threads)
         try:
