@@ -127,10 +127,14 @@ def waits(options: argparse.Namespace) -> None:
         hints, reviews = [], []
         for number in range(options.games + 1):
             played = game_of("guide", players, number)
+            for turn in played.turns[: 2 * players] if number == 0 else ():
+                analyze(turn.view, 32)  # as the table does when it starts
             if number % 2 == 0:
-                start = time.process_time()
+                start, clock = time.process_time(), time.monotonic()
                 review(played)
-                reviews.append(time.process_time() - start)
+                reviews.append(
+                    f"{time.process_time() - start:.1f} s ({time.monotonic() - clock:.1f} by the clock)"
+                )
                 continue
             for turn in played.turns:
                 if turn.seat == 0 and has_choice(turn.view):
@@ -139,7 +143,7 @@ def waits(options: argparse.Namespace) -> None:
                     hints.append(time.process_time() - start)
         print(
             f"{players} players: {len(hints)} hints, median {np.median(hints):.2f} s, "
-            f"slowest {max(hints):.2f} s; reviews {', '.join(f'{each:.1f}' for each in reviews)} s"
+            f"slowest {max(hints):.2f} s; reviews {', '.join(reviews)}"
         )
 
 

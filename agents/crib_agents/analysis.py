@@ -83,7 +83,7 @@ def analyze(position: Position | dict[str, Any] | Row, rollouts: int = TABLE_ROL
     if view.shape != (at.SIZE,) or view[at.VIEWER] != view[at.TURN] or view[at.PHASE] > at.PLAYING:
         raise BadInput("only the view of a seat that is to move can be analysed")
     effort = whole_number("rollouts", rollouts, 1, MAX_ROLLOUTS)
-    effort = max(2 * effort // int(view[at.PLAYERS]), 1)  # A larger table takes longer to play out.
+    effort = max(effort // (int(view[at.PLAYERS]) - 1), 1)  # A larger table takes longer to play out.
     return _throws(view, effort) if view[at.PHASE] == at.DISCARDING else _cards(view, effort)
 
 

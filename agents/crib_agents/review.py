@@ -210,12 +210,12 @@ def review(
     if played.record.seed and not played.game.over:
         raise BadInput("the game is not finished, and a review would show cards that are still hidden")
     turns = [known for turn in played.turns if has_choice(turn.view) and (known := _as_noted(turn, played))]
+    # A larger table has more decisions.
+    effort = rollouts or (REVIEW_ROLLOUTS if played.game.players == 2 else REVIEW_ROLLOUTS * 2 // 3)
     decisions: list[Decision] = []
     progress(0, len(turns))
     with ThreadPoolExecutor(usable_cores()) as pool:
-        for decision in pool.map(
-            lambda turn: Decision(turn, analyze(turn.view, rollouts or REVIEW_ROLLOUTS)), turns
-        ):
+        for decision in pool.map(lambda turn: Decision(turn, analyze(turn.view, effort)), turns):
             decisions.append(decision)
             progress(len(decisions), len(turns))
     game = played.game

@@ -2,6 +2,7 @@
 
 import contextlib
 import re
+import unicodedata
 from collections.abc import Iterator
 from datetime import datetime, time
 from typing import Any
@@ -106,9 +107,11 @@ def _date(value: Any) -> Any:
 
 def _seat(value: Any, head: Record) -> int:
     if isinstance(value, str):
-        names = [name.lower() for name in head.names]
-        if value.strip().lower() in names:
-            return names.index(value.strip().lower())
+        wanted, *names = (
+            unicodedata.normalize("NFKC", name).strip().casefold() for name in (value, *head.names)
+        )
+        if wanted in names:
+            return names.index(wanted)
         if not re.fullmatch("[0-9]", value.strip()):
             raise BadInput(f"no player is called {value!r:.50}: {nearest(value, head.names)}")
         value = int(value)
