@@ -55,6 +55,15 @@ class PartLibrary(_Library):
         self._finalize_dynamic_globals()
         self.bitcodes, self._finalized = _by_name(self._final_module) | self._callees(), True
 
+    def _get_module_for_linking(self) -> Any:
+        """For a caller that is Numba's usual kind of function, which expects the callees to come too."""
+        module, *callees = map(llvm.parse_bitcode, self.bitcodes.values())
+        for callee in callees:
+            module.link_in(callee)
+        for function in _defined(module):
+            function.linkage = "linkonce_odr"
+        return module
+
 
 class _WholeLibrary(_Library):
     def finalize(self) -> None:

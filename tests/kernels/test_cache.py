@@ -113,3 +113,10 @@ def test_a_new_caller_compiles_only_itself(folder):
     code = "from crib_env.kernels.compiled import row_function\nfrom toys import pegs\n"
     code += "print(row_function(lambda: pegs(5))(), len(pegs.part.stats.cache_hits))"
     assert python(folder, "-c", code) == ["7", "1"]
+
+
+def test_a_users_own_numba_function_can_call_ours(tmp_path):
+    """Twice, since the second process takes the callee and all that it calls from the cache."""
+    code = "import numba; from crib_env.engine.scoring import peg_points as pegs\n"
+    code += "print(numba.njit(lambda: pegs(5, 5, 4) + pegs(5, 5, 9))())"
+    assert python(tmp_path, "-c", code) == python(tmp_path, "-c", code) == ["4"]

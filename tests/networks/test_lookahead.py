@@ -19,7 +19,7 @@ NET = ShippedNet().network(2)
 
 def test_against_a_last_card_that_is_known_it_matches_the_rules():
     """Told that the other seat keeps one hand alone, it must find what playing each card out gives."""
-    checked = 0
+    found = []
     for seed in range(200):
         game = Game(seed=seed)
         game.state[at.SCORES : at.SCORES + 2] = 10  # where every point is worth about the same
@@ -44,9 +44,11 @@ def test_against_a_last_card_that_is_known_it_matches_the_rules():
                 rules.move(end, end[rules.hand_at(end[at.TURN])])
             leads.append(int(end[at.SCORES + seat]) - int(end[at.SCORES + 1 - seat]))
         worths = knowing.lookahead.features(view[None])[1][0]
-        assert worths[1] - worths[0] == pytest.approx(leads[1] - leads[0], rel=0.35, abs=0.15)
-        checked += leads[0] != leads[1]
-    assert checked > 5
+        found.append((worths[1] - worths[0], leads[1] - leads[0]))
+    worth, points = np.array(found).T
+    assert np.count_nonzero(points) > 5
+    assert worth == pytest.approx(points, rel=0.6, abs=0.2)  # The shows to come change what a point is worth.
+    assert worth @ points / (points @ points) == pytest.approx(1, abs=0.15)
 
 
 def test_it_changes_only_the_values_of_late_cards():
