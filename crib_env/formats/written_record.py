@@ -34,7 +34,7 @@ def read_game(text: str) -> RecordedGame:
     try:
         return RecordedGame(parse_record(text))
     except BadInput as exactly:
-        given = plain_keys(parse_json(text))
+        given = plain_keys(_whole(parse_json(text)))
         if (
             not isinstance(given, dict)
             or "deals" not in given
@@ -66,6 +66,15 @@ def from_notes(given: dict[str, Any]) -> RecordedGame:
     assert played is not None
     played.record.notes = list(dict.fromkeys(notes)) or None
     return played
+
+
+def _whole(value: Any) -> Any:
+    """With 1.0 as 1 throughout, as spreadsheets write it."""
+    if isinstance(value, dict):
+        return {key: _whole(each) for key, each in value.items()}
+    if isinstance(value, list):
+        return list(map(_whole, value))
+    return int(value) if isinstance(value, float) and value.is_integer() else value
 
 
 def _head(given: dict[str, Any]) -> Record:

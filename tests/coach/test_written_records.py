@@ -54,6 +54,10 @@ def test_one_deal_is_reviewed_as_far_as_it_goes_with_or_without_suits(crib):
     )
 
 
+def test_whole_numbers_may_have_a_point():
+    assert read(one_deal(dealer=0.0, starter=6.0, scores=[23.0, 14.0])).game.scores == [23, 14]
+
+
 def test_a_miscount_stands_and_is_pointed_out():
     given = noted("overpegged")
     counted = read(given)

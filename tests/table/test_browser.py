@@ -15,9 +15,9 @@ from crib_app.table.sitting import Sitting
 from crib_app.web.sharing import limits
 from crib_env.deck.cards import card_text, parse_card
 from crib_env.deck.counting import score_hand, score_play
-from crib_env.formats.record import Record, parse_record
+from crib_env.formats.record import Deal, parse_record
 from crib_env.formats.replay import RecordedGame
-from table.sitting import SAMPLE, SAMPLES, play_until, start
+from table.sitting import SAMPLE, SAMPLES, new_game, play_until, start
 
 CHROMIUM = os.environ.get("CHROMIUM") or next(
     filter(None, map(shutil.which, ["chromium", "chromium-browser", "google-chrome"])), None
@@ -342,7 +342,7 @@ def test_a_game_by_clicking(visit, host, players):
 def test_your_own_count_outlasts_skip_and_a_reload_and_the_rare_scores_are_explained(visit, host):
     hands = ["2H 4H 6H JH KC KD", "JS QD QC KS 9C 8C"]
     deal = {"dealer": 0, "hands": hands, "starter": "JD", "discards": ["", "9C 8C"]}
-    record = Record(version=2, players=2, target=61, names=["You", "West"], opponent="greedy", deals=[deal])
+    record = new_game().record.model_copy(update={"names": ["You", "West"], "deals": [Deal(**deal)]})
     host.store.add(Sitting("rare", RecordedGame(record)))
     page = visit("#/game/rare", countOwn=True)
     waiting_for(page)
