@@ -1,8 +1,9 @@
 // Any position, typed or clicked, with every move ranked. The URL holds the position.
+
+import { field, markFault, setValues, tableFields, textInput, valuesOf } from "../entry/fields.js";
+import { inTurn, picker, promptFor } from "../entry/picker.js";
 import { post, Refusal } from "../parts/api.js";
 import { bringIntoView, button, fill, h, sentence } from "../parts/dom.js";
-import { field, markFault, setValues, tableFields, textInput, valuesOf } from "../parts/fields.js";
-import { inTurn, picker, promptFor } from "../parts/picker.js";
 import { solved } from "../parts/puzzle.js";
 
 const NO_CARDS = { hand: "", discards: "", starter: "", plays: "" };

@@ -1,11 +1,12 @@
 // A game from a real board, entered by clicking, deal by deal. It is kept in the tab until it is reviewed.
+
+import { field, markFault, setValues, tableFields, textInput, valuesOf } from "../entry/fields.js";
+import { inTurn, picker, promptFor } from "../entry/picker.js";
 import { post, Refusal } from "../parts/api.js";
 import { card, chips } from "../parts/cards.js";
 import { button, confirm, fill, h, sentence } from "../parts/dom.js";
 import { scoreLine } from "../parts/ending.js";
 import { centre, nameOf } from "../parts/felt.js";
-import { field, markFault, setValues, tableFields, textInput, valuesOf } from "../parts/fields.js";
-import { inTurn, picker, promptFor } from "../parts/picker.js";
 import { dealSheet } from "../parts/scoresheet.js";
 import { thisTab } from "../parts/storage.js";
 

@@ -1,7 +1,7 @@
 // The deck as buttons, with a prompt for the card that comes next.
-import { cardName, chips } from "./cards.js";
-import { button, fill, h } from "./dom.js";
-import { nameOf } from "./felt.js";
+import { cardName, chips } from "../parts/cards.js";
+import { button, fill, h } from "../parts/dom.js";
+import { nameOf } from "../parts/felt.js";
 
 const DECK = [..."SHCD"].flatMap((suit) => [..."A23456789TJQK"].map((rank) => rank + suit));
 

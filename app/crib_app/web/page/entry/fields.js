@@ -1,6 +1,6 @@
 // The fields that say who is playing and how the game stands, and the marking of one that is wrong.
-import { button, fill, h, sentence } from "./dom.js";
-import { nameOf } from "./felt.js";
+import { button, fill, h, sentence } from "../parts/dom.js";
+import { nameOf } from "../parts/felt.js";
 
 export const field = (label, control, kind = "") => h("label", { class: `field ${kind}` }, label, control);
 export const textInput = (name, placeholder, more = {}) =>
