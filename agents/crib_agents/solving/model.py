@@ -29,8 +29,9 @@ from crib_agents.core.ranges import (
     with_suits,
 )
 from crib_agents.core.show_table import CRIB_SCORES, ShowTable, show_table
-from crib_agents.network.net import NetAgent, SoftAgent
+from crib_agents.network.net import NetAgent, ShippedNet, SoftAgent
 from crib_agents.solving import cfr, tree
+from crib_agents.solving.opener import Corrections, Opener, shipped_corrections
 from crib_env import layout as at
 from crib_env.engine import rules
 from crib_env.engine.dealing import DECK, lowest_card
@@ -63,8 +64,11 @@ class Opening(NamedTuple):
 
 
 class Model:
-    def __init__(self, net: NetAgent, temperature: float = TEMPERATURE) -> None:
-        self.net, self.opener = net, SoftAgent(net, temperature)
+    def __init__(
+        self, net: NetAgent, temperature: float = TEMPERATURE, corrections: Corrections | None = None
+    ) -> None:
+        self.net = net
+        self.opener = SoftAgent(net if corrections is None else Opener(net, corrections), temperature)
         self._rates = functools.cache(self._keep_rates)
         far = _LIKE_NEEDS[-1][1]
         self._usual = [self._ask(seat, far, far, _HANDS_ASKED) for seat in (PONE, DEALER)]
@@ -93,7 +97,7 @@ class Model:
     def deal(self, opening: Opening, seat: int, count: int, chance: np.random.Generator) -> Cards:
         """Hands, with their throws, that the seat could have opened with, as often as its range has them."""
         keeps, weights = self._usual[seat], np.zeros(MOST_HANDS)
-        hands = _holding(opening.reply if seat == DEALER else opening.lead)
+        hands = holding(opening.reply if seat == DEALER else opening.lead)
         weights[hands] = self.range_of(opening, seat) * _orders_alike()[hands] * ways_to_deal(at.KEPT)[hands]
         odds = weights[keeps.numbers] / np.bincount(keeps.numbers)[keeps.numbers]
         cards: Cards = keeps.cards[chance.choice(len(odds), count, p=odds / odds.sum())]
@@ -101,17 +105,25 @@ class Model:
 
     def range_of(self, opening: Opening, seat: int) -> cfr.Vector:
         """Over the three ranks that the seat still holds."""
+        weights = self.weights_of(opening, seat)
+        return np.asarray(weights / weights.sum(), np.float32)
+
+    def keep_rates(self, seat: int, opening: Opening) -> Weights:
+        needs = (next(like for most, like in _LIKE_NEEDS if need <= most) for need in opening[:2])
+        return self._rates(seat, *needs)
+
+    def weights_of(self, opening: Opening, seat: int) -> Weights:
+        """The range, on a scale that is the same whichever card the seat laid."""
         first = opening.reply if seat == DEALER else opening.lead
-        hands = _holding(first)
+        hands = holding(first)
         ranks = rank_sets(at.KEPT)[hands]
         views, possible = self.views(opening, seat, hands)
         laying = np.zeros(len(hands))
         odds = self.opener.odds(views[possible])
         laying[possible] = odds[np.arange(len(odds)), (ranks[possible] < first).sum(axis=1)]
         laying = (1 - _WHIM) * laying + _WHIM * (ranks == first).mean(axis=1)
-        needs = (next(like for most, like in _LIKE_NEEDS if need <= most) for need in opening[:2])
-        weights = self._rates(seat, *needs)[hands] * laying / _orders_alike()[hands]
-        return np.asarray(weights / weights.sum(), np.float32)
+        weights: Weights = self.keep_rates(seat, opening)[hands] * laying / _orders_alike()[hands]
+        return weights
 
     def _keep_rates(self, seat: int, pone_need: int, dealer_need: int) -> Weights:
         """How readily any four cards of each set of ranks are kept."""
@@ -128,7 +140,10 @@ class Model:
 
 
 @functools.lru_cache(maxsize=4)
-def model_of(net: NetAgent, temperature: float = TEMPERATURE) -> Model:
+def model_of(net: NetAgent | None, temperature: float = TEMPERATURE) -> Model:
+    """With no network given, the shipped one, whose first cards are corrected."""
+    if net is None:
+        return Model(ShippedNet().network(2), temperature, shipped_corrections())
     return Model(net, temperature)
 
 
@@ -155,7 +170,7 @@ def write_openings(views: Rows, openings: NDArray[np.int64]) -> None:
         opening[0], opening[1] = min(opening[0] + 121 - pone, 121), min(opening[1] + 121 - dealer, 121)
 
 
-def _holding(rank: int) -> Hands:
+def holding(rank: int) -> Hands:
     """The number of each keep that has the rank, in the order of its other three."""
     return hand_numbers()[rank + rank_sets(3) @ 13 ** np.arange(1, at.KEPT)]
 

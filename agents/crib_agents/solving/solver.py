@@ -1,4 +1,4 @@
-"""`solver`: a network discards and lays the first two cards, and the rest of the play is solved."""
+"""`solver`: a network discards, the first two cards are looked up, and the rest of the play is solved."""
 
 import functools
 from typing import NamedTuple
@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from crib_agents.agent import MixingAgent
 from crib_agents.core import options
 from crib_agents.core.odds import Odds, odds_of_moves
-from crib_agents.network.net import NetAgent, ShippedNet, can_peg_out
+from crib_agents.network.net import NetAgent, can_peg_out
 from crib_agents.solving import cfr, tree
 from crib_agents.solving.model import TEMPERATURE, Model, Opening, model_of, write_openings
 from crib_env import layout as at
@@ -41,7 +41,7 @@ class SolverAgent(MixingAgent):
 
     @property
     def model(self) -> Model:
-        return model_of(self._network or ShippedNet().network(2), self.temperature)
+        return model_of(self._network, self.temperature)
 
     def check_players(self, players: int) -> None:
         if players != 2:
