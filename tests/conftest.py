@@ -1,6 +1,7 @@
 import io
 import json
 import os
+import signal
 import sys
 from typing import NamedTuple
 
@@ -12,6 +13,9 @@ os.environ.setdefault("OMP_NUM_THREADS", "1")
 # Tianshou and TorchRL import Ray, which must then already know to stay on loopback and report to nobody.
 os.environ["RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER"] = os.environ["RAY_USAGE_STATS_ENABLED"] = "0"
 os.environ["RAY_USAGE_STATS_REPORT_URL"] = "disabled:"
+
+# A run that was started in the background would ignore the Ctrl-C that some tests send.
+signal.signal(signal.SIGINT, signal.default_int_handler)
 
 settings.register_profile("seeded", derandomize=True, database=None, deadline=None)
 settings.load_profile("seeded")

@@ -31,7 +31,7 @@ from crib_env.observation import observe, views_from
 
 def check_views(views: Any) -> None:
     """Raise `BadInput` unless this is a batch of views, saying what it looks like instead."""
-    shape = getattr(views, "shape", ())
+    shape: tuple[int, ...] = getattr(views, "shape", ())
     if len(shape) == 2 and shape[1] == at.SIZE:
         return
     if isinstance(views, Mapping) or shape[-1:] == (OBSERVATION_SIZE,):

@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 
+from crib_agents.agent import check_views
 from crib_agents.coach import figures, lines, trials
 from crib_agents.coach.renaming import standard_suits
 from crib_agents.coach.worth import PEGGING, STAKE, WIN, Found
@@ -80,7 +81,8 @@ def analyze(position: Position | dict[str, Any] | Row, rollouts: int = TABLE_ROL
         written = read_position(position)
         return replace(analyze(written.view, rollouts), notes=written.notes)
     view = position
-    if view.shape != (at.SIZE,) or view[at.VIEWER] != view[at.TURN] or view[at.PHASE] > at.PLAYING:
+    check_views(view[None])
+    if view[at.VIEWER] != view[at.TURN] or view[at.PHASE] > at.PLAYING:
         raise BadInput("only the view of a seat that is to move can be analysed")
     effort = whole_number("rollouts", rollouts, 1, MAX_ROLLOUTS)
     effort = max(effort // (int(view[at.PLAYERS]) - 1), 1)  # A larger table takes longer to play out.

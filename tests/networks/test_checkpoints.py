@@ -39,7 +39,7 @@ def with_tensor(name, change):
         (lambda path: path.write_bytes(pickle.dumps({"weights": [1.0] * 9})), "not a safetensors"),
         (lambda path: safetensors.numpy.save_file({"w": np.zeros(3)}, path), "not a cribbage-rl checkpoint"),
         (with_header(version=2), "newer"),
-        (with_header(features_version=2), "newer"),
+        (with_header(features_version=99), "newer"),
         (with_header(shape={"discard": [2], "play": [10**9]}), "4096"),
         (with_header(shape={"discard": [2], "play": [7]}), "its header implies"),
         (with_header(players=3), "win_table"),

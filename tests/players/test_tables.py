@@ -60,7 +60,7 @@ def test_the_command_overwrites_no_other_file(crib):
         (lambda data: data[:-9], "truncated"),
         (lambda data: b"", "truncated"),
         (lambda data: data[:-1] + b"\x01", "damaged"),
-        (lambda data: safetensors.numpy.save({"a": np.zeros(1)}), "not a file of the expert's tables"),
+        (lambda data: safetensors.numpy.save({"a": np.zeros(1)}), "not a cribbage-rl file of the expert's"),
         (lambda data: safetensors.numpy.save({}, {FORMAT: json.dumps({"version": 2})}), "version is 2"),
     ],
 )

@@ -57,7 +57,8 @@ def ways_to_deal(size: int) -> NDArray[np.int64]:
 
 @functools.cache
 def _dealt_so_far() -> NDArray[np.float64]:
-    return ways_to_deal(at.MAX_DEALT).cumsum() / math.comb(52, at.MAX_DEALT)
+    shares: NDArray[np.float64] = ways_to_deal(at.MAX_DEALT).cumsum() / math.comb(52, at.MAX_DEALT)
+    return shares
 
 
 @row_function

@@ -9,7 +9,8 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from crib_agents.solving.loops import Vector, add_scaled, dot
+from crib_agents.solving.loops import Vector as Vector
+from crib_agents.solving.loops import add_scaled, dot
 from crib_env.kernels.compiled import row_function
 
 # A node: who moves, its lines, and where the seat's lines before it start, by the number of a hand.

@@ -90,7 +90,7 @@ def follow(table: Table, plan: Plan, worlds: Rows, weights: Weights, key: int = 
 
 
 def _expand(table: Table, states: Rows, weights: Weights, key: int, plan: Plan | None) -> list[Level]:
-    chance, levels = np.random.default_rng(key % 2**64), []
+    chance, levels = np.random.default_rng(key % 2**64), list[Level]()
     worlds, histories, count = np.arange(len(states)), np.zeros(len(states), np.int64), len(states)
     while len(states):
         odds = np.zeros((len(states), _OPTIONS))
@@ -107,7 +107,7 @@ def _expand(table: Table, states: Rows, weights: Weights, key: int, plan: Plan |
         views, followed = mover_views(states[own[firsts]]), odds[own[firsts]] > 0
         usual = _asked(table.usual, views)
         if plan is not None:
-            followed = usual + _planned(plan, len(levels), known, usual) > 0
+            followed = np.maximum(usual, _planned(plan, len(levels), known, usual)) > 0
         tried = odds > 0
         odds[own], tried[own] = usual[decisions], followed[decisions]
 
