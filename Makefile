@@ -6,7 +6,7 @@ INSTALL := $(BIN)/python -m pip install --disable-pip-version-check --quiet --co
 # The tests compile every kernel for CUDA, which needs no GPU but has no macOS build.
 TEST_EXTRAS ?= dev,cluster$(if $(filter Darwin,$(shell uname)),,$(COMMA)cuda)
 
-.PHONY: help train play test lint constraints
+.PHONY: help train play test pytest lint constraints
 
 help:
 	@echo "make train   train an agent by self-play, and measure it against the baselines"
@@ -20,8 +20,12 @@ train: $(VENV)/installed
 play: $(VENV)/installed
 	$(BIN)/crib play $(ARGS)
 
-test: lint
-	$(BIN)/pytest --numprocesses 2 --dist loadfile $(ARGS)
+test: $(VENV)/installed-dev node_modules/installed
+	@$(MAKE) --no-print-directory --jobs 2 lint pytest
+
+# One more process than two cores, since the browser tests spend much of their time waiting.
+pytest: $(VENV)/installed-dev
+	$(BIN)/pytest --numprocesses 3 --dist loadfile $(ARGS)
 
 lint: $(VENV)/installed-dev node_modules/installed
 	$(BIN)/ruff check

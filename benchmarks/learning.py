@@ -87,7 +87,7 @@ def main() -> None:
             wins, beatable = ([f"{100 * one[key][0]:.1f}" for one in points] for key in ("wins", "beatable"))
             seconds = np.mean([one["seconds"] for one in points])
             print(
-                f"{method}, {points[0]['deals']:,} deals, {seconds:.0f} s: wins {wins}, beatable by {beatable}"
+                f"{method}, {points[0]['deals']:,} deals, {seconds:.0f} s: wins {wins}, beatable {beatable}"
             )
 
 

@@ -51,15 +51,17 @@ def test_the_installed_command_trains_evaluates_and_plays(wheel, tmp_path):
     run(sys.executable, "-m", "pip", "--python", home, "install", "--no-deps", "--no-index", wheel)
     # This lends it our dependencies but not the checkout: Python does not follow .pth files in a lent folder.
     (library / "dependencies.pth").write_text(sysconfig.get_path("purelib"), encoding="utf-8")
-    outside = {"cwd": tmp_path, "env": os.environ | {"NUMBA_CACHE_DIR": str(tmp_path), "PYTHONPATH": ""}}
+    outside = {"cwd": tmp_path, "env": os.environ | {"PYTHONPATH": ""}}
     crib = scripts / "crib"
 
     where = run(scripts / "python", "-c", "import crib_app; print(crib_app.__file__)", **outside)
     assert Path(where.stdout.strip()).resolve().is_relative_to(home.resolve())
     short = ["deals=256", "deals_per_iteration=128", "table_deals=200", "table_fits=0", "evaluations=0"]
     settings = [f"--set={setting}" for setting in short]
-    trained = run(crib, "train", "quick", "--out", "run", "--games", "0", *settings, **outside)
-    assert "Compiling" in trained.stderr
+    run(crib, "train", "quick", "--out", "run", "--games", "0", *settings, **outside)
+    fresh = outside | {"env": outside["env"] | {"NUMBA_CACHE_DIR": str(tmp_path)}}
+    position = '[{"seat": 0, "dealer": 1, "scores": [0, 0], "hand": "5c 5d 5h 9s js kd"}]'
+    assert "Compiling" in run(crib, "bot", "random", input=position, **fresh).stderr
     measured = run(crib, "eval", "run", "net", "--games", "20", "--no-adjust", "--json", **outside)
     assert json.loads(measured.stdout)["results"][0]["games"] == 20
     played = run(crib, "play", "--terminal", "--opponent", "net", "--data", "games", input="", **outside)

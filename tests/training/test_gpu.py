@@ -104,6 +104,7 @@ def test_an_opponent_plays_on_a_device(device, opponent):
 def use_every_kernel(tiny, folder):
     train(tiny, folder, changes={"deals": 64})
     evaluate("guide", "net", 8, thorough=True)
+    evaluate("random", "best:20", 2, adjust=False)
     evaluate("random", "expected", 2)
     game, agent = Game(), load("expected")
     while not game.deal_over:
