@@ -1,6 +1,5 @@
 """Cribbage: cards, counting, rules and environments."""
 
-import importlib
 from typing import TYPE_CHECKING, Any
 
 import pettingzoo
@@ -8,7 +7,7 @@ import pettingzoo
 from crib_env.deck.cards import card_text, parse_cards
 from crib_env.deck.counting import score_hand
 from crib_env.errors import BadInput, IllegalMove
-from crib_env.moved import old_module
+from crib_env.moved import on_first_use
 
 __version__ = "0.2.0"
 
@@ -46,9 +45,7 @@ _COMPILED = {
 if not TYPE_CHECKING:
 
     def __getattr__(name: str) -> Any:
-        if name not in _COMPILED:
-            return old_module(__name__, name)
-        return getattr(importlib.import_module(f"{__name__}.{_COMPILED[name]}"), name)
+        return on_first_use(__name__, name, _COMPILED)
 
     def __dir__() -> list[str]:
         return sorted({*globals(), *__all__})

@@ -76,8 +76,10 @@ NAMES = {
 }
 
 
-def old_module(package: str, name: str) -> ModuleType:
-    """For a package's `__getattr__`, so that `package.name` works with no import of its own."""
+def on_first_use(package: str, name: str, homes: dict[str, str]) -> Any:
+    """A package's `__getattr__`: a name from its module in `homes`, or a module by its old name."""
+    if name in homes:
+        return getattr(importlib.import_module(f"{package}.{homes[name]}"), name)
     if f"{package}.{name}" not in MODULES:
         raise AttributeError(f"module {package!r} has no attribute {name!r}")
     return importlib.import_module(f"{package}.{name}")

@@ -1,6 +1,5 @@
 """Cribbage players, and the Gymnasium environment that seats them."""
 
-import importlib
 from typing import TYPE_CHECKING, Any
 
 import gymnasium
@@ -8,7 +7,7 @@ import gymnasium
 from crib_agents.agent import Agent, MixingAgent
 from crib_agents.loading import load
 from crib_env import __version__ as __version__
-from crib_env.moved import old_module
+from crib_env.moved import on_first_use
 
 if TYPE_CHECKING:
     from crib_agents.gym.wrappers import FEATURES, FEATURES_A_CARD, features_of, sb3_vec_env, with_features
@@ -28,9 +27,7 @@ if not TYPE_CHECKING:
 
     def __getattr__(name: str) -> Any:
         """The features are imported on first use, since most programs never need them."""
-        if name not in __all__:
-            return old_module(__name__, name)
-        return getattr(importlib.import_module(f"{__name__}.gym.wrappers"), name)
+        return on_first_use(__name__, name, dict.fromkeys(__all__, "gym.wrappers"))
 
 
 # The environment makes the checks of Gymnasium's stock wrappers itself, and they would hide `action_masks`.

@@ -1,10 +1,9 @@
 """Self-play, the reference PPO and the arena."""
 
-import importlib
 from typing import TYPE_CHECKING, Any
 
 from crib_env import __version__ as __version__
-from crib_env.moved import old_module
+from crib_env.moved import on_first_use
 
 if TYPE_CHECKING:
     from crib_training.plain_network import TorchNetwork, as_torch
@@ -26,6 +25,4 @@ if not TYPE_CHECKING:
 
     def __getattr__(name: str) -> Any:
         """Each is imported on first use, so that the arena need not wait for torch."""
-        if name not in _HOMES:
-            return old_module(__name__, name)
-        return getattr(importlib.import_module(f"{__name__}.{_HOMES[name]}"), name)
+        return on_first_use(__name__, name, _HOMES)

@@ -7,7 +7,15 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from crib_agents.core.ranges import Hands, give_cards, hand_numbers, packed, rank_sets, with_suits
+from crib_agents.core.ranges import (
+    Hands,
+    copies_in_sets,
+    give_cards,
+    hand_numbers,
+    packed,
+    rank_sets,
+    with_suits,
+)
 from crib_agents.core.rollouts import Choose, make_moves
 from crib_env import layout as at
 from crib_env.engine.dealing import DECK, clear_table
@@ -50,7 +58,7 @@ def discard_view(scores: tuple[int, int], dealer: int, seat: int, target: int = 
 @functools.cache
 def ways_to_deal(size: int) -> NDArray[np.int64]:
     """For each set of ranks, from a whole deck."""
-    copies = (rank_sets(size)[:, :, None] == np.arange(13)).sum(axis=1)
+    copies = copies_in_sets(size)
     ways: NDArray[np.int64] = np.array([math.comb(4, held) for held in range(size + 1)])[copies].prod(axis=1)
     return ways
 

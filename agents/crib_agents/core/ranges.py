@@ -41,6 +41,12 @@ def rank_sets(size: int) -> NDArray[np.int64]:
     return np.array(sets, np.int64).reshape(len(sets), size)
 
 
+def copies_in_sets(size: int) -> NDArray[np.int64]:
+    """(sets, 13): how many of each rank a set has."""
+    copies: NDArray[np.int64] = (rank_sets(size)[:, :, None] == np.arange(13)).sum(axis=1)
+    return copies
+
+
 def packed(ranks: NDArray[np.int64]) -> Hands:
     hands: Hands = (ranks + 1 << 4 * np.arange(ranks.shape[-1])).sum(axis=-1)
     return hands

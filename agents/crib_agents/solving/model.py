@@ -22,6 +22,7 @@ from crib_agents.core.ranges import (
     MOST_HANDS,
     Hands,
     Weights,
+    copies_in_sets,
     give_cards,
     hand_numbers,
     packed,
@@ -178,7 +179,7 @@ def holding(rank: int) -> Hands:
 @functools.cache
 def _orders_alike() -> NDArray[np.int64]:
     """For each keep, the orders of its cards that differ only in suits."""
-    copies = (rank_sets(at.KEPT)[:, :, None] == np.arange(13)).sum(axis=1)
+    copies = copies_in_sets(at.KEPT)
     orders: NDArray[np.int64] = np.array([1, 1, 2, 6, 24])[copies].prod(axis=1)
     return orders
 
