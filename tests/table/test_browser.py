@@ -110,7 +110,7 @@ def click_through(page, until, players=2):
 def key_through(pages, until, players=2):
     """Everyone plays by keyboard, and claims 2, until `until(page, what it waits for)` for each."""
     throw = ["1", "2", "Enter"] if players == 2 else ["1", "Enter"]
-    playing, deadline = list(pages), time.monotonic() + PATIENCE / 500
+    playing, deadline = list(pages), time.monotonic() + PATIENCE / 1000
     while playing:
         assert time.monotonic() < deadline, [page.inner_text("main") for page in playing]
         for page in list(playing):
@@ -394,6 +394,28 @@ def test_a_double_click_a_lost_request_and_a_second_tab_repeat_nothing(visit, ho
     expect(page.locator("#toast")).to_contain_text("disk is full")
     press(page, "Next deal")
     expect(other.locator(".hand .card")).to_have_count(6)
+
+
+def test_the_keys_still_work_when_the_stream_outruns_a_reply_or_skips_a_step(visit, host, monkeypatch):
+    game_id = host.start(Terms())
+    page, held = visit(f"#/game/{game_id}"), []
+    key_through([page], at("deal"))
+    page.route("**/next", lambda route: held.append(route))
+    page.keyboard.press("Enter")
+    while not held:
+        page.wait_for_timeout(10)
+    reply = held[0].fetch()
+    expect(page.locator(".hand .card")).to_have_count(6)
+    assert page.evaluate(WAITING) == ""  # One request at a time, or the end of one would free the next.
+    held[0].fulfill(response=reply)
+    key_through([page], at("lay"))
+
+    focused, (tell,) = parse_card(page.evaluate("document.activeElement.dataset.card")), host.listeners
+    monkeypatch.setattr(host, "listeners", [])
+    host.move_agent(host.move(game_id, 0, saved(page, host).step, [focused]), 1)
+    tell(game_id)
+    expect(page.locator(".hand .card")).to_have_count(3)
+    expect(page.locator(OPEN_CARDS).first).to_be_focused()
 
 
 def test_scores_are_pegged_one_at_a_time(visit, host):

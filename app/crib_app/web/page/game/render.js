@@ -175,7 +175,8 @@ export function gameScreen(root, first, act) {
     renderSide(state);
     const now = `${state.told} ${state.said} ${hands.element.childElementCount}`;
     if (now !== counted) followTheCount();
-    const question = `${root.dataset.waiting} ${counting.hidden || state.told}`;
+    // The stream may skip from one turn to the next, and the card that had the focus is then gone.
+    const question = `${root.dataset.waiting} ${state.game.hand} ${counting.hidden || state.told}`;
     if (now !== counted) field.value = "";
     if (question !== asked) focus();
     [counted, asked] = [now, question];

@@ -13,15 +13,16 @@ export const isShow = (event) => event.kind === "hand" || event.kind === "crib";
 export function opened(game) {
   const kept = thisTab.get(`counts-${game.id}`);
   const counts = kept?.deal === game.deal ? kept.counts : game.events.some(isShow) ? null : {};
-  const state = { ...dealt(game), told: game.events.length, swept: game.count_start, counts };
+  const line = { sending: false, offline: false };
+  const state = { ...dealt(game), ...line, told: game.events.length, swept: game.count_start, counts };
   const owed = game.events.findIndex((_, index) => owesCount(state, index));
   return owed < 0 ? state : { ...state, told: owed, said: 0 };
 }
 
-/** @type {(game: Snapshot) => State} */
+/** @type {(game: Snapshot) => Omit<State, "sending" | "offline">} */
 const dealt = (game) => ({
   ...{ game, told: 0, said: null, swept: 0, fresh: false, hurry: false },
-  ...{ selected: [], hint: null, counts: {}, sending: false, offline: false },
+  ...{ selected: [], hint: null, counts: {} },
 });
 
 /** @param {State} state */
