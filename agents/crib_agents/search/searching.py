@@ -1,6 +1,7 @@
 """`best`: the network, checked by playing each close move out on the same imagined hidden cards."""
 
 import hashlib
+import math
 from typing import NamedTuple
 
 import numpy as np
@@ -12,7 +13,7 @@ from crib_agents.core.odds import before_discarding
 from crib_agents.core.ranges import Weights
 from crib_agents.core.rollouts import Indices, make_move, outcome, play_out
 from crib_agents.core.win_table import Chances, point_scale
-from crib_agents.features.sparse import CLOSED
+from crib_agents.features.sparse import CLOSED, Floats
 from crib_agents.network.net import NetAgent, ShippedNet
 from crib_agents.search.beliefs import Worlds, imagine_play, keep_rates, sample_worlds, take_back
 from crib_env import layout as at
@@ -20,7 +21,8 @@ from crib_env.engine import reading, rules
 from crib_env.engine.checks import whole_number
 from crib_env.engine.scoring import RankPoints, hand_points, rank_points
 from crib_env.engine.views import copy_row, mover_views
-from crib_env.kernels.compiled import Kernel
+from crib_env.kernels.chance import fraction, mix
+from crib_env.kernels.compiled import Kernel, row_function
 from crib_env.kernels.devices import CPU
 from crib_env.layout import Row, Rows
 
@@ -34,6 +36,9 @@ _NEAR_THE_END = 20
 _MOST_DISCARDS = 4
 # The network's error, in points: this much, and more where outcomes vary or the move is far behind.
 _ERROR, _ERROR_BY_SPREAD, _ERROR_BY_GAP = 0.05, 0.04, 0.15
+
+# Two-handed, a stranger is taken to choose with this much noise, in points, and the search has half the say.
+_STRANGENESS, _SEARCH_SHARE = 0.2, 0.5
 
 
 class Findings(NamedTuple):
@@ -57,7 +62,7 @@ class SearchAgent(Agent):
 
     def check_players(self, players: int) -> None:
         self._net(players).check_players(players)
-        keep_rates(self._net(players))  # Now, and once, not during the first move on every thread.
+        keep_rates(self._net(players).trunk)  # Now, and once, not during the first move on every thread.
 
     def choose(self, views: Rows) -> Moves:
         moves = no_moves(len(views))
@@ -70,7 +75,7 @@ class SearchAgent(Agent):
         return moves
 
     def _net(self, players: int) -> NetAgent:
-        return (self._network or ShippedNet().network(players)).trunk
+        return self._network or ShippedNet().network(players)
 
     def _best_option(self, view: Row) -> int:
         if (winner := options.pegging_out(view)) != at.NONE:
@@ -78,14 +83,20 @@ class SearchAgent(Agent):
         net = self._net(int(view[at.PLAYERS]))
         values = net.values(view[None])[0]
         close = _worth_searching(view, values)
-        found = search(net, view, close, self.rollouts) if len(close) > 1 else None
+        noise = _STRANGENESS * (view[at.PLAYERS] == 2)
+        found = search(net.trunk, view, close, self.rollouts, noise) if len(close) > 1 else None
         if found is None:
             return int(close[0])
-        return int(close[np.lexsort((found.points, found.sure))[-1]])
+        share = _SEARCH_SHARE if noise and view[at.PHASE] == at.PLAYING else 1
+        points = share * found.points + (1 - share) * values[close]
+        return int(close[np.lexsort((points, found.sure))[-1]])
 
 
-def search(net: NetAgent, view: Row, choices: Indices, rollouts: int) -> Findings | None:
-    """Roll out each of the options `choices`, every seat acting on its own view. None if no deal fits."""
+def search(net: NetAgent, view: Row, choices: Indices, rollouts: int, noise: float = 0.0) -> Findings | None:
+    """Roll out each of the options `choices`, every seat acting on its own view. None if no deal fits.
+
+    The other seats lay their cards with `noise`, in points.
+    """
     key = int.from_bytes(hashlib.sha256(view.tobytes()).digest()[:8], "little", signed=True)
     count, discarding = max(rollouts // len(choices), 2), bool(view[at.PHASE] == at.DISCARDING)
     worlds = _imagine_discards(view, count, key) if discarding else imagine_play(net, view, count, key)
@@ -100,8 +111,13 @@ def search(net: NetAgent, view: Row, choices: Indices, rollouts: int) -> Finding
             throws[:, other] = net.choose(mover_views(theirs))
     after, results = np.empty((size, at.SIZE), np.int8), np.empty((size, 2))
     _try_options(size, worlds.states, seat, choices, throws, no_moves(size), after)
-    ends = after.copy()
-    play_out(CPU, ends, net.choose)
+
+    def choose(views: Rows) -> Moves:
+        values = net.values(views)
+        _add_leanings(views, seat, float(noise), values)
+        return net.best_moves(views, values)
+
+    play_out(CPU, ends := after.copy(), choose)
     _judge(size, ends, seat, discarding, rank_points(), net.table.values, int(net.table.skunks), results)
 
     chances, leads = results.reshape(len(choices), -1, 2).transpose(2, 0, 1)
@@ -168,6 +184,20 @@ def _imagine_discards(view: Row, count: int, key: int) -> Worlds:
     states, weights = sample_worlds(view, count, key)
     _undo_discards(count, states)
     return Worlds(states, weights / count, None)
+
+
+@row_function
+def _add_leanings(views: Rows, seat: int, noise: float, values: Floats) -> None:
+    """Gumbel noise for the other seats. It is drawn from a seat's cards, so every option meets the same."""
+    for i in range(len(views)):
+        view = views[i]
+        if noise and view[at.PHASE] == at.PLAYING and view[at.TURN] != seat:
+            held = view[at.HELD + view[at.TURN]]
+            key = mix(options.dealt_cards(view), held)
+            for option in range(held):
+                values[i, option] -= noise * math.log(
+                    -math.log(fraction(mix(key, options.rank_held(view, option))))
+                )
 
 
 @Kernel
