@@ -1,3 +1,4 @@
+import functools
 import itertools
 import pickle
 
@@ -5,10 +6,12 @@ import numpy as np
 import pytest
 
 from crib_agents import load
+from crib_agents.core.keeps import ask_keeps, discard_view, ways_to_deal
 from crib_agents.core.odds import option_moves
 from crib_agents.core.public_play import DEALER, PONE
+from crib_agents.core.ranges import MOST_HANDS
 from crib_agents.solving import cfr, tree
-from crib_agents.solving.model import Opening, write_openings
+from crib_agents.solving.model import Opening, holding, orders_alike, write_openings
 from crib_agents.solving.response import Table, best_response
 from crib_agents.solving.solver import solution_of
 from crib_env import BadInput, Game, View
@@ -38,10 +41,24 @@ def test_the_largest_tree_has_room_to_spare(solver):
     assert len(game.hands) < tree.MOST_LINES / 1.4 and len(game.payoffs) < tree.MOST_PAYOFFS
 
 
+@functools.cache
+def usual_keeps(model, seat):
+    return ask_keeps(model.net.choose, discard_view((41, 41), DEALER, seat), 20_000, seat)
+
+
+def dealt(model, opening, seat, count, chance):
+    """Hands, with their throws, that the seat could have opened with, as often as its range has them."""
+    keeps = usual_keeps(model, seat)
+    hands, weights = holding(opening.reply if seat == DEALER else opening.lead), np.zeros(MOST_HANDS)
+    weights[hands] = model.range_of(opening, seat) * orders_alike()[hands] * ways_to_deal(at.KEPT)[hands]
+    odds = weights[keeps.numbers] / np.bincount(keeps.numbers)[keeps.numbers]
+    return keeps.cards[chance.choice(len(odds), count, p=odds / odds.sum())]
+
+
 def opened(model, opening, seat, chance):
     """One hand of a seat after the opening, against hands that the model has for the other."""
     scores = 121 - opening.pone_need, 121 - opening.dealer_need
-    (own,), others = model.deal(opening, seat, 1, chance), model.deal(opening, 1 - seat, 6000, chance)
+    (own,), others = dealt(model, opening, seat, 1, chance), dealt(model, opening, 1 - seat, 6000, chance)
     starter = next(card for card in range(4 * opening.starter, 52) if card not in own)
     states = states_of(scores, starter, seat, own, others[~np.isin(others, [*own, starter]).any(axis=1)])
     for state in states:

@@ -38,7 +38,7 @@ _MOST_DISCARDS = 4
 _ERROR, _ERROR_BY_SPREAD, _ERROR_BY_GAP = 0.05, 0.04, 0.15
 
 # Two-handed, a stranger is taken to choose with this much noise, in points, and the search has half the say.
-_STRANGENESS, _SEARCH_SHARE = 0.2, 0.5
+_BLUR, _SEARCH_SHARE = 0.2, 0.5
 
 
 class Findings(NamedTuple):
@@ -83,19 +83,19 @@ class SearchAgent(Agent):
         net = self._net(int(view[at.PLAYERS]))
         values = net.values(view[None])[0]
         close = _worth_searching(view, values)
-        noise = _STRANGENESS * (view[at.PLAYERS] == 2)
-        found = search(net.trunk, view, close, self.rollouts, noise) if len(close) > 1 else None
+        blur = _BLUR * (view[at.PLAYERS] == 2)
+        found = search(net.trunk, view, close, self.rollouts, blur) if len(close) > 1 else None
         if found is None:
             return int(close[0])
-        share = _SEARCH_SHARE if noise and view[at.PHASE] == at.PLAYING else 1
+        share = _SEARCH_SHARE if blur and view[at.PHASE] == at.PLAYING else 1
         points = share * found.points + (1 - share) * values[close]
         return int(close[np.lexsort((points, found.sure))[-1]])
 
 
-def search(net: NetAgent, view: Row, choices: Indices, rollouts: int, noise: float = 0.0) -> Findings | None:
+def search(net: NetAgent, view: Row, choices: Indices, rollouts: int, blur: float = 0.0) -> Findings | None:
     """Roll out each of the options `choices`, every seat acting on its own view. None if no deal fits.
 
-    The other seats lay their cards with `noise`, in points.
+    The other seats lay their cards with `blur` points of noise.
     """
     key = int.from_bytes(hashlib.sha256(view.tobytes()).digest()[:8], "little", signed=True)
     count, discarding = max(rollouts // len(choices), 2), bool(view[at.PHASE] == at.DISCARDING)
@@ -114,7 +114,7 @@ def search(net: NetAgent, view: Row, choices: Indices, rollouts: int, noise: flo
 
     def choose(views: Rows) -> Moves:
         values = net.values(views)
-        _add_leanings(views, seat, float(noise), values)
+        _add_leanings(views, seat, float(blur), values)
         return net.best_moves(views, values)
 
     play_out(CPU, ends := after.copy(), choose)

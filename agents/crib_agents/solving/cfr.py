@@ -18,6 +18,7 @@ SEAT, START, STOP, BEFORE, FIRST_HAND, HANDS = range(6)
 # A panel of payoffs to seat 0: rows are lines of ROW_SEAT, and columns of the other.
 ROW_SEAT, ROW_START, ROWS, COLUMN_START, COLUMNS, OFFSET = range(6)
 
+AVERAGE_POWER = 3.0  # An iteration counts in the average by this power of its number.
 # Less than this is nothing. It also keeps the arithmetic clear of slow denormal numbers.
 _NEVER = np.float32(1e-12)
 _NO_REGRET = np.float32(1e-18)  # added to every move, so that a hand with no regrets picks evenly
@@ -39,22 +40,48 @@ class Strategy(NamedTuple):
     values: Vector  # to the line's seat, summed over the other's reach
 
 
+class Search:
+    """A solve in progress. A caller that decides how the game is reached may change `ranges` as it goes."""
+
+    def __init__(self, game: Game) -> None:
+        odds, reach, values, self._regrets, self._average = np.zeros((5, len(game.hands)), np.float32)
+        self.game, self._now, self._scratch = game, Strategy(odds, reach, values), _scratch(game)
+        self.ranges = reach[: len(game.ranges)]
+        self.ranges[:] = game.ranges
+        for seat in range(2):
+            self.follow(seat, 0)
+
+    def regret(self, seat: int, iteration: int) -> Vector:
+        """Add to a seat's regrets. Returns the values of the first lines, which are 0 for the other seat."""
+        (values := self._now.values[: len(self.ranges)])[:] = 0
+        _pay(self.game, seat, self._now)
+        kept = iteration**1.5 / (iteration**1.5 + 1)
+        _regret(self.game, seat, self._now, self._scratch, self._regrets, kept)
+        return values
+
+    def follow(self, seat: int, iteration: int) -> None:
+        """Have a seat play by its regrets."""
+        _follow(
+            self.game, seat, self._regrets, self._now, self._scratch, self._average, iteration**AVERAGE_POWER
+        )
+
+    def finish(self) -> Strategy:
+        """Both seats' average strategy. `values` is left for `value_of` to fill."""
+        self._average += (
+            _NEVER * self._now.odds
+        )  # A hand that its own moves never bring here still plays well.
+        for seat in range(2):
+            _follow(self.game, seat, self._average, self._now, self._scratch, self._regrets, 0.0)
+        return self._now
+
+
 def solve(game: Game, iterations: int) -> Strategy:
-    """Both seats' average strategy. `values` is left for `value_of` to fill."""
-    odds, reach, values, regrets, average = np.zeros((5, len(game.hands)), np.float32)
-    now, scratch = Strategy(odds, reach, values), _scratch(game)
-    reach[: len(game.ranges)] = game.ranges
-    for seat in range(2):
-        _follow(game, seat, regrets, now, scratch, average, 0.0)
-    for done in range(1, iterations + 1):
+    search = Search(game)
+    for iteration in range(1, iterations + 1):
         for seat in (1, 0):
-            _pay(game, seat, now)
-            _regret(game, seat, now, scratch, regrets, done**1.5 / (done**1.5 + 1))
-            _follow(game, seat, regrets, now, scratch, average, float(done) ** 3)
-    average += _NEVER * odds  # so that a hand which its own moves never bring here still plays well
-    for seat in range(2):
-        _follow(game, seat, average, now, scratch, regrets, 0.0)
-    return now
+            search.regret(seat, iteration)
+            search.follow(seat, iteration)
+    return search.finish()
 
 
 def value_of(game: Game, strategy: Strategy, seat: int, responding: bool = False) -> float:

@@ -1,5 +1,6 @@
 """What the solver takes as given: how its network keeps, throws and lays each seat's first card."""
 
+import copy
 import functools
 import math
 from typing import NamedTuple
@@ -30,9 +31,10 @@ from crib_agents.core.ranges import (
     with_suits,
 )
 from crib_agents.core.show_table import CRIB_SCORES, ShowTable, show_table
+from crib_agents.core.tensor_files import Tensors
 from crib_agents.network.net import NetAgent, ShippedNet, SoftAgent
 from crib_agents.solving import cfr, tree
-from crib_agents.solving.opener import Corrections, Opener, shipped_corrections
+from crib_agents.solving.opener import Opener, shipped_corrections
 from crib_env import layout as at
 from crib_env.engine import rules
 from crib_env.engine.dealing import DECK, lowest_card
@@ -42,11 +44,13 @@ from crib_env.kernels.compiled import row_function
 from crib_env.layout import Rows
 
 # The first cards are laid by a softmax of this many points. Ranges allow for anything at all, now and then.
-TEMPERATURE = 0.1
-_WHIM = 0.03
+TEMPERATURE = 0.12
+WHIM = 0.03
 # Discards change as the end nears. Needs up to each of these are taken to be the one beside it.
 _LIKE_NEEDS = ((4, 3), (10, 7), (20, 15), (121, 80))
 _HANDS_ASKED, _HANDS_ASKED_NEAR_THE_END = 20_000, 4000
+_RANGES_KEPT = 400
+_THROWS = 3  # A first card depends on the throw, so a range is the mean over so many for each keep.
 _KEY = seed_key(0, "solver")
 
 
@@ -65,11 +69,9 @@ class Opening(NamedTuple):
 
 
 class Model:
-    def __init__(
-        self, net: NetAgent, temperature: float = TEMPERATURE, corrections: Corrections | None = None
-    ) -> None:
+    def __init__(self, net: NetAgent, temperature: float = TEMPERATURE) -> None:
         self.net = net
-        self.opener = SoftAgent(net if corrections is None else Opener(net, corrections), temperature)
+        self._open_with(SoftAgent(net, temperature))
         self._rates = functools.cache(self._keep_rates)
         far = _LIKE_NEEDS[-1][1]
         self._usual = [self._ask(seat, far, far, _HANDS_ASKED) for seat in (PONE, DEALER)]
@@ -79,52 +81,58 @@ class Model:
         self.cribs = cribs / cribs.sum(axis=1, keepdims=True)
         self._tables: list[ShowTable] = [show_table(net.table.values, scores) for scores in self.cribs]
 
-    def game(self, opening: Opening) -> cfr.Game:
+    def corrected(self, corrections: Tensors) -> "Model":
+        model = copy.copy(self)
+        model._open_with(SoftAgent(Opener(self.net, corrections), self.opener.temperature))
+        return model
+
+    def _open_with(self, opener: SoftAgent) -> None:
+        self.opener, self._laying = opener, functools.lru_cache(_RANGES_KEPT)(self._ask_opener)
+
+    def game(self, opening: Opening, ranges: list[cfr.Vector] | None = None) -> cfr.Game:
         """The rest of the play. Payoffs are pone's chance of winning, less a constant."""
         table = self._tables[opening.starter]
         level = float(table[max(opening.pone_need - 10, 0), max(opening.dealer_need - 11, 0)])
         stakes = tree.Stakes(rank_points()[opening.starter :: 13].copy(), table, level)
-        ranges = [self.range_of(opening, seat) for seat in (PONE, DEALER)]
+        ranges = ranges or [self.range_of(opening, seat) for seat in (PONE, DEALER)]
         return tree.build(opening.play(), [[opening.lead], [opening.reply]], opening.starter, ranges, stakes)
-
-    def views(self, opening: Opening, seat: int, hands: Hands) -> tuple[Rows, NDArray[np.bool_]]:
-        """A seat's view at its first card, for the numbers of some keeps, and whether each could be."""
-        start = discard_view((121 - opening.pone_need, 121 - opening.dealer_need), DEALER, seat)
-        views, possible = np.repeat(start[None], len(hands), axis=0), np.zeros(len(hands), np.bool_)
-        kept = packed(rank_sets(at.KEPT)[hands])
-        _write_views(views, kept, self._throws[seat][hands], opening.starter, opening.lead, possible)
-        return views, possible
-
-    def deal(self, opening: Opening, seat: int, count: int, chance: np.random.Generator) -> Cards:
-        """Hands, with their throws, that the seat could have opened with, as often as its range has them."""
-        keeps, weights = self._usual[seat], np.zeros(MOST_HANDS)
-        hands = holding(opening.reply if seat == DEALER else opening.lead)
-        weights[hands] = self.range_of(opening, seat) * _orders_alike()[hands] * ways_to_deal(at.KEPT)[hands]
-        odds = weights[keeps.numbers] / np.bincount(keeps.numbers)[keeps.numbers]
-        cards: Cards = keeps.cards[chance.choice(len(odds), count, p=odds / odds.sum())]
-        return cards
 
     def range_of(self, opening: Opening, seat: int) -> cfr.Vector:
         """Over the three ranks that the seat still holds."""
-        weights = self.weights_of(opening, seat)
+        first = opening.reply if seat == DEALER else opening.lead
+        hands = holding(first)
+        copies = (rank_sets(at.KEPT)[hands] == first).sum(axis=1)
+        laying = with_whims(
+            self._laying(opening if seat == DEALER else opening._replace(reply=0), seat), copies
+        )
+        weights = self.keep_rates(seat, opening)[hands] * laying / orders_alike()[hands]
         return np.asarray(weights / weights.sum(), np.float32)
 
     def keep_rates(self, seat: int, opening: Opening) -> Weights:
         needs = (next(like for most, like in _LIKE_NEEDS if need <= most) for need in opening[:2])
         return self._rates(seat, *needs)
 
-    def weights_of(self, opening: Opening, seat: int) -> Weights:
-        """The range, on a scale that is the same whichever card the seat laid."""
+    def first_odds(self, opening: Opening, seat: int) -> Weights:
+        """(keeps, 13): the chance of laying each rank first, after one of a keep's usual throws."""
+        ranks, odds = rank_sets(at.KEPT), np.zeros((MOST_HANDS, 13))
+        views, possible = first_views(
+            opening, seat, packed(ranks), self._throws[seat][:, _THROWS // 2].copy()
+        )
+        places = np.flatnonzero(possible)[:, None], ranks[possible]
+        np.add.at(odds, places, self.opener.odds(views[possible])[:, : at.KEPT])
+        return odds
+
+    def _ask_opener(self, opening: Opening, seat: int) -> Weights:
+        """For each keep that holds the seat's first card, the chance of laying it."""
         first = opening.reply if seat == DEALER else opening.lead
         hands = holding(first)
         ranks = rank_sets(at.KEPT)[hands]
-        views, possible = self.views(opening, seat, hands)
-        laying = np.zeros(len(hands))
-        odds = self.opener.odds(views[possible])
-        laying[possible] = odds[np.arange(len(odds)), (ranks[possible] < first).sum(axis=1)]
-        laying = (1 - _WHIM) * laying + _WHIM * (ranks == first).mean(axis=1)
-        weights: Weights = self.keep_rates(seat, opening)[hands] * laying / _orders_alike()[hands]
-        return weights
+        kept, thrown = np.repeat(packed(ranks), _THROWS), self._throws[seat][hands].ravel()
+        views, possible = first_views(opening, seat, kept, thrown)
+        odds, option = np.zeros((len(views), at.KEPT)), np.repeat((ranks < first).sum(axis=1), _THROWS)
+        odds[possible] = self.opener.odds(views[possible])[:, : at.KEPT]
+        laying: Weights = odds[np.arange(len(odds)), option].reshape(-1, _THROWS).mean(axis=1)
+        return laying
 
     def _keep_rates(self, seat: int, pone_need: int, dealer_need: int) -> Weights:
         """How readily any four cards of each set of ranks are kept."""
@@ -132,7 +140,7 @@ class Model:
         if min(pone_need, dealer_need) < _LIKE_NEEDS[-1][1]:
             numbers = self._ask(seat, pone_need, dealer_need, _HANDS_ASKED_NEAR_THE_END).numbers
             usual = 0.2 * usual + 0.8 * np.bincount(numbers, minlength=MOST_HANDS) / len(numbers)
-        rates: Weights = usual * math.comb(52, at.KEPT) / ways_to_deal(at.KEPT) + _WHIM
+        rates: Weights = usual * math.comb(52, at.KEPT) / ways_to_deal(at.KEPT) + WHIM
         return rates
 
     def _ask(self, seat: int, pone_need: int, dealer_need: int, count: int) -> Keeps:
@@ -144,7 +152,7 @@ class Model:
 def model_of(net: NetAgent | None, temperature: float = TEMPERATURE) -> Model:
     """With no network given, the shipped one, whose first cards are corrected."""
     if net is None:
-        return Model(ShippedNet().network(2), temperature, shipped_corrections())
+        return Model(ShippedNet().network(2), temperature).corrected(shipped_corrections())
     return Model(net, temperature)
 
 
@@ -171,13 +179,26 @@ def write_openings(views: Rows, openings: NDArray[np.int64]) -> None:
         opening[0], opening[1] = min(opening[0] + 121 - pone, 121), min(opening[1] + 121 - dealer, 121)
 
 
+def first_views(opening: Opening, seat: int, kept: Hands, thrown: Hands) -> tuple[Rows, NDArray[np.bool_]]:
+    """A seat's view at its first card, for packed ranks, and whether each could be held."""
+    start = discard_view((121 - opening.pone_need, 121 - opening.dealer_need), DEALER, seat)
+    views, possible = np.repeat(start[None], len(kept), axis=0), np.zeros(len(kept), np.bool_)
+    _write_views(views, kept, thrown, opening.starter, opening.lead, possible)
+    return views, possible
+
+
+def with_whims(odds: Weights, copies: Hands) -> Weights:
+    """The odds of a rank of which a keep has so many, if a seat now and then lays any card at all."""
+    return (1 - WHIM) * odds + WHIM * copies / at.KEPT
+
+
 def holding(rank: int) -> Hands:
     """The number of each keep that has the rank, in the order of its other three."""
     return hand_numbers()[rank + rank_sets(3) @ 13 ** np.arange(1, at.KEPT)]
 
 
 @functools.cache
-def _orders_alike() -> NDArray[np.int64]:
+def orders_alike() -> NDArray[np.int64]:
     """For each keep, the orders of its cards that differ only in suits."""
     copies = copies_in_sets(at.KEPT)
     orders: NDArray[np.int64] = np.array([1, 1, 2, 6, 24])[copies].prod(axis=1)
@@ -185,12 +206,12 @@ def _orders_alike() -> NDArray[np.int64]:
 
 
 def _usual_throws(keeps: Keeps) -> Hands:
-    """For each keep, the ranks most often thrown from it, packed. For one never kept, a nine and a king."""
-    counts = np.zeros((MOST_HANDS, 256))
-    counts[:, packed(np.array([8, 12]))] = 0.5
-    np.add.at(counts, (keeps.numbers, packed(keeps.cards[:, at.KEPT :].astype(np.int64) // 4)), 1)
-    throws: Hands = counts.argmax(axis=1)
-    return throws
+    """(keeps, _THROWS): an even spread of the ranks thrown from each, packed. If none, a nine and a king."""
+    thrown = packed(keeps.cards[:, at.KEPT :].astype(np.int64) // 4)
+    counts = np.bincount(keeps.numbers, minlength=MOST_HANDS)[:, None]
+    places = counts.cumsum()[:, None] - counts + counts * (2 * np.arange(_THROWS) + 1) // (2 * _THROWS)
+    found = thrown[np.lexsort((thrown, keeps.numbers))].take(places, mode="clip")
+    return np.where(counts > 0, found, packed(np.array([8, 12])))
 
 
 @row_function

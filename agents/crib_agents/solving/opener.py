@@ -1,62 +1,110 @@
-"""The solver's first two cards: the network's values, corrected by those of the solved play under them."""
+"""The solver's first two cards: the network's values, corrected by those of the solved play under them.
+
+A second network learns how the correction goes with the score, and a table holds what is peculiar to a hand.
+Neither sees the throw, which the solved play leaves out, so only the first network allows for it.
+"""
 
 import functools
-from typing import TypeAlias
+from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from crib_agents.core import options
 from crib_agents.core.ranges import Hands, hand_numbers
-from crib_agents.core.tensor_files import TensorFormat, checksum
-from crib_agents.features.sparse import Floats
+from crib_agents.core.tensor_files import TensorFormat, Tensors, checksum
+from crib_agents.features.sparse import CLOSED, Floats
+from crib_agents.network.checkpoints import Checkpoint
 from crib_agents.network.lookahead import LEADING, SHAPES
 from crib_agents.network.net import NetAgent, ValueAgent
 from crib_env import layout as at
+from crib_env.engine import rules
+from crib_env.engine.scoring import peg_points
 from crib_env.errors import BadInput
 from crib_env.formats.shipped import shipped_folder
 from crib_env.kernels.compiled import row_function
 from crib_env.layout import Rows
 
-# In points, by the lead (or LEADING), the rank to lay and the number of the other three.
-Corrections: TypeAlias = NDArray[np.float32]
+TABLE = "by_hand"  # in points, by the lead (or LEADING), the rank to lay and the number of the other three
+TABLE_SHAPE = SHAPES["openings"]
+# The log of what the network's own values count for, by the cards laid and the band of the leader's need.
+TRUST = "trust"
+_BANDS = 2, 4, 7, 11, 17, 30, 60
+TRUST_SHAPE = 2, len(_BANDS) + 1
+_FILES = TensorFormat(
+    "cribbage-rl openings", 1, "file of the solver's openings", "Install this release again"
+)
+_FILE_NAME = "solver-openings.safetensors"
+# The table is for pegging as many points as can be, so it fades between these needs.
+_FADE = 4, 28
 
-SHAPE = SHAPES["openings"]
-FILES = TensorFormat("cribbage-rl openings", 1, "file of the solver's openings", "Install this release again")
-FILE_NAME = "solver-openings.safetensors"
-# They are found far from the end, so they fade between these needs.
-_NONE_FROM, WHOLE_FROM = 12, 32
+
+class FirstCards(NamedTuple):
+    """What the corrections read of views at a seat's first card."""
+
+    views: Rows  # with no throw
+    cells: NDArray[np.int64]  # (n, KEPT): each option's place in the flattened table
+    bands: NDArray[np.int64]  # (n, 1): the place in the flattened trust
+    shares: Floats  # (n, 1): how much the table counts
+    pegs: Floats  # (n, KEPT): what each option scores, which a network's value includes
 
 
 class Opener(ValueAgent):
-    def __init__(self, net: NetAgent, corrections: Corrections) -> None:
-        self._net, self._corrections = net, corrections
+    """For a seat's first card only. `corrections` are the table, the trust and a network's weights."""
+
+    def __init__(self, net: NetAgent, corrections: Tensors) -> None:
+        self._net, trunk = net.trunk, net.trunk.checkpoint
+        both = Checkpoint(trunk.header, trunk.tensors | corrections, _FILE_NAME)
+        self._corrector, self._table = NetAgent(both), both.tensor(TABLE, *TABLE_SHAPE).ravel()
+        self._trust = np.exp(both.tensor(TRUST, *TRUST_SHAPE)).ravel()
 
     def values(self, views: Rows) -> Floats:
-        values = self._net.values(views)
-        _correct(np.ascontiguousarray(views), self._corrections, hand_numbers(3), values)
+        values, first = self._net.values(views), first_cards(views)
+        by_score = self._corrector.values(first.views)[:, : at.KEPT] - first.pegs
+        cards = values[:, : at.KEPT]
+        corrected = self._trust[first.bands] * cards + by_score + first.shares * self._table[first.cells]
+        np.copyto(cards, corrected, where=cards > CLOSED)
         return values
 
 
+def first_cards(views: Rows) -> FirstCards:
+    needs = (views[:, at.TARGET] - views[:, at.SCORES : at.SCORES + 2].max(axis=1))[:, None]
+    bands = TRUST_SHAPE[1] * views[:, at.LAID, None] + np.searchsorted(_BANDS, needs)
+    shares = np.interp(needs, _FADE, (0, 1)).astype(np.float32)
+    cells, pegs = np.empty((len(views), at.KEPT), np.int64), np.empty((len(views), at.KEPT), np.float32)
+    _read_first_cards(first := FirstCards(views.copy(), cells, bands, shares, pegs), hand_numbers(3))
+    return first
+
+
 @functools.cache
-def shipped_corrections() -> Corrections:
+def shipped_corrections() -> Tensors:
     """They fit the shipped network alone."""
-    header, tensors = FILES.read(path := shipped_folder("checkpoints") / FILE_NAME)
-    if header.get("crc32") != checksum(tensors.values()) or tensors["corrections"].shape != SHAPE:
-        raise BadInput(f"{path}: it is damaged. {FILES.remedy}")
-    return tensors["corrections"].astype(np.float32)
+    return read_corrections(shipped_folder("checkpoints") / _FILE_NAME)
+
+
+def read_corrections(path: Path) -> Tensors:
+    header, tensors = _FILES.read(path)
+    if header.get("crc32") != checksum(tensors[name] for name in sorted(tensors)):
+        raise BadInput(f"{path}: it is damaged. {_FILES.remedy}")
+    return tensors
+
+
+def write_corrections(path: Path, corrections: Tensors, rounds: int) -> None:
+    tensors = {name: corrections[name].astype(np.float16) for name in sorted(corrections)}
+    _FILES.write(path, {"crc32": checksum(tensors.values()), "rounds": rounds}, tensors)
 
 
 @row_function
-def _correct(views: Rows, corrections: Corrections, numbers: Hands, values: Floats) -> None:
-    for i in range(len(views)):
-        view = views[i]
-        if view[at.PHASE] == at.PLAYING and view[at.LAID] < 2:
-            need = view[at.TARGET] - max(view[at.SCORES], view[at.SCORES + 1])
-            share = min(max((need - _NONE_FROM) / (WHOLE_FROM - _NONE_FROM), 0.0), 1.0)
-            lead = view[at.PLAYS] >> 2 if view[at.LAID] else LEADING
-            for option in range(at.KEPT):
-                rest = 0
-                for other in range(at.KEPT):
-                    rest = rest if other == option else 13 * rest + options.rank_held(view, other)
-                values[i, option] += share * corrections[lead, options.rank_held(view, option), numbers[rest]]
+def _read_first_cards(first: FirstCards, numbers: Hands) -> None:
+    for i in range(len(first.views)):
+        view = first.views[i]
+        lead = view[at.PLAYS] >> 2 if view[at.LAID] else LEADING
+        for option in range(at.KEPT):
+            rank, rest = options.rank_held(view, option), 0
+            for other in range(at.KEPT):
+                rest = rest if other == option else 13 * rest + options.rank_held(view, other)
+            first.cells[i, option] = (13 * lead + rank) * TABLE_SHAPE[2] + numbers[rest]
+            first.pegs[i, option] = peg_points(rules.history_of(view), view[at.COUNT], rank)
+        thrown = rules.hand_at(view[at.TURN]) + at.KEPT
+        view[thrown] = view[thrown + 1] = view[at.STARTER]  # which rules out no other card
