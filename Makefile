@@ -25,7 +25,7 @@ test: $(VENV)/installed-dev node_modules/installed
 
 # One more process than two cores, since the browser tests spend much of their time waiting.
 pytest: $(VENV)/installed-dev
-	$(BIN)/pytest --numprocesses 3 --dist loadfile $(ARGS)
+	$(BIN)/pytest --numprocesses 3 --dist loadfile --no-loadscope-reorder $(ARGS)
 
 lint: $(VENV)/installed-dev node_modules/installed
 	$(BIN)/ruff check

@@ -20,6 +20,14 @@ signal.signal(signal.SIGINT, signal.default_int_handler)
 settings.register_profile("seeded", derandomize=True, database=None, deadline=None)
 settings.load_profile("seeded")
 
+SLOW_FILES = "gpu cluster examples install browser commands teaching endings cache run_folders docs"
+
+
+def pytest_collection_modifyitems(items):
+    """Slow files go first, so that no core waits for one at the end."""
+    places = {f"test_{name}": place for place, name in enumerate(SLOW_FILES.split())}
+    items.sort(key=lambda item: places.get(item.path.stem, len(places)))
+
 
 class Ran(NamedTuple):
     status: int

@@ -41,7 +41,8 @@ def test_it_runs_from_an_install_with_nowhere_to_write(tmp_path):
     places = dict.fromkeys(("NUMBA_CACHE_DIR", "XDG_CACHE_HOME", "HOME"), str(blocked / "cache"))
     files = sorted(tmp_path.rglob("*"))
     code = "import crib_env; env = crib_env.env(); env.reset(); print(crib_env.__file__)"
-    assert Path(python(code, PYTHONPATH=str(tmp_path), PYTHONSAFEPATH="1", **places)).parent == package
+    flags = dict.fromkeys(("PYTHONSAFEPATH", "PYTHONDONTWRITEBYTECODE"), "1")
+    assert Path(python(code, PYTHONPATH=str(tmp_path), **flags, **places)).parent == package
     assert sorted(tmp_path.rglob("*")) == files
 
 

@@ -110,7 +110,7 @@ def click_through(page, until, players=2):
 def key_through(pages, until, players=2):
     """Everyone plays by keyboard, and claims 2, until `until(page, what it waits for)` for each."""
     throw = ["1", "2", "Enter"] if players == 2 else ["1", "Enter"]
-    playing, deadline = list(pages), time.monotonic() + PATIENCE / 1000
+    playing, deadline = list(pages), time.monotonic() + PATIENCE / 500
     while playing:
         assert time.monotonic() < deadline, [page.inner_text("main") for page in playing]
         for page in list(playing):

@@ -36,7 +36,7 @@ from crib_env.layout import Rows
 from crib_training.arena.best_response.scores import draw_standings
 from crib_training.selfplay.network import ValueNetwork
 
-ROUNDS = 160
+ROUNDS = 120
 _ITERATIONS = 13
 _LATE, _EARLY_SHARE = 88, 0.25  # Earlier scores are much alike, so they are drawn less often.
 _LEADS, _REPLIES = 8000, 20_000  # hands dealt in a round
