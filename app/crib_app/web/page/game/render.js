@@ -205,7 +205,7 @@ function promptFor(state) {
   if (asked === "discard") return discardPrompt(game, game.cards_to_throw);
   if (asked === "lay") return "Your turn.";
   if (asked === "claim" || asked === "count") return "Your count?";
-  return settled(state) ? waitingLine(game) : "";
+  return settled(state) && !state.sending ? waitingLine(game) : "";
 }
 
 // Screen readers speak a status each time it is set, so set it only when it changes.
