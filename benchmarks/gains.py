@@ -9,6 +9,7 @@ order.
 """
 
 import argparse
+from collections.abc import Callable
 from typing import NamedTuple
 
 import numpy as np
@@ -35,6 +36,7 @@ from crib_training.arena.intervals import mean_interval
 
 NETWORK = ShippedNet().network(2).trunk
 POOL, PLAYED_OUT = 2500, 150  # of the opponent's hands: at a score, and at most for one departure
+DEALS = 12  # at each score
 PUBLIC = slice(at.TURN, at.HEELS)
 NO_CARDS = np.zeros(0, np.int8)
 
@@ -95,18 +97,24 @@ class Table(NamedTuple):
         return worlds
 
     def chance_in(self, worlds: Rows, any_starter: bool = False) -> float:
-        def choose(views: Rows) -> Moves:
-            moves, own = no_moves(len(views)), views[:, at.TURN] == self.seat
-            for player, rows in ((NETWORK, own), (self.opponent, ~own)):
-                if rows.any():
-                    moves[rows] = player.choose(views[rows])
-            return moves
-
-        play_out(CPU, worlds, choose)
-        return mean_outcome(worlds, self.seat, any_starter, rank_points(), NETWORK.table.values)
+        return played_out(worlds, self.seat, NETWORK, self.opponent, any_starter)
 
     def cut(self, own: Cards, theirs: Cards) -> int:
         return int(self.chance.choice(np.setdiff1d(np.arange(52), [own, theirs])))
+
+
+def played_out(states: Rows, seat: int, agent: Agent, opponent: Agent, any_starter: bool = False) -> float:
+    """The agent's mean chance of winning, once the states have been played out in place."""
+
+    def choose(views: Rows) -> Moves:
+        moves, own = no_moves(len(views)), views[:, at.TURN] == seat
+        for player, rows in ((agent, own), (opponent, ~own)):
+            if rows.any():
+                moves[rows] = player.choose(views[rows])
+        return moves
+
+    play_out(CPU, states, choose)
+    return mean_outcome(states, seat, any_starter, rank_points(), NETWORK.table.values)
 
 
 def after(rows: Rows, moves: Moves) -> Rows:
@@ -127,16 +135,28 @@ def mean_outcome(ends: Rows, seat: int, any_starter: bool, points: RankPoints, w
     return total / len(ends)
 
 
-def gains(agent: Agent, opponent: Agent, standings: int, deals: int, key: int) -> np.ndarray:
-    """In points of win rate, from each score drawn."""
-    found = []
-    drawn_scores = draw_standings(NETWORK.choose, NETWORK.table.values, 600, standings, key)
-    for number, (scores, deals_a_game) in enumerate(drawn_scores):
-        seat, chance = number % 2, np.random.default_rng(mix(key, number) % 2**64)
-        pool = deal_hands(opponent.choose, scores, 1 - seat, NO_CARDS, POOL, chance)
-        each = [Table(agent, opponent, scores, seat, own).gain(pool) for own in chance.spawn(deals)]
-        found.append(100 * deals_a_game * np.mean(each))
-    return np.array(found)
+def gain_at(agent: Agent, opponent: Agent, scores: tuple[int, int], seat: int, key: int) -> float:
+    chance = np.random.default_rng(key % 2**64)
+    pool = deal_hands(opponent.choose, scores, 1 - seat, NO_CARDS, POOL, chance)
+    return float(
+        np.mean([Table(agent, opponent, scores, seat, own).gain(pool) for own in chance.spawn(DEALS)])
+    )
+
+
+def report(spec: str, given: argparse.Namespace, gain_in_a_deal: Callable[..., float]) -> None:
+    agent, every = load(spec, given.seed), []
+    for name in given.opponents:
+        key, opponent = seed_key(given.seed, f"gains against {len(every)}"), load(name, given.seed)
+        standings = draw_standings(NETWORK.choose, NETWORK.table.values, 600, given.standings, key)
+        every.append([])
+        for number, (scores, deals) in enumerate(standings):
+            every[-1].append(
+                100 * deals * gain_in_a_deal(agent, opponent, scores, number % 2, mix(key, number))
+            )
+        mean, (_, high) = mean_interval(np.array(every[-1]))
+        print(f"{spec} against {name}: {mean:+.2f} +/- {high - mean:.2f}", flush=True)
+    mean, (_, high) = mean_interval(np.ravel(every))
+    print(f"{spec} against them all: {mean:+.2f} +/- {high - mean:.2f}")
 
 
 def main() -> None:
@@ -144,17 +164,9 @@ def main() -> None:
     parser.add_argument("agent")
     parser.add_argument("opponents", nargs="+")
     parser.add_argument("--standings", type=int, default=100, help="scores to play at")
-    parser.add_argument("--deals", type=int, default=12, help="at each")
     parser.add_argument("--seed", type=int, default=2032)
     given = parser.parse_args()
-    agent, every = load(given.agent, given.seed), []
-    for name in given.opponents:
-        key = seed_key(given.seed, f"gains against {len(every)}")
-        every.append(gains(agent, load(name, given.seed), given.standings, given.deals, key))
-        mean, (_, high) = mean_interval(every[-1])
-        print(f"{given.agent} against {name}: {mean:+.2f} +/- {high - mean:.2f}", flush=True)
-    mean, (_, high) = mean_interval(np.ravel(every))
-    print(f"{given.agent} against them all: {mean:+.2f} +/- {high - mean:.2f}")
+    report(given.agent, given, gain_at)
 
 
 if __name__ == "__main__":

@@ -9,38 +9,17 @@ win table values the ends. Each solve is shared by many deals, which makes this 
 import argparse
 
 import numpy as np
+from gains import NETWORK, played_out, report
 
-from crib_agents import Agent, load
-from crib_agents.agent import no_moves
-from crib_agents.core.options import Moves
+from crib_agents import Agent
 from crib_agents.core.public_play import DEALER, PONE
-from crib_agents.core.rollouts import make_moves, outcome, play_out
-from crib_agents.network.net import ShippedNet
+from crib_agents.core.rollouts import make_moves
 from crib_env import layout as at
-from crib_env.engine.scoring import rank_points
 from crib_env.engine.views import mover_views
-from crib_env.kernels.chance import mix, seed_key
-from crib_env.kernels.devices import CPU
-from crib_env.layout import Rows
-from crib_training.arena.best_response.scores import draw_standings
 from crib_training.arena.best_response.worlds import deal_hands, states_of
-from crib_training.arena.intervals import mean_interval
 
-NETWORK = ShippedNet().network(2).trunk
 HANDS, PAIRS = 200, 150  # dealt to each seat, and played
 APART = np.prod([(45 - card) / (51 - card) for card in range(at.MAX_DEALT)])  # that two hands share no card
-
-
-def chances(states: Rows, seat: int, agent: Agent, opponent: Agent) -> np.ndarray:
-    def choose(views: Rows) -> Moves:
-        moves, own = no_moves(len(views)), views[:, at.TURN] == seat
-        for player, rows in ((agent, own), (opponent, ~own)):
-            if rows.any():
-                moves[rows] = player.choose(views[rows])
-        return moves
-
-    play_out(CPU, ends := states.copy(), choose)
-    return np.array([outcome(end, seat, False, rank_points(), NETWORK.table.values, 0)[0] for end in ends])
 
 
 def solved_gain(agent: Agent, opponent: Agent, scores: tuple[int, int], seat: int, key: int) -> float:
@@ -72,9 +51,7 @@ def solved_gain(agent: Agent, opponent: Agent, scores: tuple[int, int], seat: in
     alike = np.flatnonzero(replies[:, 0] // 4 == replies[0, 0] // 4)[:PAIRS]
     starts, opened = starts[asked[alike]], opened[asked[alike]]
     make_moves(len(opened), opened, replies[alike])
-    return weight * float(
-        np.mean(chances(opened, seat, agent, opponent) - chances(starts, seat, NETWORK, opponent))
-    )
+    return weight * (played_out(opened, seat, agent, opponent) - played_out(starts, seat, NETWORK, opponent))
 
 
 def main() -> None:
@@ -82,18 +59,7 @@ def main() -> None:
     parser.add_argument("opponents", nargs="+")
     parser.add_argument("--standings", type=int, default=400, help="scores to play at")
     parser.add_argument("--seed", type=int, default=2033)
-    given = parser.parse_args()
-    agent, every = load("solver", given.seed), []
-    for name in given.opponents:
-        key, opponent, gains = seed_key(given.seed, f"gains against {len(every)}"), load(name, given.seed), []
-        standings = draw_standings(NETWORK.choose, NETWORK.table.values, 600, given.standings, key)
-        for number, (scores, deals) in enumerate(standings):
-            gains.append(100 * deals * solved_gain(agent, opponent, scores, number % 2, mix(key, number)))
-        every.append(gains)
-        mean, (_, high) = mean_interval(np.array(gains))
-        print(f"solver against {name}: {mean:+.2f} +/- {high - mean:.2f}", flush=True)
-    mean, (_, high) = mean_interval(np.ravel(every))
-    print(f"solver against them all: {mean:+.2f} +/- {high - mean:.2f}")
+    report("solver", parser.parse_args(), solved_gain)
 
 
 if __name__ == "__main__":

@@ -1,6 +1,7 @@
 """Random numbers as hashes of counters, so that no draw depends on the batch or on earlier moves."""
 
 import hashlib
+import math
 import operator
 
 import numpy as np
@@ -37,3 +38,9 @@ def below(key: int, bound: int) -> int:
 def fraction(key: int) -> float:
     """A number strictly between 0 and 1."""
     return ((key & 0xFFFFFFFFFF) + 0.5) / 0x10000000000
+
+
+@row_function
+def gumbel(key: int) -> float:
+    """Noise that makes the largest of some values a draw from their softmax."""
+    return -math.log(-math.log(fraction(key)))

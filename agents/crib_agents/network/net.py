@@ -1,7 +1,6 @@
 """Agents that play the best move by a value network."""
 
 import functools
-import math
 from abc import abstractmethod
 from itertools import pairwise
 
@@ -21,7 +20,7 @@ from crib_agents.network.lookahead import Lookahead
 from crib_env import layout as at
 from crib_env.errors import BadInput
 from crib_env.formats.shipped import shipped_folder
-from crib_env.kernels.chance import fraction, mix
+from crib_env.kernels.chance import gumbel, mix
 from crib_env.kernels.compiled import Kernel, row_function
 from crib_env.kernels.devices import CPU, Device
 from crib_env.layout import Rows
@@ -191,7 +190,7 @@ def _choose_best(i: int, views: Rows, values: Floats, noise: float, key: int, mo
         if options.is_open(view, option):
             value = values[i, option] + 0.0
             if noise:
-                value -= noise * math.log(-math.log(fraction(mix(mix(key, i), option))))
+                value += noise * gumbel(mix(mix(key, i), option))
             if best == at.NONE or value > best_value:
                 best, best_value = option, value
     winner = options.pegging_out(view)

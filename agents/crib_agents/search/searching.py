@@ -1,7 +1,6 @@
 """`best`: the network, checked by playing each close move out on the same imagined hidden cards."""
 
 import hashlib
-import math
 from typing import NamedTuple
 
 import numpy as np
@@ -21,7 +20,7 @@ from crib_env.engine import reading, rules
 from crib_env.engine.checks import whole_number
 from crib_env.engine.scoring import RankPoints, hand_points, rank_points
 from crib_env.engine.views import copy_row, mover_views
-from crib_env.kernels.chance import fraction, mix
+from crib_env.kernels.chance import gumbel, mix
 from crib_env.kernels.compiled import Kernel, row_function
 from crib_env.kernels.devices import CPU
 from crib_env.layout import Row, Rows
@@ -195,9 +194,7 @@ def _add_leanings(views: Rows, seat: int, noise: float, values: Floats) -> None:
             held = view[at.HELD + view[at.TURN]]
             key = mix(options.dealt_cards(view), held)
             for option in range(held):
-                values[i, option] -= noise * math.log(
-                    -math.log(fraction(mix(key, options.rank_held(view, option))))
-                )
+                values[i, option] += noise * gumbel(mix(key, options.rank_held(view, option)))
 
 
 @Kernel

@@ -45,7 +45,7 @@ class Search:
 
     def __init__(self, game: Game) -> None:
         odds, reach, values, self._regrets, self._average = np.zeros((5, len(game.hands)), np.float32)
-        self.game, self._now, self._scratch = game, Strategy(odds, reach, values), _scratch(game)
+        self._game, self._now, self._scratch = game, Strategy(odds, reach, values), _scratch(game)
         self.ranges = reach[: len(game.ranges)]
         self.ranges[:] = game.ranges
         for seat in range(2):
@@ -54,24 +54,23 @@ class Search:
     def regret(self, seat: int, iteration: int) -> Vector:
         """Add to a seat's regrets. Returns the values of the first lines, which are 0 for the other seat."""
         (values := self._now.values[: len(self.ranges)])[:] = 0
-        _pay(self.game, seat, self._now)
+        _pay(self._game, seat, self._now)
         kept = iteration**1.5 / (iteration**1.5 + 1)
-        _regret(self.game, seat, self._now, self._scratch, self._regrets, kept)
+        _regret(self._game, seat, self._now, self._scratch, self._regrets, kept)
         return values
 
     def follow(self, seat: int, iteration: int) -> None:
         """Have a seat play by its regrets."""
         _follow(
-            self.game, seat, self._regrets, self._now, self._scratch, self._average, iteration**AVERAGE_POWER
+            self._game, seat, self._regrets, self._now, self._scratch, self._average, iteration**AVERAGE_POWER
         )
 
     def finish(self) -> Strategy:
         """Both seats' average strategy. `values` is left for `value_of` to fill."""
-        self._average += (
-            _NEVER * self._now.odds
-        )  # A hand that its own moves never bring here still plays well.
+        # A hand that its own moves never bring here still plays well.
+        self._average += _NEVER * self._now.odds
         for seat in range(2):
-            _follow(self.game, seat, self._average, self._now, self._scratch, self._regrets, 0.0)
+            _follow(self._game, seat, self._average, self._now, self._scratch, self._regrets, 0.0)
         return self._now
 
 

@@ -20,6 +20,7 @@ from crib_env.kernels.compiled import inlined, row_function
 
 MOST_HELD = 3
 GO = 13
+FULL_DECK = 0x4444444444444  # how many of each rank are left, at four bits a rank
 # A node's columns after those that `cfr` reads: the count, the ranks that may be laid, the cards held, and
 # then the node after each rank and after a go, or NONE.
 COUNT, LOWEST, BEYOND, HELD, CHILDREN = range(6, 11)
@@ -31,9 +32,7 @@ _NODES, _LINES, _PANELS, _PAYOFFS = range(4)
 
 
 class Numbering(NamedTuple):
-    tails: NDArray[
-        np.int64
-    ]  # [size, rank]: the first set with no lower rank. At 13, how many sets there are.
+    tails: NDArray[np.int64]  # [size, rank]: the first set with no lower rank. At 13, their count.
     adding: NDArray[np.uint16]  # [size, rank, set]: the number of the set one larger
     pairs: NDArray[np.int64]  # the ranks of each set of two
 
@@ -65,9 +64,7 @@ def build(
     if max(play.held, play.other_held) > MOST_HELD:
         raise ValueError("the play is too large to solve before each seat has laid a card")
     notes = np.empty((MOST_NODES, _NOTES), np.int64)
-    left = sum(4 << 4 * rank for rank in range(13)) - sum(
-        1 << 4 * rank for rank in (starter, *laid[0], *laid[1])
-    )
+    left = functools.reduce(without_one, (starter, *laid[0], *laid[1]), FULL_DECK)
     digits = [functools.reduce(lambda number, rank: 13 * number + rank, ranks, 0) for ranks in laid]
     notes[0] = *play, left, 1, 0, len(ranges[PONE]), *digits
     game = cfr.Game(
@@ -128,7 +125,9 @@ def _grow(
                 possible = node[BEYOND] < 13
             else:
                 possible = (
-                    not last_choice and play.lowest <= move < node[BEYOND] and _copies(note[_LEFT], move) > 0
+                    not last_choice
+                    and play.lowest <= move < node[BEYOND]
+                    and copies_left(note[_LEFT], move) > 0
                 )
             if not possible:
                 continue
@@ -136,7 +135,7 @@ def _grow(
             for field in range(_NOTES):
                 child[field] = after[field] if field < _LEFT else note[field]
             if move != GO:
-                child[_WAYS] *= _copies(note[_LEFT], move)
+                child[_WAYS] *= copies_left(note[_LEFT], move)
                 child[_LEFT] -= 1 << 4 * move
                 child[_LAID + play.seat] = 13 * note[_LAID + play.seat] + move
                 child[_BEFORE + play.seat] = line_of(node, move, 0, sets.tails)
@@ -179,17 +178,17 @@ def _pay_last_choice(
     their_points = stakes.points[13 * note[_LAID + 1 - seat] :]
     for rank in range(play.lowest, node[BEYOND]):
         after, own_points = lay(play, rank), stakes.points[13 * (13 * note[_LAID + seat] + rank) :]
-        ways, left = note[_WAYS] * _copies(note[_LEFT], rank), _without(note[_LEFT], rank)
+        ways, left = note[_WAYS] * copies_left(note[_LEFT], rank), without_one(note[_LEFT], rank)
         for theirs in range(play.other_lowest, 13):
             start = (theirs - play.other_lowest) * width + (rank - play.lowest) * (13 - play.lowest)
-            row, weight = payoffs[start:], ways * _copies(left, theirs)
-            rest, shown = _without(left, theirs), their_points[theirs]
+            row, weight = payoffs[start:], ways * copies_left(left, theirs)
+            rest, shown = without_one(left, theirs), their_points[theirs]
             replies = after.seat != seat and theirs < ranks_that_fit(after)
             replied = lay(after, theirs) if replies else after
             for kept in range(play.lowest, 13):
                 end = lay_alone(replied, kept) if replies else finish(after, seat, kept, theirs)
                 chance = _chance(stakes, end, seat, own_points[kept], shown)
-                row[kept - play.lowest] = weight * _copies(rest, kept) * chance
+                row[kept - play.lowest] = weight * copies_left(rest, kept) * chance
 
 
 @row_function
@@ -214,7 +213,7 @@ def _pay_last_two(
         for order in range(1 + (high < ranks_that_fit(now))):
             end = lay_alone(lay(now, high if order else low), low if order else high)
             best = max(best, (1 - 2 * seat) * _chance(stakes, end, seat, points, shown))
-        ways = note[_WAYS] * _copies(note[_LEFT], low) * _copies(_without(note[_LEFT], low), high)
+        ways = note[_WAYS] * copies_left(note[_LEFT], low) * copies_left(without_one(note[_LEFT], low), high)
         payoffs[hand - first] = ways * (1 - 2 * seat) * best
 
 
@@ -241,15 +240,14 @@ def _chance(stakes: Stakes, end: Play, seat: int, own_hand: int, their_hand: int
 
 @inlined
 @row_function
-def _copies(left: int, rank: int) -> int:
-    """`left` has four bits for each rank."""
+def copies_left(left: int, rank: int) -> int:
     return left >> 4 * rank & 15
 
 
 @inlined
 @row_function
-def _without(left: int, rank: int) -> int:
-    return left - (int(_copies(left, rank) > 0) << 4 * rank)
+def without_one(left: int, rank: int) -> int:
+    return left - (int(copies_left(left, rank) > 0) << 4 * rank)
 
 
 @row_function

@@ -19,6 +19,7 @@ from crib_agents.network.lookahead import LEADING
 from crib_agents.network.net import softmax
 from crib_agents.solving import cfr
 from crib_agents.solving.model import Model, Opening, holding, orders_alike, with_whims
+from crib_agents.solving.tree import FULL_DECK, copies_left, without_one
 from crib_env import layout as at
 from crib_env.kernels.compiled import row_function
 
@@ -98,15 +99,15 @@ class WholePlay:
 def _count_ways(keeps: Hands, starter: int, ways: cfr.Vector) -> None:
     """To deal the eight cards of each two keeps in order."""
     for first in range(len(keeps)):
-        own, left = _take(keeps[first], 0x4444444444444 - (1 << 4 * starter))
+        own, left = _take(keeps[first], without_one(FULL_DECK, starter))
         for second in range(len(keeps)):
             ways[first, second] = own * _take(keeps[second], left)[0]
 
 
 @row_function
 def _take(keep: Hands, left: int) -> tuple[int, int]:
-    """The ways to deal it in order, and what is then left, at four bits a rank."""
+    """The ways to deal it in order, and what is then left."""
     ways = 1
     for slot in range(at.KEPT):
-        ways, left = ways * (left >> 4 * keep[slot] & 15), left - (1 << 4 * keep[slot])
+        ways, left = ways * copies_left(left, keep[slot]), without_one(left, keep[slot])
     return ways, left

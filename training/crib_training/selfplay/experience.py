@@ -20,7 +20,7 @@ from crib_env.engine import rules
 from crib_env.engine.dealing import next_deal, start_game
 from crib_env.engine.scoring import RankPoints, rank_points
 from crib_env.engine.views import copy_row, write_mover_views
-from crib_env.kernels.chance import fraction, mix
+from crib_env.kernels.chance import fraction, gumbel, mix
 from crib_env.kernels.compiled import Kernel
 from crib_env.kernels.devices import Array, Device
 from crib_env.layout import Rows
@@ -210,7 +210,7 @@ def _pick_trials(
                 tried[i, option] = options.can_lay(view, option)
         return
     for option in range(count):
-        values[i, option] -= _DISCARD_SPREAD * math.log(-math.log(fraction(mix(mix(key, i), option))))
+        values[i, option] += _DISCARD_SPREAD * gumbel(mix(mix(key, i), option))
     for _ in range(min(discards, count) - 1):
         best = at.NONE
         for option in range(count):
