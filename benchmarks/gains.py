@@ -2,10 +2,9 @@
 
     python benchmarks/gains.py best expert guide --standings 100
 
-The agent plays deals at the scores of real games. Wherever it departs from the network (`net` without its
-lookahead), both moves are played out by the network against those hands of a large pool that the opponent
-would have played the same way so far. Summed over a game's deals, the differences give the gain, to first
-order.
+The agent plays deals at the scores of real games. Wherever it departs from the network (`net`'s trunk),
+both moves are played out by the network against those hands of a large pool that the opponent would have
+played the same way so far. Summed over a game's deals, the differences give the gain, to first order.
 """
 
 import argparse

@@ -2,7 +2,7 @@
 
     python benchmarks/solver_gains.py expert guide --standings 400
 
-The solver and the network (`net` without its lookahead) each play the same deals at the same scores, and the
+The solver and the network (`net`'s trunk) each play the same deals at the same scores, and the
 win table values the ends. Each solve is shared by many deals, which makes this sharper than gains.py for it.
 """
 

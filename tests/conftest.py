@@ -1,3 +1,4 @@
+import gc
 import io
 import json
 import os
@@ -16,6 +17,9 @@ os.environ["RAY_USAGE_STATS_REPORT_URL"] = "disabled:"
 
 # A run that was started in the background would ignore the Ctrl-C that some tests send.
 signal.signal(signal.SIGINT, signal.default_int_handler)
+
+# With torch and Numba loaded, collecting garbage at the usual rate takes much of the tests' time.
+gc.set_threshold(50_000)
 
 settings.register_profile("seeded", derandomize=True, database=None, deadline=None)
 settings.load_profile("seeded")

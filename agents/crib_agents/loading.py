@@ -55,7 +55,7 @@ def load(spec: Any, seed: int = 0, timeout: float = TIMEOUT, temperature: float 
 
 
 def _softened(agent: Agent, temperature: float) -> Agent:
-    from crib_agents.network.net import SoftAgent, ValueAgent
+    from crib_agents.network.values import SoftAgent, ValueAgent
 
     if not isinstance(temperature, numbers.Real) or not 0 < temperature < math.inf:
         raise BadInput(f"a temperature is a number of points, 0 or more, not {temperature!r:.40}")

@@ -40,7 +40,7 @@ def bot(folder, source):
     return f"cmd:{shlex.join([sys.executable, '-S', str(folder / 'my bot.py')])}"
 
 
-@pytest.mark.parametrize(("name", "players"), [("net", 2), ("expected", 4)])
+@pytest.mark.parametrize(("name", "players"), [("net-skunk", 2), ("expected", 4)])
 def test_an_agent_plays_exactly_the_same_through_the_protocol(name, players):
     direct, served = (
         evaluate(spec, "expected", 60, players=players, adjust=False)

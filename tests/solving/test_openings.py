@@ -4,17 +4,25 @@ from concurrent.futures import ThreadPoolExecutor
 import numpy as np
 import pytest
 
+from crib_agents import load
+from crib_agents.core.odds import odds_of_moves
 from crib_agents.core.public_play import PONE
 from crib_agents.core.ranges import MOST_HANDS, copies_in_sets, hand_numbers, rank_sets
+from crib_agents.core.rollouts import play_out
+from crib_agents.network.checkpoints import Checkpoint, write_checkpoint
 from crib_agents.network.lookahead import LEADING
-from crib_agents.network.net import ShippedNet, SoftAgent
+from crib_agents.network.net import NetAgent, ShippedNet
+from crib_agents.network.opener import first_cards, is_first_card
 from crib_agents.solving import cfr
-from crib_agents.solving.model import TEMPERATURE, Opening
-from crib_agents.solving.opener import Opener, first_cards, read_corrections, write_corrections
+from crib_agents.solving.model import Opening
 from crib_agents.solving.whole_play import WholePlay
 from crib_env import BadInput
+from crib_env import layout as at
 from crib_env.formats.position import Position
-from crib_training.openings import Student, lesson_of, suits_score
+from crib_env.kernels.devices import CPU
+from crib_env.observation import observe
+from crib_training.openings import Student, lesson_of, main, suits_score
+from crib_training.selfplay.experience import deal_next
 
 NET = ShippedNet().network(2).trunk
 START = Opening(70, 70, 12, 0, 0)  # A king is cut.
@@ -71,21 +79,62 @@ def test_the_corrections_do_not_see_the_throw_and_are_not_taught_flushes_or_nobs
     assert suits_score(np.array([*plain, *others])).tolist() == [False, False, True, True]
 
 
-def test_corrections_learn_the_odds_that_they_are_taught_and_open_from_their_file(tmp_path):
+def test_a_network_learns_the_odds_that_it_is_taught_and_opens_from_its_file(tmp_path):
     highest = np.broadcast_to(np.eye(13)[rank_sets(4)[:, -1]], (LEADING + 1, MOST_HANDS, 13))
-    lesson, student, path = lesson_of(NET, START, highest, 0), Student(NET), tmp_path / "openings.safetensors"
+    lesson, student = lesson_of(NET, START, highest, 0), Student(ShippedNet().network(2))
 
     def agreement():
-        write_corrections(path, student.corrections(), 1)
-        odds = SoftAgent(Opener(NET, read_corrections(path)), TEMPERATURE).odds(lesson.views[::10])
+        write_checkpoint(tmp_path / "net.safetensors", student.checkpoint())
+        odds = load(tmp_path / "net.safetensors").odds(lesson.views[::10])
         return (odds[:, :4] * lesson.odds[::10]).sum(axis=1).mean()
 
-    assert np.allclose(
-        Opener(NET, student.corrections()).values(lesson.views), NET.values(lesson.views), atol=1e-5
-    )
+    untaught = NetAgent(student.checkpoint()).opener
+    assert np.allclose(untaught.values(lesson.views), NET.values(lesson.views), atol=1e-5)
     before = agreement()
     student.learn([lesson], 1, np.random.default_rng(0))
     assert agreement() > before + 0.25
-    path.write_bytes(path.read_bytes()[:-1] + b"?")
-    with pytest.raises(BadInput, match="damaged"):
-        read_corrections(path)
+
+
+def test_net_mixes_its_first_card_alone_and_its_moves_repeat_and_follow_its_policy():
+    net, views = load("net"), []
+    play_out(
+        CPU,
+        deal_next(CPU, np.zeros((3000, at.SIZE), np.int8), 2, 1),
+        lambda v: views.append(v) or net.choose(v),
+    )
+    views = np.concatenate(views)
+    first, odds, moves = is_first_card(views), net.odds(views), net.choose(views)
+    assert np.array_equal(moves[::-1], net.choose(views[::-1]))
+    assert np.array_equal(
+        odds[~first], odds_of_moves(views[~first], net.best_moves(views, net.values(views))[~first])
+    )
+    seen = observe(views[first])
+    policy, cards = net.policy(*seen), net.act(*seen)
+    likeliest = policy.max(axis=1).mean()
+    assert 0.6 < likeliest < 0.95 and np.array_equal(cards, moves[first, 0])
+    assert np.mean(cards == policy.argmax(axis=1)) == pytest.approx(likeliest, abs=0.015)
+
+
+def test_openings_with_a_part_missing_are_refused():
+    whole = ShippedNet().network(2).checkpoint
+    tensors = {name: one for name, one in whole.tensors.items() if name != "opener.play.embedding"}
+    with pytest.raises(BadInput, match=r"opener\.play\.embedding is missing"):
+        NetAgent(Checkpoint(whole.header, tensors))
+
+
+@pytest.mark.parametrize(
+    ("words", "cause"),
+    [
+        (["net", "no/folder/net.safetensors"], "a folder that exists"),
+        (["net", "x" * 5000], "too long"),
+        (["net-skunk", "out"], "only for two players who play to win"),
+        (["greedy", "out"], "takes a value network"),
+        (["net", "out", "--rounds", "100000000000"], "--rounds must be from 1"),
+    ],
+)
+def test_the_command_names_a_mistake(words, cause, monkeypatch, capsys, tmp_path):
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setattr("sys.argv", ["openings", *words])
+    with pytest.raises(SystemExit):
+        main()
+    assert cause in capsys.readouterr().err and not any(tmp_path.iterdir())

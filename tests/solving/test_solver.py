@@ -10,10 +10,11 @@ from crib_agents.core.keeps import ask_keeps, discard_view, ways_to_deal
 from crib_agents.core.odds import option_moves
 from crib_agents.core.public_play import DEALER, PONE
 from crib_agents.core.ranges import MOST_HANDS
+from crib_agents.search import SearchAgent
 from crib_agents.solving import cfr, tree
 from crib_agents.solving.model import Opening, holding, orders_alike, write_openings
 from crib_agents.solving.response import Table, best_response
-from crib_agents.solving.solver import solution_of
+from crib_agents.solving.solver import SolverAgent, solution_of
 from crib_env import BadInput, Game, View
 from crib_env import layout as at
 from crib_env.engine import rules
@@ -142,3 +143,23 @@ def test_it_takes_thirty_one_after_cards_and_at_scores_that_it_would_never_reach
         seat=0, dealer=1, scores=(0, 0), hand="2C 6D", discards="9C QD", starter="8S", plays=plays
     )
     assert solver.odds(position.to_view()[None])[0, 1] > 0.95
+
+
+def test_it_and_the_search_take_net_as_it_is_loaded():
+    views = Game(seed=1).view(Game(seed=1).turn)[None]
+    assert np.array_equal(SolverAgent(load("net")).choose(views), SolverAgent().choose(views))
+    assert np.array_equal(SearchAgent(20, load("net")).choose(views), SearchAgent(20).choose(views))
+
+
+@pytest.mark.parametrize(
+    ("settings", "cause"),
+    [
+        ({"network": load("net-skunk")}, "the solver is only for two players who play to win"),
+        ({"network": load("greedy")}, "takes a value network.*greedy"),
+        ({"iterations": 0}, "iterations must be from 1"),
+        ({"temperature": 0}, "temperature"),
+    ],
+)
+def test_settings_that_it_cannot_solve_with_are_refused(settings, cause):
+    with pytest.raises(BadInput, match=cause):
+        SolverAgent(**settings).check_players(2)

@@ -100,6 +100,8 @@ def test_a_fine_tuned_module_saves_as_a_checkpoint_that_plays(crib):
     after = load(network.save("new/tuned.safetensors")).action_values(*taught[:2])
     np.testing.assert_allclose(after[legal], network(*inputs)[legal].detach(), atol=0.1, rtol=0.005)
     assert np.nanmax(abs(after - before)) > 0.3
+    laid = after[np.arange(len(after)), load("new/tuned.safetensors").act(*taught[:2])]
+    assert np.array_equal(laid[inputs.playing], np.nanmax(after, axis=1)[inputs.playing])
     np.testing.assert_equal(load("net").action_values(*taught[:2]), before)
     assert (
         crib("eval", "new/tuned.safetensors", "random", "--games", 20, "--json").json()["results"][0]["wins"]

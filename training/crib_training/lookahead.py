@@ -5,7 +5,7 @@ python -m crib_training.lookahead runs/2p net.safetensors
 
 import argparse
 import math
-from pathlib import Path
+from collections.abc import Iterator
 
 import numpy as np
 from numpy.typing import NDArray
@@ -16,18 +16,20 @@ from crib_agents.core.public_play import DEALER, PONE, play_of
 from crib_agents.expert.habits import CELLS, Habits, card_worth, cells_of, ranks_in_hand, without
 from crib_agents.features.sparse import Floats
 from crib_agents.features.versions import WITH_LOOKAHEAD
-from crib_agents.network.checkpoints import Checkpoint, read_checkpoint, write_checkpoint
+from crib_agents.network.checkpoints import Checkpoint
 from crib_agents.network.lookahead import LEADING, SHAPES, STAGES, check_game, habit_stage
-from crib_agents.network.net import NetAgent, softmax
+from crib_agents.network.net import NetAgent
+from crib_agents.network.values import softmax
 from crib_agents.solving.model import Model, Opening
 from crib_env import layout as at
-from crib_env.errors import BadInput
+from crib_env.engine.checks import whole_number
 from crib_env.kernels.chance import mix, seed_key
 from crib_env.kernels.compiled import row_function
 from crib_env.layout import Rows
+from crib_training import adding
 from crib_training.selfplay.experience import Lesson, Task, act
 
-DEALS = 360_000
+DEALS, _MOST_DEALS = 360_000, 10_000_000
 _DEALS_AT_ONCE = 10_000
 _TEMPERATURE = 0.04  # in points: how sharply the network is taken to choose
 _PASSES, _RATE = 3, 0.35
@@ -117,20 +119,16 @@ def _learn_habits(views: Rows, wanted: Odds, habits: Habits, squares: Habits, od
                         habits[cell] += _RATE * error / math.sqrt(squares[cell])
 
 
+def _add(net: NetAgent, given: argparse.Namespace) -> Iterator[Checkpoint]:
+    yield with_lookahead(net, whole_number("--deals", given.deals, 1, _MOST_DEALS), given.seed)
+    if net.opener:
+        print("The opener was left out. To fit another: python -m crib_training.openings")
+
+
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
-    parser.add_argument("network", help="a checkpoint, or a run's folder")
-    parser.add_argument("out", type=Path, help="the checkpoint to write")
+    parser = adding.parser_for(__doc__)
     parser.add_argument("--deals", type=int, default=DEALS)
-    parser.add_argument("--seed", type=int, default=0)
-    given = parser.parse_args()
-    if given.deals < 1 or given.out.is_dir() or not given.out.parent.is_dir():
-        parser.error("--deals must be above 0, and out a file in a folder that exists")
-    try:
-        net = NetAgent(read_checkpoint(given.network))
-        write_checkpoint(given.out, with_lookahead(net, given.deals, given.seed))
-    except BadInput as error:
-        parser.error(str(error))
+    adding.run(parser, _add)
 
 
 if __name__ == "__main__":

@@ -1,16 +1,15 @@
-"""Learn the solver's first two cards, from solutions of the whole play.
+"""Teach a two-handed value network its first card of the play, from solutions of the whole play.
 
-    python -m crib_training.openings solver-openings.safetensors
+    python -m crib_training.openings runs/2p net.safetensors
 
-Each round solves the play at one score and starter, beginning from the first cards learnt so far. The
-corrections are then fitted to the odds of all the rounds. Fitting values in their place is unstable, since a
-small change in a range moves them by half a point.
+A network with no lookahead is given one first. Each round solves the play at one score and starter, beginning
+from the first cards learnt so far. The corrections are then fitted to the odds of all the rounds. Fitting
+values in their place is unstable, since a small change in a range moves them by half a point.
 """
 
 import argparse
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
-from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
@@ -20,23 +19,28 @@ from numpy.typing import NDArray
 from crib_agents.core.keeps import Keeps, ask_keeps, discard_view
 from crib_agents.core.public_play import DEALER, PONE
 from crib_agents.core.ranges import Weights, packed
-from crib_agents.core.tensor_files import Tensors
 from crib_agents.features.sparse import CLOSED, Floats
+from crib_agents.features.versions import WITH_OPENINGS
 from crib_agents.features.writing import FeatureWriter
+from crib_agents.network.checkpoints import Checkpoint
 from crib_agents.network.lookahead import LEADING
-from crib_agents.network.net import NetAgent, ShippedNet, can_peg_out
+from crib_agents.network.net import NetAgent
+from crib_agents.network.opener import TABLE, TABLE_SHAPE, TRUST, TRUST_SHAPE, first_cards
+from crib_agents.network.values import can_peg_out
 from crib_agents.solving.model import TEMPERATURE, Model, Opening, first_views
-from crib_agents.solving.opener import TABLE, TABLE_SHAPE, TRUST, TRUST_SHAPE, first_cards, write_corrections
 from crib_agents.solving.whole_play import WholePlay
 from crib_env import layout as at
 from crib_env.deck.cards import JACK
+from crib_env.engine.checks import whole_number
 from crib_env.kernels.chance import mix, seed_key
 from crib_env.kernels.devices import usable_cores
 from crib_env.layout import Rows
+from crib_training import adding
 from crib_training.arena.best_response.scores import draw_standings
+from crib_training.lookahead import with_lookahead
 from crib_training.selfplay.network import ValueNetwork
 
-ROUNDS = 120
+ROUNDS, _MOST_ROUNDS = 120, 2000
 _ITERATIONS = 13
 _LATE, _EARLY_SHARE = 88, 0.25  # Earlier scores are much alike, so they are drawn less often.
 _LEADS, _REPLIES = 8000, 20_000  # hands dealt in a round
@@ -54,10 +58,11 @@ class Lesson(NamedTuple):
     odds: Floats  # in the solved play
 
 
-def rounds(net: NetAgent, count: int, seed: int = 0) -> Iterator[tuple[Tensors, float]]:
-    """After each round: the corrections, and how often those before it differed from its solution."""
+def rounds(net: NetAgent, count: int, seed: int = 0) -> Iterator[tuple[Checkpoint, float]]:
+    """After each round: the network, and how often its first cards before that differed from the solution."""
+    student = Student(net if net.lookahead else NetAgent(with_lookahead(net, seed=seed)))
     net, key, chance = net.trunk, seed_key(seed, "openings"), np.random.default_rng(seed)
-    model, student, lessons = Model(net), Student(net), list[Lesson]()
+    model, lessons = Model(net), list[Lesson]()
     scores = np.array(
         [one.scores for one in draw_standings(net.choose, net.table.values, 600, 4 * count, key)]
     )
@@ -71,15 +76,18 @@ def rounds(net: NetAgent, count: int, seed: int = 0) -> Iterator[tuple[Tensors, 
         lessons.append(lesson := lesson_of(net, start, solved, mix(key, done)))
         missed = np.abs(model.opener.odds(lesson.views)[:, : at.KEPT] - lesson.odds).sum(axis=1).mean() / 2
         student.learn(lessons, 1 - done / count, chance)
-        model = model.corrected(corrections := student.corrections())
-        yield corrections, float(missed)
+        taught = NetAgent(student.checkpoint())
+        assert taught.opener
+        model = model.opening_with(taught.opener)
+        yield taught.checkpoint, float(missed)
 
 
 class Student:
     """The corrections, in torch. Their network starts with the hidden layers of the one that it corrects."""
 
     def __init__(self, net: NetAgent) -> None:
-        network = ValueNetwork(net.checkpoint.header.shape)
+        """The network must have a lookahead."""
+        self._corrected, network = net.checkpoint, ValueNetwork(net.checkpoint.header.shape)
         network.load_checkpoint(net.checkpoint)
         self._scorer, self._writer = network.play, FeatureWriter(net.table.values)
         torch.nn.init.zeros_(self._scorer.output.weight)
@@ -101,10 +109,12 @@ class Student:
             torch.autograd.backward(self.loss(Lesson(*map(np.concatenate, zip(*parts, strict=True)))))
             self._optimiser.step()
 
-    def corrections(self) -> Tensors:
-        weights = {f"play.{name}": weight for name, weight in self._scorer.state_dict().items()}
+    def checkpoint(self) -> Checkpoint:
+        weights = {f"opener.play.{name}": weight for name, weight in self._scorer.state_dict().items()}
         weights |= {TABLE: self._table, TRUST: self._trust}
-        return {name: one.detach().numpy().copy() for name, one in weights.items()}
+        tensors = {name: one.detach().numpy().astype(np.float16) for name, one in weights.items()}
+        header = self._corrected.header.model_copy(update={"features_version": WITH_OPENINGS})
+        return Checkpoint(header, self._corrected.tensors | tensors)
 
     def loss(self, lesson: Lesson) -> torch.Tensor:
         first, usual = first_cards(lesson.views), torch.as_tensor(lesson.usual)
@@ -148,16 +158,17 @@ def suits_score(views: Rows) -> NDArray[np.bool_]:
     return found
 
 
-def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
-    parser.add_argument("out", type=Path)
-    parser.add_argument("--rounds", type=int, default=ROUNDS)
-    given = parser.parse_args()
-    if given.rounds < 1 or given.out.is_dir() or not given.out.parent.is_dir():
-        parser.error("--rounds must be above 0, and out a file in a folder that exists")
-    for done, (corrections, missed) in enumerate(rounds(ShippedNet().network(2), given.rounds), 1):
-        write_corrections(given.out, corrections, done)
+def _add(net: NetAgent, given: argparse.Namespace) -> Iterator[Checkpoint]:
+    count = whole_number("--rounds", given.rounds, 1, _MOST_ROUNDS)
+    for done, (checkpoint, missed) in enumerate(rounds(net, count, given.seed), 1):
+        yield checkpoint
         print(f"Round {done}: the solved play laid another first card {missed:.0%} of the time", flush=True)
+
+
+def main() -> None:
+    parser = adding.parser_for(__doc__)
+    parser.add_argument("--rounds", type=int, default=ROUNDS)
+    adding.run(parser, _add)
 
 
 if __name__ == "__main__":

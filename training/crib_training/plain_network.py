@@ -18,6 +18,7 @@ from crib_agents.features.writing import FeatureWriter
 from crib_agents.loading import load
 from crib_agents.network.checkpoints import Checkpoint, write_checkpoint
 from crib_agents.network.net import NetAgent, ShippedNet
+from crib_agents.network.opener import without_opener
 from crib_env import layout as at
 from crib_env.engine.checks import check_table
 from crib_env.errors import BadInput
@@ -57,9 +58,10 @@ class TorchNetwork(nn.Module):
 
     def __init__(self, agent: NetAgent) -> None:
         super().__init__()
-        self.header, self._name, self._table = agent.checkpoint.header, agent.name, agent.table.values
+        checkpoint = without_opener(agent.checkpoint)  # which would overrule what the module learns
+        self.header, self._name, self._table = checkpoint.header, agent.name, agent.table.values
         self._writer, self._lookahead = FeatureWriter(self._table), agent.lookahead
-        tensors = agent.checkpoint.tensors  # A run's state also holds what only its trainer needs.
+        tensors = checkpoint.tensors  # A run's state also holds what only its trainer needs.
         self._stored = {
             name: tensors[name] for name in tensors if not name.startswith(("optimiser.", "unstudied."))
         }

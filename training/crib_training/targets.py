@@ -12,7 +12,8 @@ from crib_agents.core.win_table import WinTable
 from crib_agents.external.answers import two_to_throw
 from crib_agents.features.sparse import Floats
 from crib_agents.loading import load
-from crib_agents.network.net import NetAgent, ShippedNet, card_values
+from crib_agents.network.net import NetAgent, ShippedNet
+from crib_agents.network.values import card_values
 from crib_env import layout as at
 from crib_env.engine.checks import check_table, whole_number
 from crib_env.engine.scoring import rank_points

@@ -16,7 +16,8 @@ from crib_agents.core.keeps import ways_to_deal
 from crib_agents.core.odds import Odds
 from crib_agents.core.ranges import MOST_HANDS, Hands, Weights, hand_numbers, rank_sets
 from crib_agents.features.sparse import CLOSED, Floats
-from crib_agents.network.net import NetAgent, ShippedNet, softmax
+from crib_agents.network.net import NetAgent, ShippedNet
+from crib_agents.network.values import softmax
 from crib_env import layout as at
 from crib_env.engine import rules
 from crib_env.engine.dealing import clear_table

@@ -57,6 +57,7 @@ class Player:
             second = self.cards(halfway) if luck is None else self.cards(halfway).drawn(luck[rows, 1])
         except Failure as failure:
             failure.index = None if failure.index is None else int(rows[failure.index])
+            failure.args = (f"{failure} (for its second discard, once the first had gone)",)
             raise
         return _completed(first, begun, second)
 

@@ -87,9 +87,9 @@ class Lookahead:
         return np.where(stages > 0, self.blend[stages, 0], 1)[:, None], self.blend[stages, 1:] * worths
 
 
-def check_game(checkpoint: Checkpoint) -> None:
+def check_game(checkpoint: Checkpoint, part: str = "a lookahead") -> None:
     if (checkpoint.header.players, checkpoint.header.objective) != (2, "win"):
-        raise BadInput(f"{checkpoint.source}: a lookahead is only for two players who play to win")
+        raise BadInput(f"{checkpoint.source}: {part} is only for two players who play to win")
 
 
 def stored_shapes() -> dict[str, tuple[int, ...]]:

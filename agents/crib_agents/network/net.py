@@ -1,15 +1,16 @@
-"""Agents that play the best move by a value network."""
+"""Agents that play by a value network."""
 
 import functools
-from abc import abstractmethod
+from collections.abc import Callable
 from itertools import pairwise
+from typing import Any, TypeVar
 
 import numpy as np
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import NDArray
 
-from crib_agents.agent import Agent, MixingAgent, Moves, views_to_move
+from crib_agents.agent import Moves, no_moves
 from crib_agents.core import options
-from crib_agents.core.odds import Odds, odds_of_moves, option_moves
+from crib_agents.core.odds import Odds
 from crib_agents.core.win_table import WinTable, table_shape
 from crib_agents.features.sparse import CLOSED, Floats
 from crib_agents.features.versions import feature_set
@@ -17,45 +18,26 @@ from crib_agents.features.writing import FeatureWriter, blank_features
 from crib_agents.network.checkpoints import Checkpoint, Objective, read_checkpoint
 from crib_agents.network.inference import WIDTH, pack, score_views
 from crib_agents.network.lookahead import Lookahead
+from crib_agents.network.opener import Opener, corrector_of, is_first_card
+from crib_agents.network.values import SoftAgent, ValueAgent
 from crib_env import layout as at
 from crib_env.errors import BadInput
 from crib_env.formats.shipped import shipped_folder
-from crib_env.kernels.chance import gumbel, mix
-from crib_env.kernels.compiled import Kernel, row_function
-from crib_env.kernels.devices import CPU, Device
+from crib_env.kernels.devices import CPU
 from crib_env.layout import Rows
-from crib_env.observation import observe
 
 PHASES = ("discard", "play")
 _SHIPPED_NAMES = {"win": "net", "skunk": "net-skunk"}
-
-
-class ValueAgent(Agent):
-    """Plays by a value for each option."""
-
-    device: Device = CPU
-
-    @abstractmethod
-    def values(self, views: Rows) -> Floats:
-        """(n, MAX_OPTIONS), in points, or CLOSED. Only differences within a row mean anything."""
-
-    def choose(self, views: Rows) -> Moves:
-        return self.best_moves(views, self.values(views))
-
-    def action_values(self, observation: ArrayLike, action_mask: ArrayLike) -> Floats:
-        """Each card's worth in points, or NaN if illegal. A first discard is worth its best completion."""
-        views = views_to_move(observation, action_mask)
-        by_card = card_values(views, self.values(views))
-        return by_card[0] if np.ndim(observation) == 1 else by_card
-
-    def best_moves(self, views: Rows, values: Floats, noise: float = 0.0, key: int = 0) -> Moves:
-        """With `noise`, each value gains Gumbel noise of that many points."""
-        moves: Moves = self.device.zeros((len(views), 2), np.int8)
-        self.device.run(_choose_best, len(views), views, values, float(noise), key, moves)
-        return moves
+_OPENING_MIX = 0.07  # in points. More would be harder to read, and would win less.
+_Answers = TypeVar("_Answers", bound=NDArray[Any])
 
 
 class NetAgent(ValueAgent):
+    """It makes the move of most value, but with an `opener` it mixes its first card of the play."""
+
+    lookahead: Lookahead | None = None
+    opener: Opener | None = None
+
     def __init__(self, checkpoint: Checkpoint) -> None:
         self.checkpoint, self.name, header = checkpoint, checkpoint.source, checkpoint.header
         if header.kind != "values" or set(header.shape) != set(PHASES):
@@ -67,17 +49,19 @@ class NetAgent(ValueAgent):
         self._networks = tuple(pack(*_layers(checkpoint, *each)) for each in self.features.vocabulary.items())
         self._widest = max(int(network.plan[:, WIDTH].max()) for network in self._networks)
         self._tables = FeatureWriter(self.table.values).tables
-        self.lookahead = Lookahead(checkpoint, self.table.values) if self.features.lookahead else None
+        if self.features.lookahead:
+            self.lookahead = Lookahead(checkpoint, self.table.values)
+        if self.features.openings:
+            self.opener = Opener(checkpoint, self.trunk, NetAgent(corrector_of(checkpoint)))
 
     @functools.cached_property
     def trunk(self) -> "NetAgent":
-        """The network without any lookahead: quicker, for whatever plays many deals out by itself."""
+        """The network with no lookahead or opener: quicker, for whatever plays many deals out by itself."""
         if not self.lookahead:
             return self
         header = self.checkpoint.header.model_copy(update={"features_version": 1})
-        tensors = {
-            name: one for name, one in self.checkpoint.tensors.items() if name not in self.lookahead.tensors
-        }
+        added = "lookahead.", "opener."
+        tensors = {name: one for name, one in self.checkpoint.tensors.items() if not name.startswith(added)}
         return NetAgent(Checkpoint(header, tensors, self.checkpoint.source))
 
     def check_players(self, players: int) -> None:
@@ -99,6 +83,22 @@ class NetAgent(ValueAgent):
             np.copyto(values, trust * values + ahead, where=values > CLOSED)
         return values
 
+    def choose(self, views: Rows) -> Moves:
+        if not self.opener:
+            return super().choose(views)
+        first, values = is_first_card(views), np.empty((len(views), options.MAX_OPTIONS), np.float32)
+        values[~first] = self.values(views[~first])
+        values[first] = self.opener.noisy_values(views[first], _OPENING_MIX)
+        return self.best_moves(views, values)
+
+    def odds(self, views: Rows) -> Odds:
+        if not self.opener:
+            return super().odds(views)
+        first, odds = is_first_card(views), np.empty((len(views), options.MAX_OPTIONS))
+        odds[~first] = super().odds(views[~first])
+        odds[first] = SoftAgent(self.opener, _OPENING_MIX).odds(views[first])
+        return odds
+
 
 class ShippedNet(ValueAgent):
     """The shipped network for however many are playing."""
@@ -116,57 +116,32 @@ class ShippedNet(ValueAgent):
         return _shipped(f"{_SHIPPED_NAMES[self.objective]}-{players}p.safetensors")
 
     def values(self, views: Rows) -> Floats:
-        values = np.empty((len(views), options.MAX_OPTIONS), np.float32)
-        for players in np.flatnonzero(np.bincount(views[:, at.PLAYERS])):
-            table = views[:, at.PLAYERS] == players
-            values[table] = self.network(int(players)).values(views[table])
-        return values
+        return self._by_table(NetAgent.values, views, np.empty((len(views), options.MAX_OPTIONS), np.float32))
 
-
-class SoftAgent(MixingAgent):
-    """Mixes a value network's moves by a softmax of `temperature` points. It always pegs out if it can."""
-
-    def __init__(self, network: ValueAgent, temperature: float) -> None:
-        self.network, self.temperature, self.name = network, temperature, network.name
-        self.action_values = network.action_values
-
-    def check_players(self, players: int) -> None:
-        self.network.check_players(players)
+    def choose(self, views: Rows) -> Moves:
+        return self._by_table(NetAgent.choose, views, no_moves(len(views)))
 
     def odds(self, views: Rows) -> Odds:
-        values = self.network.values(views)
-        odds = softmax(values, self.temperature)
-        best = odds_of_moves(views, self.network.best_moves(views, values))
-        return np.where(can_peg_out(views)[:, None], best, odds)
+        return self._by_table(NetAgent.odds, views, np.empty((len(views), options.MAX_OPTIONS)))
+
+    def _by_table(
+        self, ask: Callable[[NetAgent, Rows], _Answers], views: Rows, answers: _Answers
+    ) -> _Answers:
+        for players in np.flatnonzero(np.bincount(views[:, at.PLAYERS])):
+            table = views[:, at.PLAYERS] == players
+            answers[table] = ask(self.network(int(players)), views[table])
+        return answers
 
 
-def softmax(values: Floats, temperature: float) -> Odds:
-    gaps = values.astype(np.float64) - values.max(axis=1, keepdims=True)
-    odds: Odds = np.exp(gaps / temperature) * (values > CLOSED)
-    odds /= odds.sum(axis=1, keepdims=True)
-    return odds
-
-
-def can_peg_out(views: Rows) -> NDArray[np.bool_]:
-    found = np.empty(len(views), np.bool_)
-    _find_pegging_out(np.ascontiguousarray(views), found)
-    return found
-
-
-def card_values(views: Rows, values: Floats) -> Floats:
-    """(n, 52), from each option's value: the best for a card, and NaN for one that no option plays."""
-    by_card = np.full((len(views), 53), np.nan, np.float32)  # NONE falls in the last column.
-    moves, rows = option_moves(views), np.arange(len(views))[:, None, None]
-    np.fmax.at(by_card, (rows, moves[:, : values.shape[1]]), values[:, :, None])
-    by_rank = np.fmax.reduce(by_card[:, :52].reshape(-1, 13, 4), axis=2).repeat(4, axis=1)
-    playing = views[:, at.PHASE, None] == at.PLAYING  # where one option stands for every card of its rank
-    return np.where(observe(views)[1], np.where(playing, by_rank, by_card[:, :52]), np.float32(np.nan))
-
-
-@row_function
-def _find_pegging_out(views: Rows, found: NDArray[np.bool_]) -> None:
-    for i in range(len(views)):
-        found[i] = options.pegging_out(views[i]) != at.NONE
+def network_for(given: object, players: int) -> NetAgent:
+    """The value network that an agent plays by at such a table. None stands for `net`."""
+    if isinstance(given, NetAgent):
+        return given
+    if given is None or isinstance(given, ShippedNet):
+        return (given or ShippedNet()).network(players)
+    raise BadInput(
+        f"this takes a value network, as load gives one, not {getattr(given, 'name', given)!r:.60}"
+    )
 
 
 @functools.cache
@@ -181,17 +156,3 @@ def _layers(checkpoint: Checkpoint, phase: str, vocabulary: int) -> tuple[list[F
         matrices.append(checkpoint.tensor(f"{phase}.hidden.{layer}.weight", outputs, inputs).T)
         biases.append(checkpoint.tensor(f"{phase}.hidden.{layer}.bias", outputs))
     return [*matrices, checkpoint.tensor(f"{phase}.output.weight", 1, widths[-1]).T], biases
-
-
-@Kernel
-def _choose_best(i: int, views: Rows, values: Floats, noise: float, key: int, moves: Moves) -> None:
-    view, best, best_value = views[i], at.NONE, 0.0
-    for option in range(options.option_count(view)):
-        if options.is_open(view, option):
-            value = values[i, option] + 0.0
-            if noise:
-                value += noise * gumbel(mix(mix(key, i), option))
-            if best == at.NONE or value > best_value:
-                best, best_value = option, value
-    winner = options.pegging_out(view)
-    options.write_move(view, best if winner == at.NONE else winner, moves[i])

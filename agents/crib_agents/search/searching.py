@@ -13,7 +13,7 @@ from crib_agents.core.ranges import Weights
 from crib_agents.core.rollouts import Indices, make_move, outcome, play_out
 from crib_agents.core.win_table import Chances, point_scale
 from crib_agents.features.sparse import CLOSED, Floats
-from crib_agents.network.net import NetAgent, ShippedNet
+from crib_agents.network.net import NetAgent, ShippedNet, network_for
 from crib_agents.search.beliefs import Worlds, imagine_play, keep_rates, sample_worlds, take_back
 from crib_env import layout as at
 from crib_env.engine import reading, rules
@@ -56,7 +56,7 @@ class SearchAgent(Agent):
 
     name = "best"
 
-    def __init__(self, rollouts: int = ARENA_ROLLOUTS, network: NetAgent | None = None) -> None:
+    def __init__(self, rollouts: int = ARENA_ROLLOUTS, network: NetAgent | ShippedNet | None = None) -> None:
         self.rollouts, self._network = whole_number("rollouts", rollouts, 1, MAX_ROLLOUTS), network
 
     def check_players(self, players: int) -> None:
@@ -74,7 +74,7 @@ class SearchAgent(Agent):
         return moves
 
     def _net(self, players: int) -> NetAgent:
-        return self._network or ShippedNet().network(players)
+        return network_for(self._network, players)
 
     def _best_option(self, view: Row) -> int:
         if (winner := options.pegging_out(view)) != at.NONE:

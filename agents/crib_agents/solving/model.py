@@ -31,10 +31,10 @@ from crib_agents.core.ranges import (
     with_suits,
 )
 from crib_agents.core.show_table import CRIB_SCORES, ShowTable, show_table
-from crib_agents.core.tensor_files import Tensors
-from crib_agents.network.net import NetAgent, ShippedNet, SoftAgent
+from crib_agents.network.lookahead import check_game
+from crib_agents.network.net import NetAgent
+from crib_agents.network.values import SoftAgent, ValueAgent
 from crib_agents.solving import cfr, tree
-from crib_agents.solving.opener import Opener, shipped_corrections
 from crib_env import layout as at
 from crib_env.engine import rules
 from crib_env.engine.dealing import DECK, lowest_card
@@ -70,8 +70,9 @@ class Opening(NamedTuple):
 
 class Model:
     def __init__(self, net: NetAgent, temperature: float = TEMPERATURE) -> None:
+        check_game(net.checkpoint, "the solver")
         self.net = net
-        self._open_with(SoftAgent(net, temperature))
+        self._open_with(SoftAgent(net.opener or net, temperature))
         self._rates = functools.cache(self._keep_rates)
         far = _LIKE_NEEDS[-1][1]
         self._usual = [self._ask(seat, far, far, _HANDS_ASKED) for seat in (PONE, DEALER)]
@@ -81,9 +82,9 @@ class Model:
         self.cribs = cribs / cribs.sum(axis=1, keepdims=True)
         self._tables: list[ShowTable] = [show_table(net.table.values, scores) for scores in self.cribs]
 
-    def corrected(self, corrections: Tensors) -> "Model":
+    def opening_with(self, opener: ValueAgent) -> "Model":
         model = copy.copy(self)
-        model._open_with(SoftAgent(Opener(self.net, corrections), self.opener.temperature))
+        model._open_with(SoftAgent(opener, self.opener.temperature))
         return model
 
     def _open_with(self, opener: SoftAgent) -> None:
@@ -149,10 +150,7 @@ class Model:
 
 
 @functools.lru_cache(maxsize=4)
-def model_of(net: NetAgent | None, temperature: float = TEMPERATURE) -> Model:
-    """With no network given, the shipped one, whose first cards are corrected."""
-    if net is None:
-        return Model(ShippedNet().network(2), temperature).corrected(shipped_corrections())
+def model_of(net: NetAgent, temperature: float = TEMPERATURE) -> Model:
     return Model(net, temperature)
 
 

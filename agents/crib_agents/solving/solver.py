@@ -1,6 +1,8 @@
 """`solver`: a network discards, the first two cards are looked up, and the rest of the play is solved."""
 
 import functools
+import math
+import numbers
 from typing import NamedTuple
 
 import numpy as np
@@ -9,15 +11,17 @@ from numpy.typing import NDArray
 from crib_agents.agent import MixingAgent
 from crib_agents.core import options
 from crib_agents.core.odds import Odds, odds_of_moves
-from crib_agents.network.net import NetAgent, can_peg_out
+from crib_agents.network.net import NetAgent, ShippedNet, network_for
+from crib_agents.network.values import can_peg_out
 from crib_agents.solving import cfr, tree
 from crib_agents.solving.model import TEMPERATURE, Model, Opening, model_of, write_openings
 from crib_env import layout as at
+from crib_env.engine.checks import whole_number
 from crib_env.errors import BadInput
 from crib_env.kernels.compiled import row_function
 from crib_env.layout import Rows
 
-ITERATIONS = 16
+ITERATIONS, _MOST_ITERATIONS = 16, 100_000
 FIRST_SOLVED = 2  # cards laid before the solved part
 # Enough for two threads that each have every opening at one score in hand. A solution is about 1 MB.
 _SOLUTIONS_KEPT = 360
@@ -35,13 +39,19 @@ class SolverAgent(MixingAgent):
     name = "solver"
 
     def __init__(
-        self, network: NetAgent | None = None, iterations: int = ITERATIONS, temperature: float = TEMPERATURE
+        self,
+        network: NetAgent | ShippedNet | None = None,
+        iterations: int = ITERATIONS,
+        temperature: float = TEMPERATURE,
     ) -> None:
-        self._network, self.iterations, self.temperature = network, iterations, temperature
+        self._network, self.iterations = network, whole_number("iterations", iterations, 1, _MOST_ITERATIONS)
+        if not isinstance(temperature, numbers.Real) or not 0 < temperature < math.inf:
+            raise BadInput(f"the solver's temperature is a number of points above 0, not {temperature!r:.40}")
+        self.temperature: float = temperature
 
     @property
     def model(self) -> Model:
-        return model_of(self._network, self.temperature)
+        return model_of(network_for(self._network, 2), self.temperature)
 
     def check_players(self, players: int) -> None:
         if players != 2:

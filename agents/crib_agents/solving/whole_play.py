@@ -16,7 +16,7 @@ from crib_agents.core.ranges import MOST_HANDS, Hands, Weights, copies_in_sets, 
 from crib_agents.core.win_table import point_scale
 from crib_agents.features.sparse import CLOSED
 from crib_agents.network.lookahead import LEADING
-from crib_agents.network.net import softmax
+from crib_agents.network.values import softmax
 from crib_agents.solving import cfr
 from crib_agents.solving.model import Model, Opening, holding, orders_alike, with_whims
 from crib_agents.solving.tree import FULL_DECK, copies_left, without_one

@@ -9,7 +9,8 @@ import torch
 
 from crib_agents.agent import Agent
 from crib_agents.core.win_table import WinTable
-from crib_agents.network.net import NetAgent, ValueAgent
+from crib_agents.network.net import NetAgent
+from crib_agents.network.values import ValueAgent
 from crib_training.selfplay.experience import Experience, Task, act
 
 

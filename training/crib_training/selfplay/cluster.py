@@ -18,7 +18,8 @@ from crib_agents.agent import Agent
 from crib_agents.core.win_table import WinTable
 from crib_agents.loading import load
 from crib_agents.network.checkpoints import Checkpoint
-from crib_agents.network.net import NetAgent, ValueAgent
+from crib_agents.network.net import NetAgent
+from crib_agents.network.values import ValueAgent
 from crib_env.errors import BadInput, MissingExtra
 from crib_env.kernels.cache import cache_root
 from crib_env.kernels.devices import Device

@@ -14,7 +14,7 @@ from crib_agents.core import options
 from crib_agents.core.rollouts import Choose, Indices, make_move, outcome, play_out, show_all
 from crib_agents.core.win_table import Chances, WinTable, point_scale
 from crib_agents.features.sparse import Floats
-from crib_agents.network.net import ValueAgent
+from crib_agents.network.values import ValueAgent
 from crib_env import layout as at
 from crib_env.engine import rules
 from crib_env.engine.dealing import next_deal, start_game

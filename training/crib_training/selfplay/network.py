@@ -13,8 +13,8 @@ from crib_agents.features.sparse import CLOSED, Floats, Ids, Sizes
 from crib_agents.features.versions import feature_set
 from crib_agents.features.writing import FeatureWriter
 from crib_agents.network.checkpoints import Checkpoint
-from crib_agents.network.net import ValueAgent
 from crib_agents.network.simd import LANES, add_rows
+from crib_agents.network.values import ValueAgent
 from crib_env import layout as at
 from crib_env.errors import BadInput
 from crib_env.kernels.compiled import row_function

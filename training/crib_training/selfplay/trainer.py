@@ -19,7 +19,8 @@ from crib_agents.core.win_table import WinTable
 from crib_agents.features import sparse
 from crib_agents.loading import load
 from crib_agents.network.checkpoints import Checkpoint, Header
-from crib_agents.network.net import NetAgent, ValueAgent
+from crib_agents.network.net import NetAgent
+from crib_agents.network.values import ValueAgent
 from crib_env import layout as at
 from crib_env.errors import BadInput
 from crib_env.formats.files import validated

@@ -1,11 +1,9 @@
-"""The solver's first two cards: the network's values, corrected by those of the solved play under them.
+"""A seat's first card: the network's values, corrected by those of the solved play under them.
 
 A second network learns how the correction goes with the score, and a table holds what is peculiar to a hand.
 Neither sees the throw, which the solved play leaves out, so only the first network allows for it.
 """
 
-import functools
-from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
@@ -13,29 +11,25 @@ from numpy.typing import NDArray
 
 from crib_agents.core import options
 from crib_agents.core.ranges import Hands, hand_numbers
-from crib_agents.core.tensor_files import TensorFormat, Tensors, checksum
 from crib_agents.features.sparse import CLOSED, Floats
+from crib_agents.features.versions import WITH_LOOKAHEAD
 from crib_agents.network.checkpoints import Checkpoint
 from crib_agents.network.lookahead import LEADING, SHAPES
-from crib_agents.network.net import NetAgent, ValueAgent
+from crib_agents.network.values import ValueAgent
 from crib_env import layout as at
 from crib_env.engine import rules
 from crib_env.engine.scoring import peg_points
-from crib_env.errors import BadInput
-from crib_env.formats.shipped import shipped_folder
+from crib_env.kernels.chance import gumbel, mix
 from crib_env.kernels.compiled import row_function
 from crib_env.layout import Rows
 
-TABLE = "by_hand"  # in points, by the lead (or LEADING), the rank to lay and the number of the other three
+# In points, by the lead (or LEADING), the rank to lay and the number of the other three.
+TABLE = "opener.by_hand"
 TABLE_SHAPE = SHAPES["openings"]
 # The log of what the network's own values count for, by the cards laid and the band of the leader's need.
-TRUST = "trust"
+TRUST = "opener.trust"
 _BANDS = 2, 4, 7, 11, 17, 30, 60
 TRUST_SHAPE = 2, len(_BANDS) + 1
-_FILES = TensorFormat(
-    "cribbage-rl openings", 1, "file of the solver's openings", "Install this release again"
-)
-_FILE_NAME = "solver-openings.safetensors"
 # The table is for pegging as many points as can be, so it fades between these needs.
 _FADE = 4, 28
 
@@ -51,13 +45,12 @@ class FirstCards(NamedTuple):
 
 
 class Opener(ValueAgent):
-    """For a seat's first card only. `corrections` are the table, the trust and a network's weights."""
+    """For a seat's first card only."""
 
-    def __init__(self, net: NetAgent, corrections: Tensors) -> None:
-        self._net, trunk = net.trunk, net.trunk.checkpoint
-        both = Checkpoint(trunk.header, trunk.tensors | corrections, _FILE_NAME)
-        self._corrector, self._table = NetAgent(both), both.tensor(TABLE, *TABLE_SHAPE).ravel()
-        self._trust = np.exp(both.tensor(TRUST, *TRUST_SHAPE)).ravel()
+    def __init__(self, checkpoint: Checkpoint, net: ValueAgent, corrector: ValueAgent) -> None:
+        self._net, self._corrector = net, corrector
+        self._table = checkpoint.tensor(TABLE, *TABLE_SHAPE).ravel()
+        self._trust = np.exp(checkpoint.tensor(TRUST, *TRUST_SHAPE)).ravel()
 
     def values(self, views: Rows) -> Floats:
         values, first = self._net.values(views), first_cards(views)
@@ -67,6 +60,31 @@ class Opener(ValueAgent):
         np.copyto(cards, corrected, where=cards > CLOSED)
         return values
 
+    def noisy_values(self, views: Rows, temperature: float) -> Floats:
+        """The largest is a draw from their softmax, by a hash of the seat's cards, so that moves repeat."""
+        _add_noise(views, temperature, values := self.values(views))
+        return values
+
+
+def corrector_of(checkpoint: Checkpoint) -> Checkpoint:
+    """The second network, which has the shape of the first."""
+    names = [name for name in checkpoint.tensors if name.startswith("play.")]
+    weights = {name: checkpoint.tensor(f"opener.{name}", *checkpoint.tensors[name].shape) for name in names}
+    header = checkpoint.header.model_copy(update={"features_version": 1})
+    return Checkpoint(header, checkpoint.tensors | weights, checkpoint.source)
+
+
+def without_opener(checkpoint: Checkpoint) -> Checkpoint:
+    version = min(checkpoint.header.features_version, WITH_LOOKAHEAD)
+    tensors = {name: one for name, one in checkpoint.tensors.items() if not name.startswith("opener.")}
+    header = checkpoint.header.model_copy(update={"features_version": version})
+    return Checkpoint(header, tensors, checkpoint.source)
+
+
+def is_first_card(views: Rows) -> NDArray[np.bool_]:
+    found: NDArray[np.bool_] = (views[:, at.PHASE] == at.PLAYING) & (views[:, at.LAID] < 2)
+    return found
+
 
 def first_cards(views: Rows) -> FirstCards:
     needs = (views[:, at.TARGET] - views[:, at.SCORES : at.SCORES + 2].max(axis=1))[:, None]
@@ -75,24 +93,6 @@ def first_cards(views: Rows) -> FirstCards:
     cells, pegs = np.empty((len(views), at.KEPT), np.int64), np.empty((len(views), at.KEPT), np.float32)
     _read_first_cards(first := FirstCards(views.copy(), cells, bands, shares, pegs), hand_numbers(3))
     return first
-
-
-@functools.cache
-def shipped_corrections() -> Tensors:
-    """They fit the shipped network alone."""
-    return read_corrections(shipped_folder("checkpoints") / _FILE_NAME)
-
-
-def read_corrections(path: Path) -> Tensors:
-    header, tensors = _FILES.read(path)
-    if header.get("crc32") != checksum(tensors[name] for name in sorted(tensors)):
-        raise BadInput(f"{path}: it is damaged. {_FILES.remedy}")
-    return tensors
-
-
-def write_corrections(path: Path, corrections: Tensors, rounds: int) -> None:
-    tensors = {name: corrections[name].astype(np.float16) for name in sorted(corrections)}
-    _FILES.write(path, {"crc32": checksum(tensors.values()), "rounds": rounds}, tensors)
 
 
 @row_function
@@ -108,3 +108,13 @@ def _read_first_cards(first: FirstCards, numbers: Hands) -> None:
             first.pegs[i, option] = peg_points(rules.history_of(view), view[at.COUNT], rank)
         thrown = rules.hand_at(view[at.TURN]) + at.KEPT
         view[thrown] = view[thrown + 1] = view[at.STARTER]  # which rules out no other card
+
+
+@row_function
+def _add_noise(views: Rows, temperature: float, values: Floats) -> None:
+    for i in range(len(views)):
+        view = views[i]
+        key = mix(mix(options.dealt_cards(view), view[at.STARTER]), view[at.PLAYS])
+        key = mix(mix(key, view[at.SCORES]), view[at.SCORES + 1])
+        for option in range(at.KEPT):
+            values[i, option] += temperature * gumbel(mix(key, option))
