@@ -14,7 +14,7 @@ from crib_env.formats.record import Record, parse_record
 
 TREND_GAMES = 100
 # What each level gives up in a two-handed decision, on average. From `python benchmarks/coach.py levels`.
-LEVEL_COSTS = {"greedy": 0.0083, "guide": 0.003, "expert": 0.0008, "net": 0.00035}
+LEVEL_COSTS = {"greedy": 0.0083, "guide": 0.003, "expert": 0.0008, "net": 0.00043}
 LEAST_DECISIONS = 60
 _LEVEL_GAMES = 20
 _COUNTING_SECONDS = 0.3
