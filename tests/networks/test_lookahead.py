@@ -1,5 +1,8 @@
 """Features version 2: the lookahead over the other seat's range."""
 
+import gzip
+from pathlib import Path
+
 import numpy as np
 import pytest
 
@@ -8,9 +11,11 @@ from crib_agents.core.ranges import hand_numbers
 from crib_agents.features import discard, play
 from crib_agents.network.checkpoints import Checkpoint, write_checkpoint
 from crib_agents.network.net import NetAgent, ShippedNet
+from crib_agents.network.opener import without_opener
 from crib_env import BadInput, Game, View
 from crib_env import layout as at
 from crib_env.engine import rules
+from crib_env.formats.position import Position
 from crib_training.arena import evaluate
 from crib_training.lookahead import with_lookahead
 
@@ -82,3 +87,15 @@ def test_a_lookahead_for_another_game_or_with_a_part_missing_is_refused():
 
 def test_the_lists_still_have_the_ids_that_stored_networks_were_trained_on():
     assert NET.features.vocabulary == {"discard": discard.SIZE, "play": play.SIZE}
+
+
+def test_a_stored_network_with_a_lookahead_and_an_opener_still_plays_as_it_did(tmp_path):
+    sample = Path(__file__).parents[1] / "samples" / "features-v3.safetensors.gz"
+    (tmp_path / "net.safetensors").write_bytes(gzip.decompress(sample.read_bytes()))
+    net = load(tmp_path / "net.safetensors")
+    deal = {"seat": 0, "dealer": 1, "scores": (40, 50), "discards": "9C QD", "starter": "8S"}
+    lead = Position(hand="2C 4D 6D KH", **deal).to_view()[None]
+    late = Position(hand="2C 6D", plays=[(0, "4D"), (1, "3S"), (0, "KH"), (1, "AC")], **deal).to_view()[None]
+    assert net.odds(lead)[0, :4] == pytest.approx([0.0075, 0.0366, 0.0060, 0.9498], abs=1e-3)
+    for each in net, NetAgent(without_opener(net.checkpoint)):
+        assert each.values(late)[0, :2] == pytest.approx([-0.2941, 0.2567], abs=1e-3)
