@@ -39,7 +39,6 @@ def trace(env, seen, steps):
     return found
 
 
-@pytest.mark.filterwarnings("ignore::ResourceWarning")  # from what earlier tests left to be collected
 @pytest.mark.filterwarnings("error", "ignore:Illegal move", "ignore:.*different from the unwrapped")
 @pytest.mark.parametrize("players", [2, 3, 4])
 def test_check_env(players):
