@@ -8,6 +8,7 @@ played the same way so far. Summed over a game's deals, the differences give the
 """
 
 import argparse
+import functools
 from collections.abc import Callable
 from typing import NamedTuple
 
@@ -35,7 +36,6 @@ from crib_training.arena.intervals import mean_interval
 
 NETWORK = ShippedNet().network(2).trunk
 POOL, PLAYED_OUT = 2500, 150  # of the opponent's hands: at a score, and at most for one departure
-DEALS = 12  # at each score
 PUBLIC = slice(at.TURN, at.HEELS)
 NO_CARDS = np.zeros(0, np.int8)
 
@@ -134,11 +134,11 @@ def mean_outcome(ends: Rows, seat: int, any_starter: bool, points: RankPoints, w
     return total / len(ends)
 
 
-def gain_at(agent: Agent, opponent: Agent, scores: tuple[int, int], seat: int, key: int) -> float:
+def gain_at(agent: Agent, opponent: Agent, scores: tuple[int, int], seat: int, key: int, deals: int) -> float:
     chance = np.random.default_rng(key % 2**64)
     pool = deal_hands(opponent.choose, scores, 1 - seat, NO_CARDS, POOL, chance)
     return float(
-        np.mean([Table(agent, opponent, scores, seat, own).gain(pool) for own in chance.spawn(DEALS)])
+        np.mean([Table(agent, opponent, scores, seat, own).gain(pool) for own in chance.spawn(deals)])
     )
 
 
@@ -163,9 +163,10 @@ def main() -> None:
     parser.add_argument("agent")
     parser.add_argument("opponents", nargs="+")
     parser.add_argument("--standings", type=int, default=100, help="scores to play at")
+    parser.add_argument("--deals", type=int, default=12, help="at each")
     parser.add_argument("--seed", type=int, default=2032)
     given = parser.parse_args()
-    report(given.agent, given, gain_at)
+    report(given.agent, given, functools.partial(gain_at, deals=given.deals))
 
 
 if __name__ == "__main__":
