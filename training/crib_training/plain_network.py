@@ -17,7 +17,7 @@ from crib_agents.features.versions import feature_set
 from crib_agents.features.writing import FeatureWriter
 from crib_agents.loading import load
 from crib_agents.network.checkpoints import Checkpoint, write_checkpoint
-from crib_agents.network.net import NetAgent, ShippedNet
+from crib_agents.network.net import NetAgent, ShippedNet, network_for
 from crib_agents.network.opener import without_opener
 from crib_env import layout as at
 from crib_env.engine.checks import check_table
@@ -47,7 +47,7 @@ def as_torch(spec: Any, players: int | None = None) -> "TorchNetwork":
     if players is not None:
         check_table(players, 121)
         agent.check_players(players)
-    return TorchNetwork(agent.network(players or 2) if isinstance(agent, ShippedNet) else agent)
+    return TorchNetwork(network_for(agent, players or 2))
 
 
 class TorchNetwork(nn.Module):

@@ -65,8 +65,8 @@ class _Tables(NamedTuple):
 class Lookahead:
     def __init__(self, checkpoint: Checkpoint, wins: Chances) -> None:
         check_game(checkpoint)
-        self.tensors = {name: checkpoint.tensor(name, *shape) for name, shape in stored_shapes().items()}
-        openings, habits, cribs, self.blend = self.tensors.values()
+        stored = (checkpoint.tensor(name, *shape) for name, shape in stored_shapes().items())
+        openings, habits, cribs, self.blend = stored
         shows = np.array([show_table(wins, scores) for scores in cribs.astype(np.float64)])
         self._tables = _Tables(
             openings, habits, shows, wins, rank_points(), possible_hands(), hand_numbers(3)

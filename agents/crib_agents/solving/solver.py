@@ -12,6 +12,7 @@ from crib_agents.agent import MixingAgent
 from crib_agents.core import options
 from crib_agents.core.odds import Odds, odds_of_moves
 from crib_agents.network.net import NetAgent, ShippedNet, network_for
+from crib_agents.network.opener import is_first_card
 from crib_agents.network.values import can_peg_out
 from crib_agents.solving import cfr, tree
 from crib_agents.solving.model import TEMPERATURE, Model, Opening, model_of, write_openings
@@ -62,8 +63,7 @@ class SolverAgent(MixingAgent):
         if (views[:, at.PLAYERS] != 2).any():
             self.check_players(int(views[:, at.PLAYERS].max()))
         model, odds = self.model, np.zeros((len(views), options.MAX_OPTIONS))
-        playing, laid = views[:, at.PHASE] == at.PLAYING, views[:, at.LAID]
-        opening = playing & (laid < FIRST_SOLVED)
+        playing, opening = views[:, at.PHASE] == at.PLAYING, is_first_card(views)
         odds[opening] = model.opener.odds(views[opening])
         rows = np.flatnonzero(playing & ~opening & ~can_peg_out(views))
         openings = np.empty((len(rows), len(Opening._fields)), np.int64)
