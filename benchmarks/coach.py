@@ -24,8 +24,8 @@ from crib_agents.review import has_choice, review
 from crib_env.deck.cards import RANKS
 from crib_env.engine import reading
 from crib_env.engine.game import Game
-from crib_env.formats.record import VERSION, Record
-from crib_env.formats.replay import RecordedGame
+from crib_records.record import VERSION, Record
+from crib_records.replay import RecordedGame
 
 LATE = 100  # Both scores have reached this.
 SURE = 0.97

@@ -17,18 +17,19 @@ import numpy as np
 from crib_agents import Agent, load
 from crib_agents.agent import no_moves
 from crib_agents.core.keeps import Cards, discard_view
-from crib_agents.core.odds import drawn, odds_of_moves, option_moves
 from crib_agents.core.options import Moves
-from crib_agents.core.public_play import DEALER
+from crib_agents.core.probs import option_moves, probs_of_moves
+from crib_agents.core.public_pegging import DEALER
 from crib_agents.core.rollouts import make_moves, outcome, play_out
+from crib_agents.core.sampling import sample_categorical
 from crib_agents.network.net import ShippedNet
 from crib_env import layout as at
 from crib_env.engine import rules
 from crib_env.engine.scoring import RankPoints, rank_points
 from crib_env.engine.views import mover_views
-from crib_env.kernels.chance import mix, seed_key
 from crib_env.kernels.compiled import row_function
 from crib_env.kernels.devices import CPU
+from crib_env.kernels.rng import mix, seed_key
 from crib_env.layout import Rows
 from crib_training.arena.best_response.scores import draw_standings
 from crib_training.arena.best_response.worlds import deal_hands, states_of
@@ -71,11 +72,14 @@ class Table(NamedTuple):
             view, own = mover_views(real), real[0, at.TURN] == self.seat
             if own:
                 odds, moves, usual = self.agent.odds(view), option_moves(view)[0], NETWORK.choose(view)
-                move = moves[drawn(odds, self.chance)]
+                move = moves[sample_categorical(odds, self.chance.random(len(odds)))]
                 # One departure is valued, drawn by the agent's own odds, and weighed by the chance of any.
-                if (share := (others := odds * (1 - odds_of_moves(view, usual))).sum()) > 0.001:
+                if (share := (others := odds * (1 - probs_of_moves(view, usual))).sum()) > 0.001:
                     worlds, behind = self.caught_up(worlds, behind), []
-                    some, other = worlds[:PLAYED_OUT], moves[drawn(others, self.chance)]
+                    some, other = (
+                        worlds[:PLAYED_OUT],
+                        moves[sample_categorical(others, self.chance.random(len(others)))],
+                    )
                     gain += share * (self.chance_in(after(some, other)) - self.chance_in(after(some, usual)))
             else:
                 move = self.opponent.choose(view)

@@ -9,7 +9,7 @@ import tracemalloc
 
 import numpy as np
 
-from crib_agents.core.public_play import DEALER, PONE
+from crib_agents.core.public_pegging import DEALER, PONE
 from crib_agents.solving import cfr, tree
 from crib_agents.solving.model import Opening
 from crib_agents.solving.solver import SolverAgent

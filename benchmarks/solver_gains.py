@@ -12,7 +12,7 @@ import numpy as np
 from gains import NETWORK, played_out, report
 
 from crib_agents import Agent
-from crib_agents.core.public_play import DEALER, PONE
+from crib_agents.core.public_pegging import DEALER, PONE
 from crib_agents.core.rollouts import make_moves
 from crib_env import layout as at
 from crib_env.engine.views import mover_views

@@ -22,8 +22,8 @@ import psutil
 
 from crib_app.table.sitting import Sitting
 from crib_app.table.store import Store
-from crib_env.formats.record import parse_record
-from crib_env.formats.replay import RecordedGame
+from crib_records.record import parse_record
+from crib_records.replay import RecordedGame
 
 
 @contextlib.contextmanager

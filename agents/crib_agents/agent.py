@@ -10,20 +10,20 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from crib_agents.core.odds import (
-    Odds,
-    before_discarding,
-    drawn,
-    first_card_odds,
-    odds_of_moves,
-    option_moves,
-)
 from crib_agents.core.options import Moves as Moves
+from crib_agents.core.probs import (
+    Probs,
+    before_discarding,
+    first_card_probs,
+    option_moves,
+    probs_of_moves,
+)
+from crib_agents.core.sampling import sample_categorical
 from crib_env import layout as at
 from crib_env.engine.game import Game
 from crib_env.engine.reading import View
 from crib_env.errors import BadInput
-from crib_env.kernels.chance import seed_key
+from crib_env.kernels.rng import seed_key
 from crib_env.layout import Rows
 from crib_env.observation import SIZE as OBSERVATION_SIZE
 from crib_env.observation import observe, views_from
@@ -69,13 +69,13 @@ class Agent(ABC):
     def choose(self, views: Rows) -> Moves:
         """The whole move for each view (n, layout.SIZE) of a seat to move. Threads may call this at once."""
 
-    def odds(self, views: Rows) -> Odds:
+    def odds(self, views: Rows) -> Probs:
         """(n, MAX_OPTIONS): the chance of each option, as `core/options.py` numbers them."""
-        return odds_of_moves(views, self.choose(views))
+        return probs_of_moves(views, self.choose(views))
 
-    def policy(self, observation: ArrayLike, action_mask: ArrayLike) -> Odds:
+    def policy(self, observation: ArrayLike, action_mask: ArrayLike) -> Probs:
         """The chance of each of the 52 cards, for one observation or a batch."""
-        by_card = self._card_odds(views_to_move(observation, action_mask))
+        by_card = self._card_probs(views_to_move(observation, action_mask))
         return by_card[0] if np.ndim(observation) == 1 else by_card
 
     def act(self, observation: ArrayLike, action_mask: ArrayLike) -> Any:
@@ -93,8 +93,8 @@ class Agent(ABC):
     def close(self) -> None:  # noqa: B027
         """Release whatever the agent holds, such as another process."""
 
-    def _card_odds(self, views: Rows) -> Odds:
-        by_card: Odds = np.eye(52)[self._next_cards(views)]
+    def _card_probs(self, views: Rows) -> Probs:
+        by_card: Probs = np.eye(52)[self._next_cards(views)]
         return by_card
 
     def _next_cards(self, views: Rows) -> NDArray[np.integer[Any]]:
@@ -110,37 +110,38 @@ class Agent(ABC):
 class MixingAgent(Agent):
     """A player that gives `odds`. Its moves are drawn from them: by the system's chance, unless `seeded`."""
 
-    _chance: np.random.Generator | None = None
+    _rng: np.random.Generator | None = None
 
     @abstractmethod
-    def odds(self, views: Rows) -> Odds: ...
+    def odds(self, views: Rows) -> Probs: ...
 
     def choose(self, views: Rows) -> Moves:
         return self.draw(views, self.odds(views))
 
-    def draw(self, views: Rows, odds: Odds) -> Moves:
+    def draw(self, views: Rows, odds: Probs) -> Moves:
         """Moves by odds that are already in hand."""
         return option_moves(views)[np.arange(len(views)), self._drawn(odds)]
 
     def seeded(self, seed: int) -> Self:
         twin = copy.copy(self)
-        twin._chance = np.random.default_rng(seed_key(seed, "mixing") % 2**64)
+        twin._rng = np.random.default_rng(seed_key(seed, "mixing") % 2**64)
         return twin
 
-    def _card_odds(self, views: Rows) -> Odds:
+    def _card_probs(self, views: Rows) -> Probs:
         """After one card of two, the odds are of the throws that begin with it."""
         whole, gone = before_discarding(views)
         odds, halfway = self.odds(whole), gone != at.NONE
         odds[halfway] *= option_moves(whole[halfway])[:, :, 0] == gone[halfway, None]
         if (strayed := odds.sum(axis=1) == 0).any():
             odds[strayed] = self.odds(views[strayed])
-        return first_card_odds(views, odds / odds.sum(axis=1, keepdims=True))
+        return first_card_probs(views, odds / odds.sum(axis=1, keepdims=True))
 
     def _next_cards(self, views: Rows) -> NDArray[np.integer[Any]]:
-        return self._drawn(self._card_odds(views))
+        return self._drawn(self._card_probs(views))
 
-    def _drawn(self, odds: Odds) -> NDArray[np.int64]:
-        return drawn(odds, self._chance or np.random.default_rng())
+    def _drawn(self, odds: Probs) -> NDArray[np.int64]:
+        rng = self._rng or np.random.default_rng()
+        return sample_categorical(odds, rng.random(len(odds)))
 
 
 def views_to_move(observation: ArrayLike, action_mask: ArrayLike) -> Rows:

@@ -10,7 +10,7 @@ from crib_agents.coach import figures, lines, trials
 from crib_agents.coach.renaming import standard_suits
 from crib_agents.coach.worth import PEGGING, STAKE, WIN, Found
 from crib_agents.core import options
-from crib_agents.core.odds import before_discarding, option_moves
+from crib_agents.core.probs import before_discarding, option_moves
 from crib_agents.network.net import ShippedNet
 from crib_agents.search import MAX_ROLLOUTS, TABLE_ROLLOUTS, hand_scores
 from crib_env import layout as at
@@ -19,8 +19,8 @@ from crib_env.engine import reading, rules
 from crib_env.engine.checks import check_table, checked_scores, whole_number
 from crib_env.errors import BadInput
 from crib_env.formats.position import Position
-from crib_env.formats.written_position import read_position
 from crib_env.layout import Row
+from crib_records.notes.position import read_position
 
 REVIEW_ROLLOUTS = 2400
 

@@ -17,10 +17,10 @@ from crib_env import layout as at
 from crib_env.deck.cards import card_text
 from crib_env.engine import reading, rules
 from crib_env.errors import BadInput
-from crib_env.formats.replay import RecordedGame, Turn
-from crib_env.formats.scoresheet import KINDS, Line, scoresheet
 from crib_env.kernels.devices import usable_cores
 from crib_env.layout import Row
+from crib_records.replay import RecordedGame, Turn
+from crib_records.scoresheet import KINDS, Line, scoresheet
 
 _METHOD = 2  # Raise this with any change to the coach's figures, and stored reviews will be redone.
 

@@ -2,8 +2,8 @@
 
 from crib_env import layout as at
 from crib_env.engine.rules import cards_dealt, hand_at, seat_after
-from crib_env.kernels.chance import below, mix
 from crib_env.kernels.compiled import row_function
+from crib_env.kernels.rng import below, mix
 from crib_env.layout import Row
 
 DECK = (1 << 52) - 1

@@ -15,7 +15,7 @@ from crib_env.engine.observing import views_from
 from crib_env.engine.scoring import rank_points
 from crib_env.engine.views import view_of
 from crib_env.errors import BadInput, IllegalMove
-from crib_env.kernels.chance import mix, seed_key
+from crib_env.kernels.rng import mix, seed_key
 from crib_env.layout import Row
 
 

@@ -6,7 +6,7 @@ from crib_env import layout as at
 from crib_env.engine import dealing, reading, rules
 from crib_env.engine.scoring import rank_points
 from crib_env.errors import BadInput
-from crib_env.kernels.chance import mix
+from crib_env.kernels.rng import mix
 from crib_env.layout import Row
 
 # At worst one card in 46 lets the seat to move play, so a view that fails this often has no deal behind it.

@@ -9,8 +9,8 @@ from crib_env import layout as at
 from crib_env.engine import dealing, rules
 from crib_env.engine.checks import whole_number
 from crib_env.engine.scoring import RankPoints, rank_points
-from crib_env.kernels.chance import below, mix, seed_key
 from crib_env.kernels.compiled import Kernel
+from crib_env.kernels.rng import below, mix, seed_key
 from crib_env.layout import Rows
 
 if TYPE_CHECKING:

@@ -16,9 +16,8 @@ from crib_env.envs.settings import check_choice, read_settings
 from crib_env.envs.slots import Slots
 from crib_env.errors import IllegalMove
 from crib_env.kernels.backends import Gpu, Threads
-from crib_env.kernels.chance import mix
 from crib_env.kernels.devices import Array, Runner
-from crib_env.moved import restore
+from crib_env.kernels.rng import mix
 
 
 @dataclass(frozen=True)
@@ -36,8 +35,6 @@ class Step:
 
 class BatchEnv:
     """Games that each wait for a card from their seat to move. A finished game restarts by itself."""
-
-    __setstate__ = restore
 
     def __init__(
         self,

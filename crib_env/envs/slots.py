@@ -13,8 +13,8 @@ from crib_env.envs import stepping
 from crib_env.envs.first_deal import read_batch_options
 from crib_env.envs.settings import Settings
 from crib_env.errors import BadInput
-from crib_env.kernels.chance import seed_key
 from crib_env.kernels.devices import Array, Runner
+from crib_env.kernels.rng import seed_key
 from crib_env.layout import Rows
 
 MAX_GAMES = 10**8

@@ -11,8 +11,8 @@ from crib_env.engine.scoring import RankPoints
 from crib_env.engine.shown import Shown, write_shown
 from crib_env.engine.views import copy_row, write_view
 from crib_env.envs.rewards import Rewards, pay_forfeit, step_and_pay
-from crib_env.kernels.chance import below, mix
 from crib_env.kernels.compiled import Kernel, inlined, row_function
+from crib_env.kernels.rng import below, mix
 from crib_env.layout import Row, Rows
 from crib_env.observation import Mask, Observation, write_mask, write_observation
 

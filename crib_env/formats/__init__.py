@@ -1,1 +1,1 @@
-"""What is read and stored: text, positions, records and shipped files."""
+"""What is read and stored: text, positions and shipped files."""

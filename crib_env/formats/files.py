@@ -12,7 +12,7 @@ from collections.abc import Iterable, Iterator, Mapping
 from pathlib import Path
 from typing import Any, BinaryIO, TypeVar, get_args
 
-import charset_normalizer
+from bs4 import UnicodeDammit
 from pydantic import BaseModel, ValidationError
 
 from crib_env.errors import BadInput
@@ -24,7 +24,6 @@ MAX_NESTING = 32
 MAX_TOML_SYNTAX = 1 << 16  # characters, leaving out comments, white space and what strings hold
 
 _PAUSES = [0.01 * 2**attempt for attempt in range(10)]  # ten seconds in all
-_ENCODINGS = ["utf_8", "utf_16", "utf_16_le", "utf_16_be", "utf_32", "cp1252"]
 # Text pasted from a page has spaces that JSON and TOML do not know. Strings and comments keep theirs.
 _STRING_OR_ODD_SPACE = re.compile(
     r"""("{3}(?:[^"\\]|\\[\s\S]|"(?!""))*+"{0,5}|'{3}(?:[^']|'(?!''))*+'{0,5}"""
@@ -57,10 +56,10 @@ def read_stream(stream: BinaryIO, limit: int = MAX_FILE_BYTES) -> str:
 
 def decode_text(data: bytes) -> str:
     """UTF-8, UTF-16, UTF-32 or Windows-1252, with every line end as `\\n`."""
-    text = charset_normalizer.from_bytes(data, cp_isolation=_ENCODINGS, threshold=1.0).best()
-    if text is None or "\0" in str(text):
-        raise BadInput("it is not text in UTF-8 or UTF-16")
-    return io.StringIO(str(text).lstrip("\ufeff"), newline=None).read()
+    text = UnicodeDammit(data, user_encodings=["utf-8", "windows-1252"]).unicode_markup
+    if text is None or "\0" in text:
+        raise BadInput("it is not text in UTF-8, or in UTF-16 with a byte-order mark")
+    return io.StringIO(text.lstrip("\ufeff"), newline=None).read()
 
 
 def write_atomically(path: Path, data: bytes) -> None:

@@ -13,10 +13,12 @@ from crib_env.engine.checks import check_table, checked_scores, whole_number
 from crib_env.engine.views import view_of
 from crib_env.errors import BadInput
 from crib_env.formats.files import plain_keys, validated
-from crib_env.formats.written_play import STAND_IN
 from crib_env.layout import Row
 
 VERSION = 1  # A position without a version is of this first one.
+
+# A king says go whenever any card could, so it can stand in for every card that a seat still hides.
+STAND_IN = 51
 
 _CARDS = {card_text(card): card for card in range(52)}
 

@@ -3,10 +3,9 @@
 from collections.abc import Callable, Iterable, Sequence
 
 from crib_env.deck.cards import card_text
-from crib_env.deck.counting import Count, in_words
+from crib_env.deck.counting import Count
 from crib_env.engine import rules
 from crib_env.engine.events import Event
-from crib_env.formats.club import Claim, Resignation, games_lost_by
 
 
 def side_seats(players: int) -> list[list[int]]:
@@ -53,31 +52,15 @@ class Teller:
             case "last card":
                 return f"{does(seat, 'peg')} {event.points} for the {event.scored.combinations[0].name}"
             case "hand" | "crib":
-                shown = (
+                return (
                     f"{does(seat, 'show')} {'the crib ' * (event.kind == 'crib')}{cards} for {event.points}"
                 )
-                return ". ".join(filter(None, [shown, self.muggins(event)]))
             case "win":
                 return self._result(event)
 
-    def muggins(self, event: Event) -> str:
-        """What came of a wrong claim. Nothing for any other event."""
-        if not isinstance(event, Claim) or event.claimed == event.points:
-            return ""
-        claims = f"{self._does(event.seat, 'claim')} {event.claimed}"
-        if event.claimed > event.points:
-            return f"{claims}, but it is only {event.points}"
-        if event.taker is None:
-            return f"{claims}, which is enough"
-        return f"{claims}. Muggins! {self._does(event.taker, 'peg')} {event.points - event.claimed}"
-
-    def cut(self, cards: dict[int, int]) -> str:
-        """One round of the cut for deal."""
-        return ", ".join(f"{self._does(seat, 'cut')} {self._label(card)}" for seat, card in cards.items())
-
     def _result(self, win: Event) -> str:
-        sentences = [self._does(win.resigned, "resign")] if isinstance(win, Resignation) else []
-        lost = [games_lost_by(win, seat, self._target) for seat in range(len(win.scores))]
+        sentences = []
+        lost = [self._games_lost(win, seat) for seat in range(len(win.scores))]
         for seats in sorted(side_seats(len(lost)), key=lambda seats: lost[seats[0]]):
             many, worth = len(seats) > 1 or self._viewer in seats, lost[seats[0]]
             if not worth:
@@ -88,21 +71,15 @@ class Teller:
                 )
         return ". ".join(sentences)
 
+    def _games_lost(self, win: Event, seat: int) -> int:
+        players = len(win.scores)
+        if rules.side_of(players, seat) == rules.side_of(players, win.seat):
+            return 0
+        return int(rules.games_lost(win.scores[seat], self._target))
+
     def _does(self, seat: int, verb: str) -> str:
         return f"{self.name(seat)} {verb}{'s' * (seat != self._viewer)}"
 
 
 def reasons(scored: Count) -> str:
     return " and ".join(f"{found.name} for {found.points}" for found in scored.combinations)
-
-
-def call(event: Event) -> str:
-    """What the player says aloud in the play, as in "twenty and a pair". Nothing for other events."""
-    found = event.scored.combinations
-    if event.kind == "lay":
-        count = {15: "fifteen two", 31: "thirty-one for two"}.get(event.count, in_words(event.count))
-        more = [one.name for one in found if one.kind in ("pair", "run")]
-        return " and ".join([count, *more]) + f" is {in_words(event.points)}" * (len(found) > 1)
-    if event.kind in ("cut", "last card") and found:
-        return f"{in_words(event.points)} for {'the ' * (event.kind != 'cut')}{found[0].name}"
-    return "go" if event.kind == "go" else ""

@@ -11,7 +11,7 @@ import pytest
 import torch
 
 from crib_agents import Agent, load
-from crib_agents.core.odds import option_moves
+from crib_agents.core.probs import option_moves
 from crib_agents.external.bots import request_for
 from crib_agents.external.guarded import AgentFault
 from crib_env import BadInput, Game, View
@@ -19,7 +19,7 @@ from crib_env import observation as seen
 from crib_env.engine import dealing
 from crib_env.engine.shown import shown_of
 from crib_env.formats.position import Position
-from crib_env.kernels.chance import mix, seed_key
+from crib_env.kernels.rng import mix, seed_key
 from crib_env.observation import observe
 from crib_training.arena import evaluate
 from engine.playing import positions

@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 from crib_agents import MixingAgent, load
-from crib_agents.core.odds import option_moves
+from crib_agents.core.probs import option_moves
 from crib_env import BadInput, Game, View
 from crib_env.observation import observe
 from engine.playing import positions

@@ -10,8 +10,8 @@ from crib_env import BadInput
 from crib_env import layout as at
 from crib_env.engine import dealing
 from crib_env.engine.game import Game
-from crib_env.kernels.chance import mix, seed_key
 from crib_env.kernels.devices import Cpu
+from crib_env.kernels.rng import mix, seed_key
 from crib_training.arena import evaluate
 
 

@@ -9,8 +9,8 @@ from crib_env import BadInput
 from crib_env.deck.cards import card_text
 from crib_env.engine.game import Game
 from crib_env.engine.reading import View
-from crib_env.formats.scores import read_scores
-from crib_env.formats.written_position import BadField
+from crib_records.notes.position import BadField
+from crib_records.notes.scores import read_scores
 
 WRITTEN = Path(__file__).parents[1] / "samples" / "written"
 

@@ -10,10 +10,10 @@ from hypothesis import strategies as st
 from crib_agents.review import review
 from crib_env import BadInput
 from crib_env.deck.cards import card_text
-from crib_env.formats.record import parse_record
-from crib_env.formats.replay import RecordedGame
-from crib_env.formats.scoresheet import scoresheet
-from crib_env.formats.written_record import read_game
+from crib_records.notes.game import read_game
+from crib_records.record import parse_record
+from crib_records.replay import RecordedGame
+from crib_records.scoresheet import scoresheet
 from table.sitting import SAMPLE, random_game
 
 WRITTEN = Path(__file__).parents[1] / "samples" / "written"

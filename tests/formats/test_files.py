@@ -25,8 +25,12 @@ from crib_env.formats.files import (
 TEXT = '{"hand": "5♥ 6♣",\n\n "seat": 0}\n'
 SAVED = [
     (mark + TEXT.replace("\n", end)).encode(encoding)
-    for encoding in ("utf-8", "utf-16-le", "utf-16-be")
-    for mark in ("", "\ufeff")
+    for encoding, mark in [
+        ("utf-8", ""),
+        ("utf-8", "\ufeff"),
+        ("utf-16-le", "\ufeff"),
+        ("utf-16-be", "\ufeff"),
+    ]
     for end in ("\n", "\r\n", "\r")
 ] + [TEXT.encode("utf-32")]
 
@@ -41,6 +45,11 @@ def test_every_way_of_saving_reads_the_same(tmp_path):
         assert read_text(tmp_path / "file") == TEXT
         assert lines_of(data) == ['{"hand": "5♥ 6♣",', '"seat": 0}']
     assert decode_text("# café".encode("cp1252")) == "# café"
+
+
+def test_utf_16_without_its_mark_is_refused_by_name():
+    with pytest.raises(BadInput, match="UTF-16 with a byte-order mark"):
+        decode_text(TEXT.encode("utf-16-le"))
 
 
 def test_a_file_that_cannot_be_read_is_named(tmp_path):
@@ -127,7 +136,7 @@ def test_odd_spaces_stay_inside_strings():
     assert parse_toml(text) == {"a": "runs/b\xa0c", "b": "d\xa0'", "c": "e'\xa0\n"}
 
 
-@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "cp1252"])
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "cp1252"])
 def test_short_files_and_accents_read_as_saved(encoding):
     names = ["Zoë", "José “Pépé”", "Åsa\xa0Ö", "Renée £", "Müller", "a"]
     for text in [

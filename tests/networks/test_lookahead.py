@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 
 from crib_agents import load
-from crib_agents.core.ranges import hand_numbers
+from crib_agents.core.rank_sets import hand_numbers
 from crib_agents.features import discard, play
 from crib_agents.network.checkpoints import Checkpoint, write_checkpoint
 from crib_agents.network.net import NetAgent, ShippedNet

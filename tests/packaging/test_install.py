@@ -12,7 +12,13 @@ from pathlib import Path
 import pytest
 
 ROOT = Path(__file__).parents[2]
-PACKAGES = {"crib_env": ".", "crib_agents": "agents", "crib_training": "training", "crib_app": "app"}
+PACKAGES = {
+    "crib_env": ".",
+    "crib_records": "records",
+    "crib_agents": "agents",
+    "crib_training": "training",
+    "crib_app": "app",
+}
 
 
 def run(*words, **options):
@@ -30,6 +36,7 @@ def wheel(tmp_path_factory):
 
 def test_the_wheel_holds_every_file_of_the_packages_and_their_data(wheel):
     folders = {name: ROOT / parent / name for name, parent in PACKAGES.items()}
+    folders |= {f"crib_env/_data/{name}": ROOT / name for name in ("checkpoints", "configs")}
     wanted = {
         f"{name}/{file.relative_to(folder).as_posix()}"
         for name, folder in folders.items()

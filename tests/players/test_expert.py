@@ -6,7 +6,7 @@ import pytest
 
 from crib_agents import load
 from crib_agents.core.averages import CRIB_SCALE, crib_totals
-from crib_agents.core.ranges import MOST_HANDS, hand_numbers, possible_hands
+from crib_agents.core.rank_sets import MOST_HANDS, hand_numbers, possible_hands
 from crib_agents.core.win_table import needs_of, order_of, value_at_end
 from crib_agents.expert import ExpertAgent, habits
 from crib_agents.expert.beliefs import spread_hands, weigh_hands

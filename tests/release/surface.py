@@ -4,7 +4,6 @@ import hashlib
 import importlib
 import inspect
 import json
-import pickle
 import pkgutil
 import sys
 import tempfile
@@ -22,11 +21,11 @@ PACKAGES = ("crib_env", "crib_agents", "crib_training")
 DOCUMENTED = {
     "crib_env.layout": None,
     "crib_env.observation": None,
-    "crib_env.batch": ["Step"],
-    "crib_env.compiled": ["Kernel", "row_function"],
-    "crib_env.devices": ["Device"],
+    "crib_env.envs.batch": ["Step"],
+    "crib_env.kernels.compiled": ["Kernel", "row_function"],
+    "crib_env.kernels.devices": ["Device"],
     "crib_agents.analysis": ["analyze"],
-    "crib_agents.net": ["NetAgent"],
+    "crib_agents.network.net": ["NetAgent"],
     "crib_agents.search": ["SearchAgent"],
     "crib_training.ppo.loop": ["Policy", "Settings", "advantages_of", "learn"],
     "crib_training.selfplay.config": ["Config"],
@@ -164,10 +163,7 @@ def played_on(kind, env, steps=60):
 
 def record(folder):
     tables = (2, 3, 4)
-    for kind in ENVIRONMENTS:
-        (folder / f"{kind}.pickle").write_bytes(pickle.dumps(started(kind)))
     surface = {
-        "modules": modules(),
         "names": names(),
         "flags": flags(),
         "routes": routes(),

@@ -5,9 +5,9 @@ import numpy as np
 import pytest
 
 from crib_agents import load
-from crib_agents.core.odds import odds_of_moves
-from crib_agents.core.public_play import PONE
-from crib_agents.core.ranges import MOST_HANDS, copies_in_sets, hand_numbers, rank_sets
+from crib_agents.core.probs import probs_of_moves
+from crib_agents.core.public_pegging import PONE
+from crib_agents.core.rank_sets import MOST_HANDS, copies_in_sets, hand_numbers, rank_sets
 from crib_agents.core.rollouts import play_out
 from crib_agents.network.checkpoints import Checkpoint, write_checkpoint
 from crib_agents.network.lookahead import LEADING
@@ -106,7 +106,7 @@ def test_net_mixes_its_first_card_alone_and_its_moves_repeat_and_follow_its_poli
     first, odds, moves = is_first_card(views), net.odds(views), net.choose(views)
     assert np.array_equal(moves[::-1], net.choose(views[::-1]))
     assert np.array_equal(
-        odds[~first], odds_of_moves(views[~first], net.best_moves(views, net.values(views))[~first])
+        odds[~first], probs_of_moves(views[~first], net.best_moves(views, net.values(views))[~first])
     )
     seen = observe(views[first])
     policy, cards = net.policy(*seen), net.act(*seen)

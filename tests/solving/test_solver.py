@@ -7,9 +7,9 @@ import pytest
 
 from crib_agents import load
 from crib_agents.core.keeps import ask_keeps, discard_view, ways_to_deal
-from crib_agents.core.odds import option_moves
-from crib_agents.core.public_play import DEALER, PONE
-from crib_agents.core.ranges import MOST_HANDS
+from crib_agents.core.probs import option_moves
+from crib_agents.core.public_pegging import DEALER, PONE
+from crib_agents.core.rank_sets import MOST_HANDS
 from crib_agents.search import SearchAgent
 from crib_agents.solving import cfr, tree
 from crib_agents.solving.model import Opening, holding, orders_alike, write_openings

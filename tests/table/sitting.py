@@ -5,8 +5,8 @@ import re
 from pathlib import Path
 
 from crib_env import View
-from crib_env.formats.record import Record, hash_of_seed
-from crib_env.formats.replay import RecordedGame
+from crib_records.record import Record, hash_of_seed
+from crib_records.replay import RecordedGame
 
 SAMPLES = Path(__file__).parents[1] / "samples"
 SAMPLE = SAMPLES / "record.json"

@@ -14,8 +14,8 @@ from crib_app.table.sitting import Sitting
 from crib_app.web.sharing import limits
 from crib_env.deck.cards import card_text, parse_card
 from crib_env.deck.counting import score_hand, score_play
-from crib_env.formats.record import Deal, parse_record
-from crib_env.formats.replay import RecordedGame
+from crib_records.record import Deal, parse_record
+from crib_records.replay import RecordedGame
 from table.sitting import SAMPLE, SAMPLES, new_game, play_until, start
 
 CHROMIUM = os.environ.get("CHROMIUM") or next(

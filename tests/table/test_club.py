@@ -11,10 +11,10 @@ from crib_app.table.host import Terms
 from crib_env import layout as at
 from crib_env.deck.cards import cards_text
 from crib_env.errors import BadInput, IllegalMove
-from crib_env.formats.club import uncounted
-from crib_env.formats.record import Record, parse_record, read_record
-from crib_env.formats.replay import RecordedGame, cuts, shuffle_fault
-from crib_env.formats.shuffle import cut_for_deal, shuffled
+from crib_records.club import uncounted
+from crib_records.record import Record, parse_record, read_record
+from crib_records.replay import RecordedGame, cuts, shuffle_fault
+from crib_records.shuffle import cut_for_deal, shuffled
 from table.sitting import SAMPLE, new_game, random_game, random_steps
 
 # The dealer pegs two gos. Then the hands are worth 12 and 2, and the crib 2.

@@ -14,9 +14,9 @@ from crib_app.table import history
 from crib_app.table.board import filed_under
 from crib_app.table.sitting import Sitting
 from crib_app.table.store import FILE_NAME, Store
-from crib_env.formats.record import parse_record
-from crib_env.formats.replay import RecordedGame
-from crib_env.formats.scoresheet import scoresheet
+from crib_records.record import parse_record
+from crib_records.replay import RecordedGame
+from crib_records.scoresheet import scoresheet
 from table.sitting import SAMPLE, SAMPLES, play_until, random_game, start
 
 ONE_DEAL = json.loads((SAMPLES / "written" / "record-one-deal.json").read_text())

@@ -15,7 +15,7 @@ from crib_app.web import listening
 from crib_app.web.snapshots import snapshot
 from crib_env.deck.cards import parse_card
 from crib_env.errors import BadInput
-from crib_env.formats.record import MAX_BYTES, hash_of_seed
+from crib_records.record import MAX_BYTES, hash_of_seed
 from table.sitting import CARD, SAMPLE, new_game, next_request, play_until, random_steps, start, without_cuts
 
 

@@ -19,7 +19,7 @@ from crib_app.web.sharing.address import open_for_guests
 from crib_app.web.sharing.guests import create_guest_app
 from crib_env.deck.cards import parse_card
 from crib_env.errors import BadInput
-from crib_env.formats.record import hash_of_seed, parse_record
+from crib_records.record import hash_of_seed, parse_record
 from table.sitting import CARD, without_cuts
 
 PLAIN = httpx.create_ssl_context(verify=False)  # Nothing here is HTTPS, and loading certificates is slow.

@@ -9,7 +9,7 @@ from crib_app.table.host import Host, Terms
 from crib_app.table.opponents import Opponents
 from crib_app.table.store import FILE_NAME, Store, StoreFailed
 from crib_env import Game, View
-from crib_env.formats.replay import shuffle_fault
+from crib_records.replay import shuffle_fault
 from table.sitting import SAMPLE, SAMPLES
 
 

@@ -7,7 +7,7 @@ from crib_env.deck.cards import parse_cards
 from crib_env.deck.counting import Count, pips, score_play
 from crib_env.engine.events import Event
 from crib_env.formats.position import Position
-from crib_env.render.telling import call
+from crib_records.telling import call
 from table.sitting import new_game, random_steps
 
 

@@ -11,8 +11,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from crib_agents.core import options
-from crib_agents.core.odds import Odds
-from crib_agents.core.public_play import DEALER, PONE, play_of
+from crib_agents.core.probs import Probs
+from crib_agents.core.public_pegging import DEALER, PONE, play_of
 from crib_agents.expert.habits import CELLS, Habits, card_worth, cells_of, ranks_in_hand, without
 from crib_agents.features.sparse import Floats
 from crib_agents.features.versions import WITH_LOOKAHEAD
@@ -23,8 +23,8 @@ from crib_agents.network.values import softmax
 from crib_agents.solving.model import Model, Opening
 from crib_env import layout as at
 from crib_env.engine.checks import whole_number
-from crib_env.kernels.chance import mix, seed_key
 from crib_env.kernels.compiled import row_function
+from crib_env.kernels.rng import mix, seed_key
 from crib_env.layout import Rows
 from crib_training import adding
 from crib_training.selfplay.experience import Lesson, Task, act
@@ -80,7 +80,7 @@ def fitted(net: NetAgent, lesson: Lesson, deals: int) -> Checkpoint:
     return checkpoint
 
 
-def _blend(stages: NDArray[np.int64], values: Floats, worths: Floats, lesson: Lesson) -> Odds:
+def _blend(stages: NDArray[np.int64], values: Floats, worths: Floats, lesson: Lesson) -> Probs:
     """By least squares on the differences between the cards tried, as in self-play."""
     blend = np.zeros(SHAPES["blend"])
     for stage in range(1, STAGES):
@@ -96,7 +96,7 @@ def _blend(stages: NDArray[np.int64], values: Floats, worths: Floats, lesson: Le
 
 
 @row_function
-def _learn_habits(views: Rows, wanted: Odds, habits: Habits, squares: Habits, odds: Odds) -> None:
+def _learn_habits(views: Rows, wanted: Probs, habits: Habits, squares: Habits, odds: Probs) -> None:
     """A pass of AdaGrad on the cross-entropy with the network's choices."""
     for i in range(len(views)):
         play, hand, total = play_of(views[i]), ranks_in_hand(views[i]), 0.0

@@ -17,8 +17,8 @@ import torch
 from numpy.typing import NDArray
 
 from crib_agents.core.keeps import Keeps, ask_keeps, discard_view
-from crib_agents.core.public_play import DEALER, PONE
-from crib_agents.core.ranges import Weights, packed
+from crib_agents.core.public_pegging import DEALER, PONE
+from crib_agents.core.rank_sets import Weights, packed
 from crib_agents.features.sparse import CLOSED, Floats
 from crib_agents.features.versions import WITH_OPENINGS
 from crib_agents.features.writing import FeatureWriter
@@ -32,8 +32,8 @@ from crib_agents.solving.whole_play import WholePlay
 from crib_env import layout as at
 from crib_env.deck.cards import JACK
 from crib_env.engine.checks import whole_number
-from crib_env.kernels.chance import mix, seed_key
 from crib_env.kernels.devices import usable_cores
+from crib_env.kernels.rng import mix, seed_key
 from crib_env.layout import Rows
 from crib_training import adding
 from crib_training.arena.best_response.scores import draw_standings

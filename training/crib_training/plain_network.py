@@ -11,8 +11,8 @@ from numpy.typing import ArrayLike
 from torch import Tensor, nn
 
 from crib_agents.agent import views_to_move
-from crib_agents.core.odds import option_moves
 from crib_agents.core.options import PLAY_OPTIONS
+from crib_agents.core.probs import option_moves
 from crib_agents.features.versions import feature_set
 from crib_agents.features.writing import FeatureWriter
 from crib_agents.loading import load

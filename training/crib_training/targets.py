@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from crib_agents.agent import Agent, no_moves
-from crib_agents.core.odds import option_moves
+from crib_agents.core.probs import option_moves
 from crib_agents.core.rollouts import make_moves, show_all
 from crib_agents.core.win_table import WinTable
 from crib_agents.external.answers import two_to_throw
@@ -18,8 +18,8 @@ from crib_env import layout as at
 from crib_env.engine.checks import check_table, whole_number
 from crib_env.engine.scoring import rank_points
 from crib_env.engine.views import mover_views
-from crib_env.kernels.chance import mix, seed_key
 from crib_env.kernels.devices import CPU
+from crib_env.kernels.rng import mix, seed_key
 from crib_env.layout import Rows
 from crib_env.observation import Mask, Observation, observe
 from crib_training.selfplay.experience import deal_next, play_deals, try_options

@@ -6,8 +6,8 @@ import numpy as np
 
 from crib_agents.coach.hidden import as_moves
 from crib_agents.coach.ordinary import card_odds
-from crib_agents.core.odds import option_moves
-from crib_agents.core.ranges import Weights
+from crib_agents.core.probs import option_moves
+from crib_agents.core.rank_sets import Weights
 from crib_agents.core.rollouts import make_moves
 from crib_env import layout as at
 from crib_env.deck.cards import RANKS

@@ -5,7 +5,7 @@ from numpy.typing import NDArray
 
 from crib_agents.coach.ordinary import card_odds, rates_of, splits, throw_rates
 from crib_agents.core.options import Moves
-from crib_agents.core.ranges import Weights
+from crib_agents.core.rank_sets import Weights
 from crib_agents.core.rollouts import make_moves
 from crib_agents.search.beliefs import sample_worlds, take_back
 from crib_env import layout as at

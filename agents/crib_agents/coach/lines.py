@@ -13,9 +13,9 @@ from crib_agents.coach.hidden import KEY, cards_at, likelihood_of_plays
 from crib_agents.coach.ordinary import card_odds, network_of, numbers_of
 from crib_agents.coach.show import Show
 from crib_agents.coach.worth import PEGGING, STAKE, WIN, Found, Worths, leads
-from crib_agents.core.odds import Odds, odds_of_moves, option_moves
 from crib_agents.core.options import PLAY_OPTIONS
-from crib_agents.core.ranges import Weights, range_of
+from crib_agents.core.probs import Probs, option_moves, probs_of_moves
+from crib_agents.core.rank_sets import Weights, range_of
 from crib_agents.core.rollouts import Indices, make_moves
 from crib_env import layout as at
 from crib_env.engine.views import mover_views
@@ -79,7 +79,7 @@ def _expand(
         _, firsts, decisions = np.unique(histories[own], return_index=True, return_inverse=True)
         if finest and len(own):
             views = mover_views(states[own[firsts]])
-            odds[own] = odds_of_moves(views, network_of(view).choose(views))[decisions, :PLAY_OPTIONS]
+            odds[own] = probs_of_moves(views, network_of(view).choose(views))[decisions, :PLAY_OPTIONS]
             own = decisions = own[:0]
 
         lines, choices = np.nonzero(odds)
@@ -99,9 +99,9 @@ def _expand(
     return levels
 
 
-def _one_of(odds: Odds, draws: Weights) -> Odds:
+def _one_of(odds: Probs, draws: Weights) -> Probs:
     passed = odds.cumsum(axis=1)
-    chosen: Odds = np.eye(PLAY_OPTIONS)[(passed > draws[:, None] * passed[:, -1:]).argmax(axis=1)]
+    chosen: Probs = np.eye(PLAY_OPTIONS)[(passed > draws[:, None] * passed[:, -1:]).argmax(axis=1)]
     return chosen
 
 

@@ -13,8 +13,8 @@ from numpy.typing import NDArray
 from crib_agents.core import options
 from crib_agents.core.averages import CRIB_SCALE, crib_totals
 from crib_agents.core.keeps import ways_to_deal
-from crib_agents.core.odds import Odds
-from crib_agents.core.ranges import MOST_HANDS, Hands, Weights, hand_numbers, rank_sets
+from crib_agents.core.probs import Probs
+from crib_agents.core.rank_sets import MOST_HANDS, Hands, Weights, hand_numbers, rank_sets
 from crib_agents.features.sparse import CLOSED, Floats
 from crib_agents.network.net import NetAgent, ShippedNet
 from crib_agents.network.values import softmax
@@ -41,7 +41,7 @@ def network_of(view: Row) -> NetAgent:
     return ShippedNet().network(int(view[at.PLAYERS])).trunk
 
 
-def card_odds(views: Rows, looking_back: bool = False) -> Odds:
+def card_odds(views: Rows, looking_back: bool = False) -> Probs:
     """(n, PLAY_OPTIONS): the chance of each card being laid.
 
     The network's card can turn on a single point. Nobody else's does, so `looking_back` ignores the scores.

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from crib_agents.coach.hidden import at_the_lead, cards_at, throw_is_known
 from crib_agents.coach.ordinary import is_flush, numbers_of, rates_of, throw_rates
 from crib_agents.coach.worth import Worths, counts, final_worths
-from crib_agents.core.ranges import MOST_HANDS, Hands, Weights, rank_sets
+from crib_agents.core.rank_sets import MOST_HANDS, Hands, Weights, rank_sets
 from crib_agents.search.beliefs import sample_worlds
 from crib_env import layout as at
 from crib_env.engine import reading

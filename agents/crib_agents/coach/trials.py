@@ -11,18 +11,18 @@ import numpy as np
 from crib_agents.coach.hidden import KEY, as_moves, cards_at, imagine_deals, imagine_plays
 from crib_agents.coach.ordinary import card_odds, network_of
 from crib_agents.coach.worth import PEGGING, STAKE, WIN, Found, Worths, counts, final_worths, leads
-from crib_agents.core.odds import option_moves
 from crib_agents.core.options import Moves
-from crib_agents.core.ranges import Weights
+from crib_agents.core.probs import option_moves
+from crib_agents.core.rank_sets import Weights
 from crib_agents.core.rollouts import Indices, make_moves, play_out, show_all
 from crib_agents.core.win_table import point_scale
 from crib_env import layout as at
 from crib_env.deck.cards import JACK
 from crib_env.engine import reading, rules
 from crib_env.engine.scoring import rank_points
-from crib_env.kernels.chance import fraction, mix
 from crib_env.kernels.compiled import row_function
 from crib_env.kernels.devices import CPU
+from crib_env.kernels.rng import fraction, mix
 from crib_env.layout import Row, Rows
 
 # Each round's share of the effort. Those after the third are played only while the best chance is noisy.

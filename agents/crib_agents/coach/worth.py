@@ -5,8 +5,8 @@ from typing import NamedTuple, TypeAlias
 import numpy as np
 from numpy.typing import NDArray
 
-from crib_agents.core.ranges import Weights
-from crib_agents.core.win_table import Chances, value_at_end
+from crib_agents.core.rank_sets import Weights
+from crib_agents.core.win_table import WinProbs, value_at_end
 from crib_agents.network.net import ShippedNet
 from crib_env import layout as at
 from crib_env.engine import rules
@@ -63,7 +63,7 @@ def counts(cards: NDArray[np.integer], starters: NDArray[np.integer] | int, crib
 
 
 @row_function
-def _value(states: Rows, seat: int, table: Chances, skunks: int, worths: Worths, column: int) -> None:
+def _value(states: Rows, seat: int, table: WinProbs, skunks: int, worths: Worths, column: int) -> None:
     for i in range(len(states)):
         worths[i, column] = value_at_end(table, skunks, states[i], seat)
 

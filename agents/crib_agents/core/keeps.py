@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from crib_agents.core.ranges import (
+from crib_agents.core.rank_sets import (
     Hands,
     copies_in_sets,
     give_cards,
@@ -20,8 +20,8 @@ from crib_agents.core.rollouts import Choose, make_moves
 from crib_env import layout as at
 from crib_env.engine.dealing import DECK, clear_table
 from crib_env.engine.rules import hand_at
-from crib_env.kernels.chance import fraction, mix
 from crib_env.kernels.compiled import row_function
+from crib_env.kernels.rng import fraction, mix
 from crib_env.layout import Row, Rows
 
 Cards = NDArray[np.int8]

@@ -8,16 +8,16 @@ from numpy.typing import NDArray
 
 from crib_agents.core import options
 from crib_agents.core.options import Moves
-from crib_agents.core.win_table import Chances, value_at_end
+from crib_agents.core.win_table import WinProbs, value_at_end
 from crib_env import layout as at
 from crib_env.engine import rules
 from crib_env.engine.dealing import lowest_card, start_game, unseen_cards
 from crib_env.engine.scoring import RankPoints, rank_points
 from crib_env.engine.views import write_view
 from crib_env.envs.rewards import lead_of
-from crib_env.kernels.chance import mix
 from crib_env.kernels.compiled import Kernel, row_function
 from crib_env.kernels.devices import Device
+from crib_env.kernels.rng import mix
 from crib_env.layout import Row, Rows
 
 Choose: TypeAlias = Callable[[Rows], Moves]
@@ -78,7 +78,7 @@ def make_move(state: Row, move: Moves) -> None:
 
 @row_function
 def outcome(
-    state: Row, seat: int, any_starter: bool, points: RankPoints, table: Chances, skunks: int
+    state: Row, seat: int, any_starter: bool, points: RankPoints, table: WinProbs, skunks: int
 ) -> tuple[float, float]:
     """A played-out deal's value to a seat, and its lead in points. This spoils the state.
 

@@ -5,8 +5,8 @@ from typing import TypeAlias
 import numpy as np
 from numpy.typing import NDArray
 
-from crib_agents.core.public_play import Play, needs_of
-from crib_agents.core.win_table import MAX_NEED, Chances
+from crib_agents.core.public_pegging import Play, needs_of
+from crib_agents.core.win_table import MAX_NEED, WinProbs
 from crib_env.kernels.compiled import inlined, row_function
 
 # (MAX_NEED + 1, MAX_NEED + 1), by what pone and the dealer then still need.
@@ -18,7 +18,7 @@ CRIB_SCORES = 30
 _FOR_POINTS = 0.004
 
 
-def show_table(wins: Chances, cribs: NDArray[np.float64]) -> ShowTable:
+def show_table(wins: WinProbs, cribs: NDArray[np.float64]) -> ShowTable:
     """From a two-handed win table, and the chance of each score of the crib."""
     needs = np.arange(MAX_NEED + 1)
     after_crib = np.zeros((MAX_NEED + 1, MAX_NEED + 1))

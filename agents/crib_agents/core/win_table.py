@@ -19,7 +19,7 @@ from crib_env.kernels.devices import CPU, Cpu, Device
 from crib_env.layout import Row, Rows
 
 # Two sides: (121, 121, 1, 3), a cell for each need. Three: (37, 37, 37, 3), interpolated between knots.
-Chances: TypeAlias = NDArray[np.float32]
+WinProbs: TypeAlias = NDArray[np.float32]
 # (LEDGER_STEPS, 3): each side's points so far, after his heels, each card and each count.
 Ledger: TypeAlias = NDArray[np.int8]
 Sums: TypeAlias = NDArray[np.float64]
@@ -39,7 +39,7 @@ def table_shape(players: int) -> tuple[int, ...]:
 
 @dataclass(frozen=True)
 class WinTable:
-    values: Chances
+    values: WinProbs
     skunks: bool = False
 
     @classmethod
@@ -103,7 +103,7 @@ def pick(values: Triple, order: int) -> float:
 
 
 @row_function
-def look_up(table: Chances, a: int, b: int, c: int) -> Triple:
+def look_up(table: WinProbs, a: int, b: int, c: int) -> Triple:
     """Each side's value at the start of a deal. Needs are clamped to the table."""
     a, b, c = min(max(a, 1), MAX_NEED), min(max(b, 1), MAX_NEED), min(max(c, 1), MAX_NEED)
     if table.shape[2] == 1:
@@ -121,7 +121,7 @@ def look_up(table: Chances, a: int, b: int, c: int) -> Triple:
 
 
 @row_function
-def slopes(table: Chances, a: int, b: int, c: int, order: int) -> Triple:
+def slopes(table: WinProbs, a: int, b: int, c: int, order: int) -> Triple:
     """What one more point for each side does to the value of the side at `order`."""
     first = pick(look_up(table, a - 2, b, c), order) - pick(look_up(table, a + 2, b, c), order)
     second = pick(look_up(table, a, b - 2, c), order) - pick(look_up(table, a, b + 2, c), order)
@@ -130,7 +130,7 @@ def slopes(table: Chances, a: int, b: int, c: int, order: int) -> Triple:
 
 
 @row_function
-def point_scale(table: Chances, row: Row, seat: int) -> tuple[float, float]:
+def point_scale(table: WinProbs, row: Row, seat: int) -> tuple[float, float]:
     """What one point is worth to a seat at these scores, and a weight for its lead in points.
 
     Move values are (value + weight * lead) / worth. The weight is 0 unless the game is all but decided;
@@ -143,14 +143,14 @@ def point_scale(table: Chances, row: Row, seat: int) -> tuple[float, float]:
 
 
 @row_function
-def value_at_end(table: Chances, skunks: int, row: Row, seat: int) -> float:
+def value_at_end(table: WinProbs, skunks: int, row: Row, seat: int) -> float:
     """A seat's value once a deal, or the game, is over."""
     a, b, c = needs_of(row)
     return pick(_after_deal(table, skunks, a, b, c), order_of(row[at.PLAYERS], row[at.DEALER], seat))
 
 
 @row_function
-def value_after_ledger(table: Chances, skunks: int, ledger: Ledger, a: int, b: int, c: int) -> Triple:
+def value_after_ledger(table: WinProbs, skunks: int, ledger: Ledger, a: int, b: int, c: int) -> Triple:
     """Each side's value if a deal that starts with these needs scores as the ledger says."""
     if table.shape[2] == 1:
         c = MAX_NEED
@@ -176,7 +176,7 @@ def write_ledgers(i: int, finished: Rows, ledgers: Ledger) -> None:
 
 @Kernel
 def _add_up(
-    i: int, table: Chances, skunks: int, ledgers: Ledger, needs: NDArray[np.int64], parts: int, sums: Sums
+    i: int, table: WinProbs, skunks: int, ledgers: Ledger, needs: NDArray[np.int64], parts: int, sums: Sums
 ) -> None:
     """One cell's values, over one part of the deals."""
     cell, first, second, third = i // parts, 0.0, 0.0, 0.0
@@ -190,7 +190,7 @@ def _add_up(
 
 @Kernel
 def _store_means(
-    i: int, sums: Sums, parts: int, deals: int, cells: NDArray[np.int64], table: Chances
+    i: int, sums: Sums, parts: int, deals: int, cells: NDArray[np.int64], table: WinProbs
 ) -> None:
     for order in range(3):
         total = 0.0
@@ -200,7 +200,7 @@ def _store_means(
 
 
 @row_function
-def _after_deal(table: Chances, skunks: int, a: int, b: int, c: int) -> Triple:
+def _after_deal(table: WinProbs, skunks: int, a: int, b: int, c: int) -> Triple:
     """By the order of the deal just played. The next deal's order is one place on."""
     if table.shape[2] == 1:
         if a > 0 and b > 0:

@@ -9,7 +9,7 @@ from typing import TypeAlias
 import numpy as np
 from numpy.typing import NDArray
 
-from crib_agents.core.ranges import Hands, Weights
+from crib_agents.core.rank_sets import Hands, Weights
 from crib_agents.expert.habits import Habits, chance_of_laying, stage_of
 from crib_env import layout as at
 from crib_env.engine import rules

@@ -15,8 +15,8 @@ from crib_env import layout as at
 from crib_env.engine import rules
 from crib_env.engine.dealing import DECK
 from crib_env.engine.scoring import RankPoints, hand_index, hand_points
-from crib_env.kernels.chance import below, mix
 from crib_env.kernels.compiled import row_function
+from crib_env.kernels.rng import below, mix
 from crib_env.layout import Row, Rows
 
 # (13 ** 4, sides): what each side pegs, over its average, when these ranks are kept.

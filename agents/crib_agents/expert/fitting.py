@@ -11,7 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from crib_agents.agent import Moves
-from crib_agents.core.ranges import MOST_HANDS, hand_numbers, possible_hands
+from crib_agents.core.rank_sets import MOST_HANDS, hand_numbers, possible_hands
 from crib_agents.core.rollouts import opening_deals
 from crib_agents.core.win_table import WinTable, write_ledgers
 from crib_agents.expert.beliefs import Keeps
@@ -22,8 +22,8 @@ from crib_agents.expert.tables import SAMPLE_DEALS, Tables, blank_tables
 from crib_agents.simple.baselines import ExpectedAgent
 from crib_env import layout as at
 from crib_env.engine import rules
-from crib_env.kernels.chance import mix, seed_key
 from crib_env.kernels.devices import CPU
+from crib_env.kernels.rng import mix, seed_key
 from crib_env.layout import Rows
 
 ROUNDS = 2

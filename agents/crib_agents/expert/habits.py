@@ -16,8 +16,8 @@ from numpy.typing import NDArray
 from crib_env import layout as at
 from crib_env.engine import rules
 from crib_env.engine.scoring import peg_points, push_rank, rank_pips
-from crib_env.kernels.chance import mix
 from crib_env.kernels.compiled import row_function
+from crib_env.kernels.rng import mix
 from crib_env.layout import Row
 
 Habits: TypeAlias = NDArray[np.float32]  # (CELLS,)

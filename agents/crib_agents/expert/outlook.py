@@ -8,7 +8,7 @@ from typing import TypeAlias
 import numpy as np
 from numpy.typing import NDArray
 
-from crib_agents.core.win_table import MAX_NEED, Chances, look_up
+from crib_agents.core.win_table import MAX_NEED, WinProbs, look_up
 from crib_env.engine import rules
 from crib_env.kernels.compiled import row_function
 
@@ -23,7 +23,7 @@ CRIBS = 24  # The few cribs worth more count as the last.
 NEAR_END = 30
 
 
-def outlook_from(wins: Chances) -> Outlook:
+def outlook_from(wins: WinProbs) -> Outlook:
     sides = 2 if wins.shape[2] == 1 else 3
     outlook = np.zeros((sides, MAX_NEED, MAX_NEED if sides == 3 else 1, MAX_NEED + CRIBS), np.float32)
     outlook[-1, :, :, MAX_NEED:] = 1
@@ -32,7 +32,7 @@ def outlook_from(wins: Chances) -> Outlook:
 
 
 @row_function
-def _fill_outlook(outlook: Outlook, wins: Chances) -> None:
+def _fill_outlook(outlook: Outlook, wins: WinProbs) -> None:
     sides = len(outlook)
     for first in range(MAX_NEED):
         for middle in range(outlook.shape[2]):

@@ -7,7 +7,7 @@ import numpy as np
 
 from crib_agents.agent import Moves
 from crib_agents.core import options
-from crib_agents.core.ranges import MOST_HANDS, Hands, Weights, give_cards, with_suits
+from crib_agents.core.rank_sets import MOST_HANDS, Hands, Weights, give_cards, with_suits
 from crib_agents.core.win_table import needs_of, order_of
 from crib_agents.expert.beliefs import Keeps, spread_hands, weigh_hands
 from crib_agents.expert.cribs import CribOdds, crib_row
@@ -18,8 +18,8 @@ from crib_env.engine import rules
 from crib_env.engine.dealing import lowest_card, unseen_cards
 from crib_env.engine.scoring import RankPoints, hand_points
 from crib_env.engine.views import copy_row
-from crib_env.kernels.chance import below, fraction, mix
 from crib_env.kernels.compiled import row_function
+from crib_env.kernels.rng import below, fraction, mix
 from crib_env.layout import Row, Rows
 
 # The least that a point is worth, so that habit decides when the game is as good as won or lost.

@@ -7,7 +7,7 @@ from pathlib import Path
 import numpy as np
 
 from crib_agents.agent import Agent, Moves, no_moves
-from crib_agents.core.ranges import hand_numbers, possible_hands
+from crib_agents.core.rank_sets import hand_numbers, possible_hands
 from crib_agents.expert.cribs import crib_odds
 from crib_agents.expert.discard import GRID_SHAPE, choose_throws
 from crib_agents.expert.outlook import outlook_from

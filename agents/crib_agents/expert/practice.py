@@ -21,8 +21,8 @@ from crib_env import layout as at
 from crib_env.engine import rules
 from crib_env.engine.dealing import clear_table, lowest_card
 from crib_env.engine.views import copy_row
-from crib_env.kernels.chance import below, mix
 from crib_env.kernels.compiled import row_function
+from crib_env.kernels.rng import below, mix
 from crib_env.layout import Row, Rows
 
 # (deals, players): sets of four cards, by place from the dealer, who is seat 0 in practice.

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from crib_agents.core.ranges import MOST_HANDS
+from crib_agents.core.rank_sets import MOST_HANDS
 from crib_agents.core.tensor_files import TensorFormat, checksum
 from crib_agents.core.win_table import LEDGER_STEPS, table_shape
 from crib_agents.expert.habits import CELLS

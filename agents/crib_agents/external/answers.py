@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from crib_agents.agent import Moves, no_moves
-from crib_agents.core.odds import Odds, odds_of_moves, option_moves
+from crib_agents.core.probs import Probs, option_moves, probs_of_moves
 from crib_env import layout as at
 from crib_env.deck.cards import card_text
 from crib_env.engine import reading, rules
@@ -43,7 +43,7 @@ class Answers(NamedTuple):
         return cls(np.arange(len(moves)), moves, np.ones(len(moves)))
 
     @classmethod
-    def of_options(cls, views: Rows, odds: Odds) -> "Answers":
+    def of_options(cls, views: Rows, odds: Probs) -> "Answers":
         rows, chosen = np.nonzero(odds)
         return cls(rows, option_moves(views)[rows, chosen], odds[rows, chosen])
 
@@ -65,16 +65,16 @@ class Answers(NamedTuple):
         passed = chances.cumsum(axis=1)
         return self.certain(self.moves[firsts + (passed > luck[:, None] * passed[:, -1:]).argmax(axis=1)])
 
-    def by_option(self, views: Rows) -> Odds:
+    def by_option(self, views: Rows) -> Probs:
         if len(self.rows) == len(views):
-            return odds_of_moves(views, self.moves)
-        each = odds_of_moves(views[self.rows], self.moves)
+            return probs_of_moves(views, self.moves)
+        each = probs_of_moves(views[self.rows], self.moves)
         return self._added(each.argmax(axis=1), len(views), each.shape[1])
 
-    def by_first_card(self, count: int) -> Odds:
+    def by_first_card(self, count: int) -> Probs:
         return self._added(self.moves[:, 0], count, 52)
 
-    def _added(self, columns: NDArray[Any], count: int, width: int) -> Odds:
+    def _added(self, columns: NDArray[Any], count: int, width: int) -> Probs:
         totals = np.bincount(self.rows * width + columns, self.chances, count * width)
         return totals.reshape(count, width).astype(np.float64, copy=False)
 
@@ -146,7 +146,7 @@ def adds_up(chances: NDArray[Any]) -> bool:
     return chances.dtype.kind in "biuf" and bool((abs(chances.sum(axis=1) - 1) <= _ROUNDING).all())
 
 
-def _open_chances(given: NDArray[Any], is_open: NDArray[np.bool_], names: list[str]) -> Odds:
+def _open_chances(given: NDArray[Any], is_open: NDArray[np.bool_], names: list[str]) -> Probs:
     rows, columns = np.nonzero(given)
     chances = checked_chances(rows, given[rows, columns].astype(np.float64), len(given))
     allowed = is_open[rows, columns]

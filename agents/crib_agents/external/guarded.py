@@ -14,7 +14,7 @@ from typing import Self
 import numpy as np
 
 from crib_agents.agent import MixingAgent, Moves
-from crib_agents.core.odds import Odds
+from crib_agents.core.probs import Probs
 from crib_agents.external.answers import Answers, Luck
 from crib_agents.external.answers import Failure as Failure
 from crib_env import layout as at
@@ -69,12 +69,12 @@ class GuardedAgent(MixingAgent):
         luck = self.luck(len(views))
         return self.in_requests(views, lambda part: self.ask(views[part], luck[part])).drawn(luck[:, 0]).moves
 
-    def odds(self, views: Rows) -> Odds:
+    def odds(self, views: Rows) -> Probs:
         return self.answers(views).by_option(views)
 
     def luck(self, count: int) -> Luck:
         """Drawn before the asking, since how that is split into requests depends on the clock."""
-        return (self._chance or np.random.default_rng()).random((count, 2))
+        return (self._rng or np.random.default_rng()).random((count, 2))
 
     def until(self, unwanted: threading.Event) -> Self:
         """This agent, but raising `CancelledError` in place of waiting once `unwanted` is set."""
@@ -114,11 +114,11 @@ class GuardedAgent(MixingAgent):
                     line.request_size = min(2 * line.request_size, self.largest_request)
         return parts[0] if len(parts) == 1 else Answers.joined(parts)
 
-    def _card_odds(self, views: Rows) -> Odds:
+    def _card_probs(self, views: Rows) -> Probs:
         """In the play, an option stands for a rank, and this keeps the very cards that the agent named."""
         by_card, playing = np.empty((len(views), 52)), views[:, at.PHASE] == at.PLAYING
         by_card[playing] = self.answers(views[playing]).by_first_card(int(playing.sum()))
-        by_card[~playing] = super()._card_odds(views[~playing])
+        by_card[~playing] = super()._card_probs(views[~playing])
         return by_card
 
 

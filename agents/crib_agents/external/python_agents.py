@@ -7,7 +7,7 @@ from concurrent.futures import Future, wait
 from typing import Any, Self, TypeVar
 
 from crib_agents.agent import Agent
-from crib_agents.core.odds import Odds
+from crib_agents.core.probs import Probs
 from crib_agents.external.answers import Answers, Failure, Luck
 from crib_agents.external.guarded import TIMEOUT, GuardedAgent
 from crib_agents.external.importing import described
@@ -69,10 +69,10 @@ class PythonAgent(GuardedAgent):
         with self._line.lock:
             return self.in_time(work)
 
-    def _card_odds(self, views: Rows) -> Odds:
+    def _card_probs(self, views: Rows) -> Probs:
         """A player that answers card by card has said just this."""
         if isinstance(self.given, Agent):
-            return super()._card_odds(views)
+            return super()._card_probs(views)
         self._check_forgets()
         cards = self.in_requests(views, lambda part: self.in_time(lambda: self._player.cards(views[part])))
         return cards.by_first_card(len(views))

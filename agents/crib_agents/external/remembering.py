@@ -13,7 +13,7 @@ from crib_agents.external.players import Player, plays, remembers
 from crib_agents.external.python_agents import PythonAgent, as_failure
 from crib_env import layout as at
 from crib_env.engine.shown import Shown
-from crib_env.kernels.chance import mix
+from crib_env.kernels.rng import mix
 from crib_env.layout import Rows
 
 

@@ -7,7 +7,7 @@ import numpy as np
 from crib_agents.core import options
 from crib_agents.core.averages import CribTotals, crib_totals
 from crib_agents.core.options import Moves
-from crib_agents.core.win_table import Chances, WinTable
+from crib_agents.core.win_table import WinProbs, WinTable
 from crib_agents.features import discard, play
 from crib_agents.features.sparse import FIGURES, SLOTS, Features, Floats, Ids, Sizes
 from crib_agents.features.writing import blank_features, write_lists
@@ -64,7 +64,7 @@ def _write(views: Rows, dense: Floats, marks: Ids) -> None:
 
 
 @functools.cache
-def _tables() -> tuple[RankPoints, CribTotals, Chances, Chances]:
+def _tables() -> tuple[RankPoints, CribTotals, WinProbs, WinProbs]:
     return rank_points(), crib_totals(), WinTable.even(2).values, WinTable.even(3).values
 
 
@@ -73,8 +73,8 @@ def _write_rows(
     views: Rows,
     points: RankPoints,
     cribs: CribTotals,
-    two_sided: Chances,
-    three_sided: Chances,
+    two_sided: WinProbs,
+    three_sided: WinProbs,
     scratch: Features,
     move: Moves,
     marks: Ids,

@@ -4,8 +4,8 @@ import numpy as np
 
 from crib_agents.core import options
 from crib_agents.core.averages import CLUBS, CRIB_SCALE, CribTotals
-from crib_agents.core.win_table import Chances
-from crib_agents.features import standing
+from crib_agents.core.win_table import WinProbs
+from crib_agents.features import scores as score_features
 from crib_agents.features.sparse import FIGURES, Floats, Ids, Sizes, Vocabulary, put
 from crib_env import layout as at
 from crib_env.engine import rules
@@ -15,7 +15,7 @@ from crib_env.kernels.compiled import row_function
 from crib_env.layout import Row
 
 _SCORES = 30
-_ids = Vocabulary(standing.END)
+_ids = Vocabulary(score_features.END)
 _ROLE = _ids.block(4)
 CONTEXT_END = _ids.size
 _THROWN = _ids.block(2, 13, 14)  # whose crib, two ranks (the second 13 for none)
@@ -38,7 +38,7 @@ def write_discard_features(
     view: Row,
     points: RankPoints,
     cribs: CribTotals,
-    table: Chances,
+    table: WinProbs,
     ids: Ids,
     weights: Floats,
     sizes: Sizes,
@@ -46,7 +46,7 @@ def write_discard_features(
     whole_lists: bool,
 ) -> None:
     players, seat = view[at.PLAYERS], view[at.TURN]
-    size, stance = standing.put_standing(view, table, standing.USUAL_HAND, ids[0], weights[0])
+    size, stance = score_features.put_standing(view, table, score_features.USUAL_HAND, ids[0], weights[0])
     sizes[0] = put(ids[0], weights[0], size, _ROLE + rules.places_left(players, view[at.DEALER], seat), 1.0)
     own_crib = int(rules.side_of(players, seat) == rules.side_of(players, view[at.DEALER]))
     dealt, need = options.dealt_cards(view), view[at.TARGET] - view[at.SCORES + seat]

@@ -1,8 +1,8 @@
 """Features of each card that could be laid."""
 
 from crib_agents.core import options
-from crib_agents.core.win_table import Chances
-from crib_agents.features import standing
+from crib_agents.core.win_table import WinProbs
+from crib_agents.features import scores as score_features
 from crib_agents.features.sparse import FIGURES, SLOTS, Floats, Ids, Sizes, Vocabulary, put
 from crib_env import layout as at
 from crib_env.engine import rules
@@ -11,7 +11,7 @@ from crib_env.engine.scoring import RankPoints, hand_points, peg_points, push_ra
 from crib_env.kernels.compiled import row_function
 from crib_env.layout import Row
 
-_ids = Vocabulary(standing.END)
+_ids = Vocabulary(score_features.END)
 _STAGE = _ids.block(4, at.MAX_PLAYS)  # places left of the dealer, cards laid
 _HELD = _ids.block(13)
 _OUT_OF_PLAY = _ids.block(13)  # the starter, and what I have thrown or laid
@@ -21,7 +21,7 @@ _OTHER_HAND = _ids.block(3, 5, 2)  # places to my left, cards held, said go
 _GO_ROOM = _ids.block(3, 10)
 _IN_COUNT = _ids.block(3, 13)  # how far back, rank
 _COUNT = _ids.block(at.MAX_COUNT)
-_NEED_AFTER_SHOW = _ids.block(2, standing.NEED_BUCKETS)
+_NEED_AFTER_SHOW = _ids.block(2, score_features.NEED_BUCKETS)
 CONTEXT_END = _ids.size
 _RANK = _ids.block(2, 4, 13)  # dealing or not, cards held, rank
 _NEW_COUNT = _ids.block(5, at.MAX_COUNT + 1)  # the replier's cards, count
@@ -43,7 +43,7 @@ NOW, THREAT, ANSWER, LOSES, GO, _KEEN_NOW, _KEEN_THREAT = range(FIGURES)
 def write_play_features(
     view: Row,
     points: RankPoints,
-    table: Chances,
+    table: WinProbs,
     ids: Ids,
     weights: Floats,
     sizes: Sizes,
@@ -56,7 +56,7 @@ def write_play_features(
         points, view[hand], view[hand + 1], view[hand + 2], view[hand + 3], view[at.STARTER], False
     )
     replier = replier_of(view)
-    size, stance = standing.put_standing(view, table, shown, ids[0], weights[0])
+    size, stance = score_features.put_standing(view, table, shown, ids[0], weights[0])
     sizes[0] = _put_context(view, history, replier, need - shown, ids[0], weights[0], size)
     unseen = unseen_cards(view)
     for option in range(view[at.HELD + seat]):
@@ -101,7 +101,7 @@ def _put_context(
     role = rules.places_left(players, view[at.DEALER], seat)
     size = put(ids, weights, size, _STAGE + at.MAX_PLAYS * role + view[at.LAID], 1.0)
     size = put(ids, weights, size, _COUNT + view[at.COUNT], 1.0)
-    bucket = standing.NEED_BUCKETS * (role == 0) + standing.need_bucket(need)
+    bucket = score_features.NEED_BUCKETS * (role == 0) + score_features.need_bucket(need)
     size = put(ids, weights, size, _NEED_AFTER_SHOW + bucket, 1.0)
     size = put(ids, weights, size, _OUT_OF_PLAY + (view[at.STARTER] >> 2), 0.5)
     for slot in range(rules.cards_dealt(players)):

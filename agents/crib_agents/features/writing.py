@@ -4,7 +4,7 @@ import numpy as np
 
 from crib_agents.core import options
 from crib_agents.core.averages import CribTotals, crib_totals
-from crib_agents.core.win_table import Chances
+from crib_agents.core.win_table import WinProbs
 from crib_agents.features.discard import write_discard_features
 from crib_agents.features.play import write_play_features
 from crib_agents.features.sparse import CLOSED, SLOTS, Features, Floats, Ids, Sizes
@@ -16,7 +16,7 @@ from crib_env.layout import Row, Rows
 
 
 class FeatureWriter:
-    def __init__(self, table: Chances, device: Device = CPU) -> None:
+    def __init__(self, table: WinProbs, device: Device = CPU) -> None:
         self.device = device
         self.tables = device.put(rank_points()), device.put(crib_totals()), device.put(table)
 
@@ -42,7 +42,7 @@ def write_features(
     view: Row,
     points: RankPoints,
     cribs: CribTotals,
-    table: Chances,
+    table: WinProbs,
     ids: Ids,
     weights: Floats,
     sizes: Sizes,
@@ -56,7 +56,7 @@ def write_lists(
     view: Row,
     points: RankPoints,
     cribs: CribTotals,
-    table: Chances,
+    table: WinProbs,
     ids: Ids,
     weights: Floats,
     sizes: Sizes,
@@ -79,7 +79,7 @@ def _write_all(
     views: Rows,
     points: RankPoints,
     cribs: CribTotals,
-    table: Chances,
+    table: WinProbs,
     ids: Ids,
     weights: Floats,
     sizes: Sizes,

@@ -24,7 +24,6 @@ from crib_env.envs.stepping import Flags, Ints, play_or_forfeit, write_seat_view
 from crib_env.errors import BadInput, IllegalMove
 from crib_env.kernels.backends import Threads
 from crib_env.layout import Rows
-from crib_env.moved import restore
 from crib_env.observation import Mask, Observation, observe
 from crib_env.render.text import render
 
@@ -82,11 +81,6 @@ class CribbageVectorEnv(VectorEnv[Any, Any, Any]):
         self._clear()
         if _AUTORESET_MODES[spelling] == AutoresetMode.SAME_STEP:
             warn_of_wrong_lengths()
-
-    def __setstate__(self, pickled: dict[str, Any]) -> None:
-        restore(self, pickled)
-        if "_shown" not in pickled:  # It is from the first release.
-            self._clear()
 
     def reset(
         self, *, seed: int | None = None, options: dict[str, Any] | None = None

@@ -12,7 +12,7 @@ from numba.cpython.unsafe.numbers import trailing_zeros
 from numpy.typing import NDArray
 
 from crib_agents.core.averages import CribTotals
-from crib_agents.core.win_table import Chances
+from crib_agents.core.win_table import WinProbs
 from crib_agents.features.sparse import Floats, Ids, Sizes
 from crib_agents.features.writing import write_features
 from crib_agents.network.simd import LANES, WORDS, add_rows, halved, positive_lanes
@@ -51,7 +51,7 @@ def pack(matrices: Sequence[Floats], biases: Sequence[Floats]) -> Packed:
 @row_function
 def score_views(
     views: Rows,
-    tables: tuple[RankPoints, CribTotals, Chances],
+    tables: tuple[RankPoints, CribTotals, WinProbs],
     networks: tuple[Packed, ...],
     features: tuple[Ids, Floats, Sizes],
     layers: Floats,

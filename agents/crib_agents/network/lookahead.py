@@ -12,7 +12,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from crib_agents.core import options
-from crib_agents.core.public_play import (
+from crib_agents.core.public_pegging import (
     DEALER,
     Play,
     at_card,
@@ -24,9 +24,9 @@ from crib_agents.core.public_play import (
     ranks_that_fit,
     say_go,
 )
-from crib_agents.core.ranges import Hands, hand_numbers, possible_hands
+from crib_agents.core.rank_sets import Hands, hand_numbers, possible_hands
 from crib_agents.core.show_table import CRIB_SCORES, pones_chance, show_table
-from crib_agents.core.win_table import Chances, point_scale
+from crib_agents.core.win_table import WinProbs, point_scale
 from crib_agents.expert.habits import CELLS, Habits, card_worth, ranks_in_hand, stage_of, without
 from crib_agents.features.sparse import Floats
 from crib_agents.network.checkpoints import Checkpoint
@@ -56,14 +56,14 @@ class _Tables(NamedTuple):
     openings: Floats
     habits: Habits
     shows: Floats  # a show table for each starter
-    wins: Chances
+    wins: WinProbs
     points: RankPoints
     hands: Hands
     numbers: Hands
 
 
 class Lookahead:
-    def __init__(self, checkpoint: Checkpoint, wins: Chances) -> None:
+    def __init__(self, checkpoint: Checkpoint, wins: WinProbs) -> None:
         check_game(checkpoint)
         stored = (checkpoint.tensor(name, *shape) for name, shape in stored_shapes().items())
         openings, habits, cribs, self.blend = stored

@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from crib_agents.agent import Moves, no_moves
 from crib_agents.core import options
-from crib_agents.core.odds import Odds
+from crib_agents.core.probs import Probs
 from crib_agents.core.win_table import WinTable, table_shape
 from crib_agents.features.sparse import CLOSED, Floats
 from crib_agents.features.versions import feature_set
@@ -91,7 +91,7 @@ class NetAgent(ValueAgent):
         values[first] = self.opener.noisy_values(views[first], _OPENING_MIX)
         return self.best_moves(views, values)
 
-    def odds(self, views: Rows) -> Odds:
+    def odds(self, views: Rows) -> Probs:
         if not self.opener:
             return super().odds(views)
         first, odds = is_first_card(views), np.empty((len(views), options.MAX_OPTIONS))
@@ -121,7 +121,7 @@ class ShippedNet(ValueAgent):
     def choose(self, views: Rows) -> Moves:
         return self._by_table(NetAgent.choose, views, no_moves(len(views)))
 
-    def odds(self, views: Rows) -> Odds:
+    def odds(self, views: Rows) -> Probs:
         return self._by_table(NetAgent.odds, views, np.empty((len(views), options.MAX_OPTIONS)))
 
     def _by_table(

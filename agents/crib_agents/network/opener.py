@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from crib_agents.core import options
-from crib_agents.core.ranges import Hands, hand_numbers
+from crib_agents.core.rank_sets import Hands, hand_numbers
 from crib_agents.features.sparse import CLOSED, Floats
 from crib_agents.features.versions import WITH_LOOKAHEAD
 from crib_agents.network.checkpoints import Checkpoint
@@ -19,8 +19,8 @@ from crib_agents.network.values import ValueAgent
 from crib_env import layout as at
 from crib_env.engine import rules
 from crib_env.engine.scoring import peg_points
-from crib_env.kernels.chance import gumbel, mix
 from crib_env.kernels.compiled import row_function
+from crib_env.kernels.rng import gumbel, mix
 from crib_env.layout import Rows
 
 # In points, by the lead (or LEADING), the rank to lay and the number of the other three.

@@ -7,12 +7,12 @@ from numpy.typing import ArrayLike, NDArray
 
 from crib_agents.agent import Agent, MixingAgent, Moves, views_to_move
 from crib_agents.core import options
-from crib_agents.core.odds import Odds, first_card_odds, odds_of_moves, option_moves
+from crib_agents.core.probs import Probs, first_card_probs, option_moves, probs_of_moves
 from crib_agents.features.sparse import CLOSED, Floats
 from crib_env import layout as at
-from crib_env.kernels.chance import gumbel, mix
 from crib_env.kernels.compiled import Kernel, row_function
 from crib_env.kernels.devices import CPU, Device
+from crib_env.kernels.rng import gumbel, mix
 from crib_env.layout import Rows
 from crib_env.observation import observe
 
@@ -41,11 +41,11 @@ class ValueAgent(Agent):
         self.device.run(_choose_best, len(views), views, values, float(noise), key, moves)
         return moves
 
-    def _card_odds(self, views: Rows) -> Odds:
+    def _card_probs(self, views: Rows) -> Probs:
         """Only a card of the play may be mixed."""
         playing, by_card = views[:, at.PHASE] == at.PLAYING, np.empty((len(views), 52))
-        by_card[~playing] = super()._card_odds(views[~playing])
-        by_card[playing] = first_card_odds(views[playing], self.odds(views[playing]))
+        by_card[~playing] = super()._card_probs(views[~playing])
+        by_card[playing] = first_card_probs(views[playing], self.odds(views[playing]))
         return by_card
 
 
@@ -59,16 +59,16 @@ class SoftAgent(MixingAgent):
     def check_players(self, players: int) -> None:
         self.network.check_players(players)
 
-    def odds(self, views: Rows) -> Odds:
+    def odds(self, views: Rows) -> Probs:
         values = self.network.values(views)
         odds = softmax(values, self.temperature)
-        best = odds_of_moves(views, self.network.best_moves(views, values))
+        best = probs_of_moves(views, self.network.best_moves(views, values))
         return np.where(can_peg_out(views)[:, None], best, odds)
 
 
-def softmax(values: Floats, temperature: float) -> Odds:
+def softmax(values: Floats, temperature: float) -> Probs:
     gaps = values.astype(np.float64) - values.max(axis=1, keepdims=True)
-    odds: Odds = np.exp(gaps / temperature) * (values > CLOSED)
+    odds: Probs = np.exp(gaps / temperature) * (values > CLOSED)
     odds /= odds.sum(axis=1, keepdims=True)
     return odds
 

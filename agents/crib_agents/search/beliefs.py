@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from crib_agents.core import options
-from crib_agents.core.ranges import Weights, give_cards, range_of, states_with
+from crib_agents.core.rank_sets import Weights, give_cards, range_of, states_with
 from crib_agents.core.rollouts import Indices, make_moves, start_games
 from crib_agents.features.sparse import CLOSED, Floats
 from crib_agents.network.net import NetAgent
@@ -15,8 +15,8 @@ from crib_env.engine import rules
 from crib_env.engine.dealing import deal_unseen, set_size
 from crib_env.engine.scoring import hand_index
 from crib_env.engine.views import copy_row, mover_views, write_view
-from crib_env.kernels.chance import fraction, mix, seed_key
 from crib_env.kernels.compiled import Kernel, row_function
+from crib_env.kernels.rng import fraction, mix, seed_key
 from crib_env.layout import Row, Rows
 
 # Others are taken to choose with this much noise, in points, and now and then to do anything at all.

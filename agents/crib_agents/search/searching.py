@@ -8,10 +8,10 @@ from numpy.typing import NDArray
 
 from crib_agents.agent import Agent, Moves, no_moves
 from crib_agents.core import options
-from crib_agents.core.odds import before_discarding
-from crib_agents.core.ranges import Weights
+from crib_agents.core.probs import before_discarding
+from crib_agents.core.rank_sets import Weights
 from crib_agents.core.rollouts import Indices, make_move, outcome, play_out
-from crib_agents.core.win_table import Chances, point_scale
+from crib_agents.core.win_table import WinProbs, point_scale
 from crib_agents.features.sparse import CLOSED, Floats
 from crib_agents.network.net import NetAgent, ShippedNet, network_for
 from crib_agents.search.beliefs import Worlds, imagine_play, keep_rates, sample_worlds, take_back
@@ -20,9 +20,9 @@ from crib_env.engine import reading, rules
 from crib_env.engine.checks import whole_number
 from crib_env.engine.scoring import RankPoints, hand_points, rank_points
 from crib_env.engine.views import copy_row, mover_views
-from crib_env.kernels.chance import gumbel, mix
 from crib_env.kernels.compiled import Kernel, row_function
 from crib_env.kernels.devices import CPU
+from crib_env.kernels.rng import gumbel, mix
 from crib_env.layout import Row, Rows
 
 ARENA_ROLLOUTS = 2000
@@ -223,7 +223,7 @@ def _judge(
     seat: int,
     any_starter: bool,
     points: RankPoints,
-    table: Chances,
+    table: WinProbs,
     skunks: int,
     results: Weights,
 ) -> None:

@@ -5,14 +5,14 @@ import numpy as np
 from crib_agents.agent import Agent, Moves
 from crib_agents.core import options
 from crib_agents.core.averages import CRIB_SCALE, CribTotals, crib_totals, hand_total
-from crib_agents.core.odds import Odds, option_moves
+from crib_agents.core.probs import Probs, option_moves
 from crib_env import layout as at
 from crib_env.engine import rules
 from crib_env.engine.dealing import DECK, set_size
 from crib_env.engine.scoring import RankPoints, peg_points, rank_pips, rank_points
-from crib_env.kernels.chance import below, mix, seed_key
 from crib_env.kernels.compiled import Kernel, row_function
 from crib_env.kernels.devices import CPU, Device
+from crib_env.kernels.rng import below, mix, seed_key
 from crib_env.layout import Row, Rows
 from crib_env.observation import observe
 
@@ -32,18 +32,18 @@ class RandomAgent(Agent):
         self._calls += 1
         return moves
 
-    def odds(self, views: Rows) -> Odds:
+    def odds(self, views: Rows) -> Probs:
         """Every card is as likely as any other, so a rank that is held twice is laid twice as often."""
         first = option_moves(views)[:, :, 0]
-        by_rank = self._card_odds(views).reshape(-1, 13, 4).sum(axis=2)
+        by_rank = self._card_probs(views).reshape(-1, 13, 4).sum(axis=2)
         laying = np.take_along_axis(by_rank, first // 4, axis=1)
-        odds: Odds = np.where(views[:, at.PHASE, None] == at.PLAYING, laying, 1) * (first != at.NONE)
+        odds: Probs = np.where(views[:, at.PHASE, None] == at.PLAYING, laying, 1) * (first != at.NONE)
         odds /= odds.sum(axis=1, keepdims=True)
         return odds
 
-    def _card_odds(self, views: Rows) -> Odds:
+    def _card_probs(self, views: Rows) -> Probs:
         legal = observe(views)[1]
-        odds: Odds = legal / legal.sum(axis=1, keepdims=True)
+        odds: Probs = legal / legal.sum(axis=1, keepdims=True)
         return odds
 
     def _next_cards(self, views: Rows) -> Moves:

@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from crib_agents.core.keeps import Cards, Keeps, ask_keeps, discard_view, ways_to_deal
-from crib_agents.core.public_play import (
+from crib_agents.core.public_pegging import (
     DEALER,
     PONE,
     Play,
@@ -19,7 +19,7 @@ from crib_agents.core.public_play import (
     needs_of,
     say_go,
 )
-from crib_agents.core.ranges import (
+from crib_agents.core.rank_sets import (
     MOST_HANDS,
     Hands,
     Weights,
@@ -39,8 +39,8 @@ from crib_env import layout as at
 from crib_env.engine import rules
 from crib_env.engine.dealing import DECK, lowest_card
 from crib_env.engine.scoring import RankPoints, hand_points, rank_pips, rank_points
-from crib_env.kernels.chance import mix, seed_key
 from crib_env.kernels.compiled import row_function
+from crib_env.kernels.rng import mix, seed_key
 from crib_env.layout import Rows
 
 # The first cards are laid by a softmax of this many points. Ranges allow for anything at all, now and then.

@@ -11,10 +11,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from crib_agents.core import options
-from crib_agents.core.odds import Odds
-from crib_agents.core.ranges import Weights
+from crib_agents.core.probs import Probs
+from crib_agents.core.rank_sets import Weights
 from crib_agents.core.rollouts import Indices, outcome
-from crib_agents.core.win_table import Chances
+from crib_agents.core.win_table import WinProbs
 from crib_env import layout as at
 from crib_env.engine import rules
 from crib_env.engine.scoring import RankPoints, rank_points
@@ -22,7 +22,7 @@ from crib_env.engine.views import copy_row, mover_views
 from crib_env.kernels.compiled import row_function
 from crib_env.layout import Rows
 
-AskOdds: TypeAlias = Callable[[Rows], Odds]
+AskOdds: TypeAlias = Callable[[Rows], Probs]
 # By level: the histories of the responder's decisions, ascending, and its option at each.
 Plan: TypeAlias = list[tuple[Indices, Indices]]
 
@@ -35,7 +35,7 @@ class Table(NamedTuple):
     seat: int  # the responder's
     opponent: AskOdds
     usual: AskOdds  # how the responder would play otherwise
-    wins: Chances
+    wins: WinProbs
     # Odds are rounded at random to this many shares, since every move that might be made is a line to follow.
     shares: int = 8
 
@@ -44,7 +44,7 @@ class Level(NamedTuple):
     """The lines after so many more cards that still have a choice ahead."""
 
     weights: Weights  # a world's, times the opponent's odds so far
-    odds: Odds  # (lines, options): the opponent's or, on the responder's turn, its usual ones
+    odds: Probs  # (lines, options): the opponent's or, on the responder's turn, its usual ones
     ends: Weights  # (lines, options): the responder's chance of winning, where the move ends all choices
     onward: tuple[Indices, Indices]  # the line and the option behind each line of the next level
     own: Indices  # the lines on which the responder has a choice
@@ -60,8 +60,8 @@ class Findings(NamedTuple):
     views: Rows
     reach: Weights  # how likely the usual play is to meet each
     chances: Weights  # (decisions, options): of winning, if it responds from then on; NaN if not followed
-    usual: Odds
-    chosen: Odds
+    usual: Probs
+    chosen: Probs
 
     @property
     def gains(self) -> Weights:
@@ -150,7 +150,7 @@ def _back_up(levels: list[Level], plan: Plan | None) -> Response:
     return Response(float(best @ levels[0].weights), float(usual @ levels[0].weights), findings)
 
 
-def _planned(plan: Plan, depth: int, histories: Indices, usual: Odds) -> Odds:
+def _planned(plan: Plan, depth: int, histories: Indices, usual: Probs) -> Probs:
     if depth >= len(plan) or not len(plan[depth][0]):
         return usual
     known, choices = plan[depth]
@@ -158,19 +158,21 @@ def _planned(plan: Plan, depth: int, histories: Indices, usual: Odds) -> Odds:
     return np.where((known[places] == histories)[:, None], np.eye(_OPTIONS)[choices[places]], usual)
 
 
-def _asked(ask: AskOdds, views: Rows) -> Odds:
+def _asked(ask: AskOdds, views: Rows) -> Probs:
     return ask(views)[:, :_OPTIONS] if len(views) else np.zeros((0, _OPTIONS))
 
 
-def _rounded(odds: Odds, shares: int, offsets: Weights) -> Odds:
+def _rounded(odds: Probs, shares: int, offsets: Weights) -> Probs:
     """Right on average, and each row still sums to 1."""
     passed = odds.cumsum(axis=1)
-    rounded: Odds = np.diff(np.floor(passed / passed[:, -1:] * shares + offsets[:, None]), prepend=0) / shares
+    rounded: Probs = (
+        np.diff(np.floor(passed / passed[:, -1:] * shares + offsets[:, None]), prepend=0) / shares
+    )
     return rounded
 
 
 @row_function
-def _mark_open(states: Rows, odds: Odds) -> None:
+def _mark_open(states: Rows, odds: Probs) -> None:
     for i in range(len(states)):
         for option in range(options.option_count(states[i])):
             odds[i, option] = options.can_lay(states[i], option)
@@ -183,7 +185,7 @@ def _lay(
     moves: Indices,
     seat: int,
     points: RankPoints,
-    wins: Chances,
+    wins: WinProbs,
     after: Rows,
     histories: Indices,
     ended: Weights,

@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from crib_agents.agent import MixingAgent
 from crib_agents.core import options
-from crib_agents.core.odds import Odds, odds_of_moves
+from crib_agents.core.probs import Probs, probs_of_moves
 from crib_agents.network.net import NetAgent, ShippedNet, network_for
 from crib_agents.network.opener import is_first_card
 from crib_agents.network.values import can_peg_out
@@ -59,7 +59,7 @@ class SolverAgent(MixingAgent):
             raise BadInput(f"solver plays two-handed only, not with {players} players")
         self.model.net.check_players(players)  # This makes the model now, not in the first move.
 
-    def odds(self, views: Rows) -> Odds:
+    def odds(self, views: Rows) -> Probs:
         if (views[:, at.PLAYERS] != 2).any():
             self.check_players(int(views[:, at.PLAYERS].max()))
         model, odds = self.model, np.zeros((len(views), options.MAX_OPTIONS))
@@ -75,7 +75,7 @@ class SolverAgent(MixingAgent):
             _look_up(solution, tree.numbering(), views[rows[alike]], rows[alike], odds)
         # What is left: discards, cards that win at once, and the last cards of a seat that plays alone.
         rest = odds.sum(axis=1) == 0
-        odds[rest] = odds_of_moves(views[rest], model.net.choose(views[rest]))
+        odds[rest] = probs_of_moves(views[rest], model.net.choose(views[rest]))
         odds /= odds.sum(axis=1, keepdims=True)
         return odds
 
@@ -89,7 +89,7 @@ def solution_of(model: Model, opening: Opening, iterations: int) -> Solution:
 
 @row_function
 def _look_up(
-    solution: Solution, sets: tree.Numbering, views: Rows, rows: NDArray[np.int64], odds: Odds
+    solution: Solution, sets: tree.Numbering, views: Rows, rows: NDArray[np.int64], odds: Probs
 ) -> None:
     for i in range(len(views)):
         view, node = views[i], tree.node_of(solution.nodes, views[i], FIRST_SOLVED)

@@ -11,8 +11,8 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from crib_agents.core.public_play import DEALER, PONE, Play, finish, lay, lay_alone, ranks_that_fit, say_go
-from crib_agents.core.ranges import hand_numbers, rank_sets
+from crib_agents.core.public_pegging import DEALER, PONE, Play, finish, lay, lay_alone, ranks_that_fit, say_go
+from crib_agents.core.rank_sets import hand_numbers, rank_sets
 from crib_agents.core.show_table import ShowTable, pones_chance
 from crib_agents.solving import cfr
 from crib_env import layout as at

@@ -11,8 +11,8 @@ from typing import TypeVar
 import numpy as np
 
 from crib_agents.core.keeps import discard_view
-from crib_agents.core.public_play import DEALER, PONE
-from crib_agents.core.ranges import MOST_HANDS, Hands, Weights, copies_in_sets, rank_sets
+from crib_agents.core.public_pegging import DEALER, PONE
+from crib_agents.core.rank_sets import MOST_HANDS, Hands, Weights, copies_in_sets, rank_sets
 from crib_agents.core.win_table import point_scale
 from crib_agents.features.sparse import CLOSED
 from crib_agents.network.lookahead import LEADING

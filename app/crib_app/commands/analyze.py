@@ -8,7 +8,7 @@ from crib_app.output import AsJson, console, print_json
 if TYPE_CHECKING:
     from crib_agents.analysis import Analysis, MoveAnalysis
     from crib_env.engine.reading import Row
-    from crib_env.formats.written_position import WrittenPosition
+    from crib_records.notes.position import WrittenPosition
 
 
 def analyze(
@@ -66,7 +66,7 @@ def analyze(
 def _from_file(path: str) -> "WrittenPosition":
     from crib_env.errors import BadInput
     from crib_env.formats.files import parse_json, read_stream, read_text
-    from crib_env.formats.written_position import read_position
+    from crib_records.notes.position import read_position
 
     text = None if path == "-" else read_text(path)
     try:
@@ -85,9 +85,9 @@ def _from_cards(
     from crib_env.engine.checks import check_table
     from crib_env.engine.rules import cards_dealt
     from crib_env.errors import BadInput
-    from crib_env.formats.scores import read_scores
-    from crib_env.formats.written_play import written_text
-    from crib_env.formats.written_position import read_position
+    from crib_records.notes.pegging import written_text
+    from crib_records.notes.position import read_position
+    from crib_records.notes.scores import read_scores
 
     check_table(players, target)
     try:

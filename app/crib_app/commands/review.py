@@ -24,8 +24,8 @@ def review(
     from crib_app.terminal.review import print_review
     from crib_env.engine.checks import whole_number
     from crib_env.formats.files import read_text
-    from crib_env.formats.record import MAX_BYTES
-    from crib_env.formats.written_record import read_game
+    from crib_records.notes.game import read_game
+    from crib_records.record import MAX_BYTES
 
     effort = None if rollouts is None else whole_number("--rollouts", rollouts, 1, MAX_ROLLOUTS)
     played = read_game(read_text(file, MAX_BYTES))

@@ -23,8 +23,8 @@ def verify(
     import re
 
     from crib_env.errors import BadInput
-    from crib_env.formats.record import read_record
-    from crib_env.formats.replay import RecordedGame, shuffle_fault
+    from crib_records.record import read_record
+    from crib_records.replay import RecordedGame, shuffle_fault
 
     seen = None if seen is None else "".join(seen.lower().split())
     if seen is not None and not re.fullmatch(f"[0-9a-f]{{{_LEAST_DIGITS},64}}", seen):

@@ -4,11 +4,11 @@ from collections.abc import Callable
 
 from crib_env.deck.cards import RANKS, SUIT_SYMBOLS, SUITS
 from crib_env.engine import rules
-from crib_env.formats.club import games_lost_by
-from crib_env.formats.record import Record
-from crib_env.formats.replay import RecordedGame
-from crib_env.formats.scoresheet import scoresheet
-from crib_env.render.telling import Teller
+from crib_records.club import games_lost_by
+from crib_records.record import Record
+from crib_records.replay import RecordedGame
+from crib_records.scoresheet import scoresheet
+from crib_records.telling import ClubTeller
 
 
 def card_label(card: int, symbols: bool = True) -> str:
@@ -19,8 +19,8 @@ def rank_label(rank: int) -> str:
     return RANKS[rank].replace("T", "10")
 
 
-def teller_for(record: Record, viewer: int, label: Callable[[int], str] = card_label) -> Teller:
-    return Teller(record.names, record.target, viewer, label)
+def teller_for(record: Record, viewer: int, label: Callable[[int], str] = card_label) -> ClubTeller:
+    return ClubTeller(record.names, record.target, viewer, label)
 
 
 def skunk_lines(target: int) -> list[int]:

@@ -10,7 +10,7 @@ from typing import Any
 from crib_agents.review import judge_version
 from crib_app.table.opponents import level_name
 from crib_app.table.store import Store
-from crib_env.formats.record import Record, parse_record
+from crib_records.record import Record, parse_record
 
 TREND_GAMES = 100
 # What each level gives up in a two-handed decision, on average. From `python benchmarks/coach.py levels`.

@@ -18,8 +18,8 @@ from crib_env.engine.checks import check_table
 from crib_env.engine.reading import Row, cards_of
 from crib_env.errors import BadInput, IllegalMove
 from crib_env.formats.files import validated
-from crib_env.formats.record import MAX_NAME, MAX_SPEC, VERSION, Record, hash_of_seed
-from crib_env.formats.replay import RecordedGame, shuffle_fault
+from crib_records.record import MAX_NAME, MAX_SPEC, VERSION, Record, hash_of_seed
+from crib_records.replay import RecordedGame, shuffle_fault
 
 
 class Terms(BaseModel, extra="forbid"):

@@ -8,7 +8,7 @@ from crib_agents import Agent, load
 from crib_agents.loading import NAMES
 from crib_agents.search import TABLE_ROLLOUTS
 from crib_env.errors import BadInput
-from crib_env.formats.record import MAX_SPEC
+from crib_records.record import MAX_SPEC
 
 
 class Level(NamedTuple):

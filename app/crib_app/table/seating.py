@@ -11,7 +11,7 @@ from crib_app.table.host import Host
 from crib_app.table.opponents import seat_name
 from crib_app.table.sitting import Sitting
 from crib_env.errors import BadInput
-from crib_env.formats.record import Name
+from crib_records.record import Name
 
 
 class Introduction(BaseModel, extra="forbid"):

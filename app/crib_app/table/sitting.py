@@ -4,8 +4,8 @@ from dataclasses import dataclass, field
 
 from crib_app.table.board import outcome
 from crib_env.engine import rules
-from crib_env.formats.club import games_lost_by
-from crib_env.formats.replay import RecordedGame
+from crib_records.club import games_lost_by
+from crib_records.replay import RecordedGame
 
 
 @dataclass

@@ -17,8 +17,8 @@ from crib_app.table.board import filed_under, outcome, totals
 from crib_app.table.sitting import Match, Seat, Sitting
 from crib_env.errors import BadInput
 from crib_env.formats.files import user_path
-from crib_env.formats.record import parse_record
-from crib_env.formats.replay import RecordedGame
+from crib_records.record import parse_record
+from crib_records.replay import RecordedGame
 
 FILE_NAME = "games.sqlite"
 _CACHED_GAMES = 200

@@ -13,9 +13,9 @@ from crib_env.deck.counting import pips
 from crib_env.engine import reading, rules
 from crib_env.engine.events import Event
 from crib_env.errors import BadInput
-from crib_env.formats.club import MAX_CLAIM, uncounted
-from crib_env.formats.replay import RecordedGame, cuts
-from crib_env.render.telling import call
+from crib_records.club import MAX_CLAIM, uncounted
+from crib_records.replay import RecordedGame, cuts
+from crib_records.telling import call
 
 HELP = "Type cards like 5h 10d ks, or just their ranks; or hint, board, resign or quit."
 _BEAT = 0.5  # seconds between the others' moves

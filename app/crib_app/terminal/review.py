@@ -5,7 +5,7 @@ from crib_app.table.board import teller_for
 from crib_app.terminal.screen import Screen
 from crib_env.engine import reading
 from crib_env.engine.reading import View
-from crib_env.formats.scoresheet import Shown, scoresheet
+from crib_records.scoresheet import Shown, scoresheet
 
 _BAR = 30  # characters for certainty
 

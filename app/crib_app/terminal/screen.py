@@ -10,8 +10,8 @@ from crib_agents.analysis import Analysis
 from crib_agents.review import GRADES, behind_text, chance_text, grade_of, margin_text
 from crib_app.output import console
 from crib_app.table.board import card_label, pegs, rank_label, skunk_lines, teller_for
-from crib_env.formats.replay import RecordedGame
 from crib_env.render.telling import side_seats
+from crib_records.replay import RecordedGame
 
 _TRACK = 60  # characters
 _RED_CARD = r"\b(10|[2-9AJQK])([♦♥]|[DH]\b)"

@@ -10,9 +10,9 @@ from crib_env.deck.cards import Written
 from crib_env.engine import rules
 from crib_env.engine.reading import KEPT
 from crib_env.errors import BadInput
-from crib_env.formats.record import Card
-from crib_env.formats.written_play import Noted, play_text, written_text
-from crib_env.formats.written_position import Standing
+from crib_records.notes.pegging import Noted, play_text, written_text
+from crib_records.notes.position import Standing
+from crib_records.record import Card
 
 _DECK = [Written(card // 4, card % 4) for card in range(52)]
 

@@ -14,8 +14,8 @@ from crib_app.web.seat import Table
 from crib_app.web.snapshots import Json
 from crib_env.errors import BadInput
 from crib_env.formats.files import decode_text
-from crib_env.formats.scoresheet import scoresheet
-from crib_env.formats.written_record import read_game
+from crib_records.notes.game import read_game
+from crib_records.scoresheet import scoresheet
 
 PAGE_SIZE = 20
 _GAMES_FOR_PUZZLES = 30

@@ -9,7 +9,7 @@ from starlette.exceptions import HTTPException
 
 from crib_app.table.store import NoSuchGame, StaleMove, StoreFailed
 from crib_env.errors import BadInput
-from crib_env.formats.written_position import BadField
+from crib_records.notes.position import BadField
 
 
 class NoLink(BadInput):

@@ -20,7 +20,7 @@ from crib_app.web.refusals import refusal
 from crib_app.web.reviews import Reviews
 from crib_app.web.snapshots import Json, last_deal, ranking, snapshot
 from crib_env.errors import BadInput
-from crib_env.formats.record import Cards
+from crib_records.record import Cards
 
 # Seconds between looks at a quiet game, which another program on the same folder may have changed.
 _LOOK_AGAIN = 5

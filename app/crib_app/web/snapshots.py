@@ -14,9 +14,10 @@ from crib_env.engine import reading, rules
 from crib_env.engine.events import Event
 from crib_env.engine.reading import KEPT, Row, View
 from crib_env.errors import BadInput
-from crib_env.formats.club import uncounted
-from crib_env.formats.replay import RecordedGame, cuts
-from crib_env.render.telling import Teller, call, reasons, side_seats
+from crib_env.render.telling import reasons, side_seats
+from crib_records.club import uncounted
+from crib_records.replay import RecordedGame, cuts
+from crib_records.telling import ClubTeller, call
 
 Json = dict[str, Any]
 
@@ -168,7 +169,7 @@ def _match(sitting: Sitting) -> Json | None:
     }
 
 
-def _event(event: Event, teller: Teller) -> Json:
+def _event(event: Event, teller: ClubTeller) -> Json:
     return {
         "kind": event.kind,
         "seat": event.seat,

@@ -16,8 +16,8 @@ from crib_env.engine import rules
 from crib_env.engine.scoring import rank_points
 from crib_env.engine.views import mover_views
 from crib_env.formats.position import Position
-from crib_env.kernels.chance import mix, seed_key
 from crib_env.kernels.devices import CPU, Device
+from crib_env.kernels.rng import mix, seed_key
 from crib_env.layout import Rows
 from crib_training.arena import referee
 

@@ -14,8 +14,8 @@ from crib_env.engine import dealing, rules
 from crib_env.engine.scoring import RankPoints
 from crib_env.engine.shown import Shown, write_shown
 from crib_env.engine.views import write_view
-from crib_env.kernels.chance import mix
 from crib_env.kernels.compiled import Kernel, row_function
+from crib_env.kernels.rng import mix
 from crib_env.layout import Row, Rows
 
 # Whom a game waits for.

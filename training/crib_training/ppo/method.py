@@ -11,7 +11,7 @@ from crib_agents.features import sparse
 from crib_agents.network.checkpoints import Checkpoint, Header, read_checkpoint
 from crib_env.errors import BadInput
 from crib_env.formats.files import plain_keys, validated
-from crib_env.kernels.chance import mix, seed_key
+from crib_env.kernels.rng import mix, seed_key
 from crib_training.ppo.loop import Policy, Settings, learn
 from crib_training.run_folder import RunFolder, RunStopped
 from crib_training.running import Onlookers, run

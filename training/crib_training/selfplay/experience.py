@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 from crib_agents.agent import Agent, Moves
 from crib_agents.core import options
 from crib_agents.core.rollouts import Choose, Indices, make_move, outcome, play_out, show_all
-from crib_agents.core.win_table import Chances, WinTable, point_scale
+from crib_agents.core.win_table import WinProbs, WinTable, point_scale
 from crib_agents.features.sparse import Floats
 from crib_agents.network.values import ValueAgent
 from crib_env import layout as at
@@ -20,9 +20,9 @@ from crib_env.engine import rules
 from crib_env.engine.dealing import next_deal, start_game
 from crib_env.engine.scoring import RankPoints, rank_points
 from crib_env.engine.views import copy_row, write_mover_views
-from crib_env.kernels.chance import fraction, gumbel, mix
 from crib_env.kernels.compiled import Kernel
 from crib_env.kernels.devices import Array, Device
+from crib_env.kernels.rng import fraction, gumbel, mix
 from crib_env.layout import Rows
 
 # The discards tried beside the one made are drawn with this much Gumbel noise, in points.
@@ -253,7 +253,7 @@ def _judge(
     dealt: Rows,
     branches: Rows,
     points: RankPoints,
-    table: Chances,
+    table: WinProbs,
     skunks: int,
     targets: Floats,
 ) -> None:

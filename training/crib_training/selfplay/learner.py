@@ -10,8 +10,8 @@ from torch import Tensor
 from crib_agents.core.win_table import WinTable
 from crib_agents.features.writing import FeatureWriter
 from crib_agents.network.checkpoints import Checkpoint
-from crib_env.kernels.chance import seed_key
 from crib_env.kernels.devices import Device
+from crib_env.kernels.rng import seed_key
 from crib_training.run_folder import RunStopped
 from crib_training.selfplay.config import Config
 from crib_training.selfplay.experience import Experience, Lesson

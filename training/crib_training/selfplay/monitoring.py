@@ -2,7 +2,7 @@
 
 from crib_agents.loading import load
 from crib_env import layout as at
-from crib_env.kernels.chance import mix, seed_key
+from crib_env.kernels.rng import mix, seed_key
 from crib_env.layout import Rows
 from crib_training.arena import evaluate
 from crib_training.selfplay.seating import on_device

@@ -25,8 +25,8 @@ from crib_env import layout as at
 from crib_env.errors import BadInput
 from crib_env.formats.files import validated
 from crib_env.kernels.backends import Threads
-from crib_env.kernels.chance import mix, seed_key
 from crib_env.kernels.devices import CPU, Device, usable_cores
+from crib_env.kernels.rng import mix, seed_key
 from crib_training.selfplay.actors import Actors, Cores, OnDevice, spans
 from crib_training.selfplay.cluster import Cluster
 from crib_training.selfplay.config import Config

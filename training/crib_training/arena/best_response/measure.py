@@ -9,7 +9,7 @@ import numpy as np
 
 from crib_agents.agent import Agent
 from crib_agents.core.keeps import Keeps, ask_keeps, discard_view
-from crib_agents.core.public_play import DEALER, PONE
+from crib_agents.core.public_pegging import DEALER, PONE
 from crib_agents.external.guarded import GuardedAgent
 from crib_agents.external.python_agents import PythonAgent
 from crib_agents.network.net import ShippedNet
@@ -17,8 +17,8 @@ from crib_agents.solving.response import Response, Table, best_response, follow
 from crib_agents.solving.solver import SolverAgent
 from crib_env import layout as at
 from crib_env.engine.checks import whole_number
-from crib_env.kernels.chance import mix, seed_key
 from crib_env.kernels.devices import usable_cores
+from crib_env.kernels.rng import mix, seed_key
 from crib_training.arena.best_response import worlds
 from crib_training.arena.best_response.result import CARDS, Exploitability, Leak, Sample, summarise
 from crib_training.arena.best_response.scores import Standing, draw_standings

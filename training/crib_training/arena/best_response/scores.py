@@ -7,13 +7,13 @@ import numpy as np
 from numpy.typing import NDArray
 
 from crib_agents.core.rollouts import Choose, play_out, show_all, start_games
-from crib_agents.core.win_table import Chances, needs_of, slopes
+from crib_agents.core.win_table import WinProbs, needs_of, slopes
 from crib_env import layout as at
 from crib_env.engine.dealing import next_deal
 from crib_env.engine.scoring import rank_points
-from crib_env.kernels.chance import fraction, mix
 from crib_env.kernels.compiled import row_function
 from crib_env.kernels.devices import CPU
+from crib_env.kernels.rng import fraction, mix
 from crib_env.layout import Rows
 
 # By the leader's score at the start of a deal: the first hole of each stage.
@@ -30,7 +30,7 @@ class Standing(NamedTuple):
         return [name for name, first in STAGES.items() if max(self.scores) >= first][-1]
 
 
-def draw_standings(choose: Choose, wins: Chances, games: int, count: int, key: int) -> list[Standing]:
+def draw_standings(choose: Choose, wins: WinProbs, games: int, count: int, key: int) -> list[Standing]:
     """From the deals of self-play, in proportion to what a card can win or lose there."""
     states, starts = np.zeros((games, at.SIZE), np.int8), []
     start_games(games, states, 2, key)
@@ -58,7 +58,7 @@ def _deal_again(states: Rows, key: int) -> None:
 
 
 @row_function
-def _write_stakes(deals: Rows, wins: Chances, stakes: NDArray[np.float64]) -> None:
+def _write_stakes(deals: Rows, wins: WinProbs, stakes: NDArray[np.float64]) -> None:
     for i in range(len(deals)):
         pone, dealer, _ = needs_of(deals[i])
         effects = slopes(wins, pone, dealer, 1, 0)

@@ -7,8 +7,8 @@ from numpy.typing import NDArray
 
 from crib_agents.core.averages import CLUBS
 from crib_agents.core.keeps import Cards, Keeps, discard_view
-from crib_agents.core.public_play import DEALER
-from crib_agents.core.ranges import MOST_HANDS, Weights, give_cards
+from crib_agents.core.public_pegging import DEALER
+from crib_agents.core.rank_sets import MOST_HANDS, Weights, give_cards
 from crib_agents.core.rollouts import Choose, make_moves
 from crib_env import layout as at
 from crib_env.engine import rules

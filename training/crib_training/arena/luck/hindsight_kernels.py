@@ -6,8 +6,8 @@ from numpy.typing import NDArray
 from crib_agents.agent import Moves
 from crib_agents.core.rollouts import make_move
 from crib_agents.core.win_table import (
-    Chances,
     Ledger,
+    WinProbs,
     needs_of,
     order_of,
     pick,
@@ -17,8 +17,8 @@ from crib_agents.core.win_table import (
 from crib_env import layout as at
 from crib_env.engine import dealing, rules
 from crib_env.engine.views import copy_row, write_view
-from crib_env.kernels.chance import mix
 from crib_env.kernels.compiled import Kernel, row_function
+from crib_env.kernels.rng import mix
 from crib_env.layout import Row, Rows
 from crib_training.arena.luck.meter_kernels import Numbers
 from crib_training.arena.referee import NOTED_PLAYS, Notes, note_cards, noted_crib
@@ -65,13 +65,13 @@ def mix_all(i: int, keys: Numbers, counters: Numbers, mixed: Numbers) -> None:
 
 
 @Kernel
-def values_at_end(i: int, finished: Rows, seats: Numbers, table: Chances, out: NDArray[np.float64]) -> None:
+def values_at_end(i: int, finished: Rows, seats: Numbers, table: WinProbs, out: NDArray[np.float64]) -> None:
     out[i] = value_at_end(table, 0, finished[i], seats[i])
 
 
 @Kernel
 def values_after(
-    i: int, starts: Rows, ledgers: Ledger, seats: Numbers, table: Chances, out: NDArray[np.float64]
+    i: int, starts: Rows, ledgers: Ledger, seats: Numbers, table: WinProbs, out: NDArray[np.float64]
 ) -> None:
     a, b, c = needs_of(starts[i])
     order = order_of(starts[i, at.PLAYERS], starts[i, at.DEALER], seats[i])

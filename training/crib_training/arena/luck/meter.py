@@ -19,8 +19,8 @@ from crib_agents.simple.baselines import ExpectedAgent, GreedyAgent
 from crib_agents.simple.guide import GuideAgent
 from crib_env import layout as at
 from crib_env.engine.scoring import rank_points
-from crib_env.kernels.chance import seed_key
 from crib_env.kernels.devices import CPU
+from crib_env.kernels.rng import seed_key
 from crib_env.layout import Rows
 from crib_training.arena.luck import meter_kernels
 from crib_training.arena.luck.hindsight import Deals, Hindsight, mixed

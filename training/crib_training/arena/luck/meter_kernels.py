@@ -5,12 +5,12 @@ from typing import TypeAlias
 import numpy as np
 from numpy.typing import NDArray
 
-from crib_agents.core.win_table import LEDGER_STEPS, Chances, Ledger, order_of, pick, value_after_ledger
+from crib_agents.core.win_table import LEDGER_STEPS, Ledger, WinProbs, order_of, pick, value_after_ledger
 from crib_env import layout as at
 from crib_env.engine import dealing, rules
 from crib_env.engine.scoring import RankPoints, hand_points
-from crib_env.kernels.chance import below, mix
 from crib_env.kernels.compiled import Kernel, row_function
+from crib_env.kernels.rng import below, mix
 from crib_env.layout import Row, Rows
 from crib_training.arena.referee import NOTED_SCORES, Notes, noted_crib
 
@@ -43,7 +43,7 @@ def weigh_luck(
     target: int,
     pool: Ledger,
     key: int,
-    table: Chances,
+    table: WinProbs,
     points: RankPoints,
     luck: NDArray[np.float64],
 ) -> None:
@@ -76,12 +76,14 @@ def _needs(note: Notes, players: int, dealer: int, target: int) -> Needs:
 
 
 @row_function
-def _chance(table: Chances, ledger: Ledger, needs: Needs, order: int) -> float:
+def _chance(table: WinProbs, ledger: Ledger, needs: Needs, order: int) -> float:
     return pick(value_after_ledger(table, 0, ledger, needs[0], needs[1], needs[2]), order)
 
 
 @row_function
-def _luck_of_cards(ledger: Ledger, pool: Ledger, key: int, table: Chances, needs: Needs, order: int) -> float:
+def _luck_of_cards(
+    ledger: Ledger, pool: Ledger, key: int, table: WinProbs, needs: Needs, order: int
+) -> float:
     usual = 0.0
     for draw in range(DRAWS):
         usual += _chance(table, pool[below(mix(key, draw), len(pool))], needs, order)
@@ -95,7 +97,7 @@ def _luck_of_cut(
     usual: Ledger,
     scratch: Ledger,
     points: RankPoints,
-    table: Chances,
+    table: WinProbs,
     needs: Needs,
     order: int,
 ) -> float:

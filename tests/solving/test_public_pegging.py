@@ -2,7 +2,7 @@
 
 import random
 
-from crib_agents.core.public_play import lay, needs_of, play_of, ranks_that_fit, say_go
+from crib_agents.core.public_pegging import lay, needs_of, play_of, ranks_that_fit, say_go
 from crib_env import Game, View
 from crib_env import layout as at
 

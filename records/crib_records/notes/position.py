@@ -16,8 +16,8 @@ from crib_env.engine.scoring import rank_pips
 from crib_env.errors import BadInput
 from crib_env.formats.files import plain_keys, validated
 from crib_env.formats.position import Number, Position, parse_position
-from crib_env.formats.written_play import Laid, Noted, Table, gathered, play_text, written_text
 from crib_env.layout import Row
+from crib_records.notes.pegging import Laid, Noted, Table, gathered, play_text, written_text
 
 THROW_UNKNOWN = "The throw to the crib is not known, so every likely one is allowed for."
 

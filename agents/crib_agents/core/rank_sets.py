@@ -15,8 +15,8 @@ from crib_env import layout as at
 from crib_env.engine.dealing import deal_unseen, lowest_card, set_size, unseen_cards
 from crib_env.engine.rules import hand_at
 from crib_env.engine.views import copy_row
-from crib_env.kernels.chance import below, mix
 from crib_env.kernels.compiled import Kernel, row_function
+from crib_env.kernels.rng import below, mix
 from crib_env.layout import Row, Rows
 
 # Ranks packed four bits each, the lowest first, as rank + 1. No cards is 0.

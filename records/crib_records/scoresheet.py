@@ -8,8 +8,8 @@ from crib_env.deck.cards import card_text
 from crib_env.deck.counting import score_hand
 from crib_env.engine import rules
 from crib_env.engine.events import Event
-from crib_env.formats.record import Deal
-from crib_env.formats.replay import RecordedGame
+from crib_records.record import Deal
+from crib_records.replay import RecordedGame
 
 KINDS = ("play", "hand", "crib")
 

@@ -12,7 +12,7 @@ from crib_env.kernels.compiled import row_function
 from crib_env.layout import Rows
 
 # (n, MAX_OPTIONS), or (n, 52) by card. Each row sums to 1.
-Odds: TypeAlias = NDArray[np.float64]
+Probs: TypeAlias = NDArray[np.float64]
 
 
 def option_moves(views: Rows) -> NDArray[np.int8]:
@@ -22,25 +22,18 @@ def option_moves(views: Rows) -> NDArray[np.int8]:
     return moves
 
 
-def odds_of_moves(views: Rows, moves: Moves) -> Odds:
+def probs_of_moves(views: Rows, moves: Moves) -> Probs:
     """Certainty of the option that each move is."""
     odds = np.zeros((len(views), options.MAX_OPTIONS))
     _mark_moves(np.ascontiguousarray(views), np.ascontiguousarray(moves, np.int8), odds)
     return odds
 
 
-def first_card_odds(views: Rows, odds: Odds) -> Odds:
+def first_card_probs(views: Rows, odds: Probs) -> Probs:
     """By card. Of two cards to be discarded, the lower goes first."""
     by_card = np.zeros((len(views), 53))  # Options that are not open fall in the last column.
     np.add.at(by_card, (np.arange(len(views))[:, None], option_moves(views)[:, :, 0]), odds)
     return by_card[:, :52]
-
-
-def drawn(odds: Odds, chance: np.random.Generator) -> NDArray[np.int64]:
-    """A column of each row."""
-    passed = odds.cumsum(axis=1)
-    columns: NDArray[np.int64] = (passed > chance.random((len(odds), 1)) * passed[:, -1:]).argmax(axis=1)
-    return columns
 
 
 def before_discarding(views: Rows) -> tuple[Rows, NDArray[np.int8]]:
@@ -64,6 +57,6 @@ def _write_moves(views: Rows, moves: NDArray[np.int8]) -> None:
 
 
 @row_function
-def _mark_moves(views: Rows, moves: Moves, odds: Odds) -> None:
+def _mark_moves(views: Rows, moves: Moves, odds: Probs) -> None:
     for i in range(len(views)):
         odds[i, options.option_of(views[i], moves[i, 0], moves[i, 1])] = 1

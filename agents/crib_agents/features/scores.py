@@ -1,6 +1,6 @@
 """Features of the scores, shared by the discard and the play. They are the first ids after the figures."""
 
-from crib_agents.core.win_table import Chances, look_up, needs_of, order_of, pick, slopes
+from crib_agents.core.win_table import WinProbs, look_up, needs_of, order_of, pick, slopes
 from crib_agents.features.sparse import FIGURES, Floats, Ids, Vocabulary, put
 from crib_env import layout as at
 from crib_env.engine import rules
@@ -28,7 +28,7 @@ def need_bucket(need: int) -> int:
 
 
 @row_function
-def put_standing(view: Row, table: Chances, own_hand: int, ids: Ids, weights: Floats) -> tuple[int, float]:
+def put_standing(view: Row, table: WinProbs, own_hand: int, ids: Ids, weights: Floats) -> tuple[int, float]:
     """Start a context. Returns its size and the stance: -1 if only their points matter, 1 if only mine."""
     players, seat = view[at.PLAYERS], view[at.TURN]
     sides, order, size = rules.side_count(players), order_of(players, view[at.DEALER], seat), 0

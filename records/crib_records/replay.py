@@ -12,10 +12,10 @@ from crib_env.engine.checks import checked_card, checked_scores
 from crib_env.engine.events import Event, events_between
 from crib_env.engine.game import Game
 from crib_env.errors import BadInput, IllegalMove
-from crib_env.formats import club
-from crib_env.formats.record import VERSION, Deal, Record, hash_of_seed
-from crib_env.formats.shuffle import cut_for_deal, shuffled
 from crib_env.layout import Row
+from crib_records import club
+from crib_records.record import VERSION, Deal, Record, hash_of_seed
+from crib_records.shuffle import cut_for_deal, shuffled
 
 
 class Turn(NamedTuple):

@@ -14,10 +14,10 @@ from crib_env.engine import reading, rules
 from crib_env.engine.checks import whole_number
 from crib_env.errors import BadInput
 from crib_env.formats.files import nearest, parse_json, plain_keys, validated
-from crib_env.formats.record import MAX_DEALS, VERSION, Deal, Record, parse_record
-from crib_env.formats.replay import RecordedGame
-from crib_env.formats.scores import read_scores
-from crib_env.formats.written_play import Impossible, Laid, Noted, Table, gathered, read_play, written_text
+from crib_records.notes.pegging import Impossible, Laid, Noted, Table, gathered, read_play, written_text
+from crib_records.notes.scores import read_scores
+from crib_records.record import MAX_DEALS, VERSION, Deal, Record, parse_record
+from crib_records.replay import RecordedGame
 
 _ORDINALS = "first second third fourth fifth sixth seventh eighth ninth tenth eleventh twelfth".split()  # noqa: SIM905
 _ORDINALS += ["thirteenth", "fourteenth", "fifteenth", "sixteenth"]

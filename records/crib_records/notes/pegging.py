@@ -12,10 +12,8 @@ from crib_env.deck.cards import JACK, RANKS, SUITS, Written, read_cards
 from crib_env.engine import dealing, reading, rules
 from crib_env.engine.scoring import rank_pips
 from crib_env.errors import BadInput
+from crib_env.formats.position import STAND_IN
 from crib_env.layout import Row
-
-# A king says go whenever any card could, so it can stand in for every card that a seat still hides.
-STAND_IN = 51
 
 
 class Noted(NamedTuple):

@@ -1,0 +1,3 @@
+from .notes.game import read_game as read_game
+
+__version__: str

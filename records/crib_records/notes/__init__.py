@@ -1,0 +1,1 @@
+"""Positions and games as people write them down."""
