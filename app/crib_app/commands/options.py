@@ -27,3 +27,18 @@ Independent = Annotated[
         "--independent", help="Give each game its own cards, for an agent that may not forget them."
     ),
 ]
+Resume = Annotated[
+    bool, typer.Option("--resume", help="Carry on with this measurement from where it was stopped.")
+]
+Overwrite = Annotated[
+    bool, typer.Option("--overwrite", help="Replace an earlier result, or an unfinished one.")
+]
+Paired = Annotated[
+    bool,
+    typer.Option(
+        "--paired", help="Play your own agent on the same cards from each side. It must not remember them."
+    ),
+]
+Ranks = Annotated[
+    str | None, typer.Option(help="Play one deal of a short deck with these ranks, such as 5678.")
+]
