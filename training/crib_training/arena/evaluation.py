@@ -1,8 +1,7 @@
 """A whole match: its sets split into blocks, the blocks shared among threads, and the result."""
 
-import contextlib
 import threading
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable
 from concurrent.futures import FIRST_EXCEPTION, CancelledError, ThreadPoolExecutor, wait
 from dataclasses import replace
 from typing import Any, NamedTuple, TypeVar
@@ -11,9 +10,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from crib_agents.agent import Agent
-from crib_agents.external.guarded import TIMEOUT, GuardedAgent
+from crib_agents.external.guarded import GuardedAgent
 from crib_agents.external.remembering import guarded_if_remembering
-from crib_agents.loading import load
 from crib_agents.network.net import ShippedNet
 from crib_agents.search import SearchAgent
 from crib_env.engine.checks import check_table, whole_number
@@ -21,6 +19,7 @@ from crib_env.kernels.devices import CPU, Device, usable_cores
 from crib_training.arena.luck import LuckMeter, without_luck
 from crib_training.arena.matches import Match, play_sets
 from crib_training.arena.results import Result, summarise, win_shares
+from crib_training.arena.seating import seated as seated
 
 Item = TypeVar("Item")
 Value = TypeVar("Value")
@@ -73,19 +72,6 @@ def check_match(games: int, players: int, target: int, cores: int | None) -> Non
     whole_number("games", games, 1, MAX_GAMES)
     if cores is not None:
         whole_number("cores", cores, 1, MAX_CORES)
-
-
-@contextlib.contextmanager
-def seated(specs: Iterable[Any], players: int, timeout: float = TIMEOUT) -> Iterator[list[Agent]]:
-    """The agents, all known to fit the table. Those loaded here are closed afterwards."""
-    with contextlib.ExitStack() as stack:
-        agents = []
-        for spec in specs:
-            agents.append(load(spec, timeout=timeout))
-            if isinstance(spec, str):
-                stack.callback(agents[-1].close)
-            agents[-1].check_players(players)
-        yield agents
 
 
 def play_match(
