@@ -17,7 +17,6 @@ import numpy as np
 import platformdirs
 from numba.core import compiler, serialize
 
-from crib_env.kernels import passes, pipeline
 from crib_env.kernels.fingerprints import fingerprint
 
 _CHECKSUM_BYTES = 32
@@ -83,7 +82,7 @@ class CodeCache:
         return compiler.CompileResult._rebuild(context, *stored)
 
     def _compilers(self) -> tuple[str, ...]:
-        return sys.version, numba.__version__, llvmlite.__version__, np.__version__, _own_compiler()
+        return sys.version, numba.__version__, llvmlite.__version__, np.__version__
 
     def _file(self, signature: Any, codegen: Any) -> Path:
         function = self._dispatcher.py_func
@@ -92,22 +91,6 @@ class CodeCache:
         key = repr((fingerprint(function), str(signature), made_by, options))
         digest = hashlib.sha256(key.encode()).hexdigest()[:24]
         return self.cache_path / f"{function.__name__}-{digest}.{self._suffix}"
-
-
-class PartCache(CodeCache):
-    """A part is kept as LLVM code, for the next function that calls it."""
-
-    _suffix = "part.code"
-
-    def _reduced(self, result: Any) -> Any:
-        result.fndesc.typemap = result.fndesc.calltypes = None  # They are done with, and may not pickle.
-        return result.library.bitcodes, result.fndesc, result.signature
-
-    def _rebuilt(self, context: Any, *stored: Any) -> Any:
-        bitcodes, description, signature = stored
-        library = pipeline.PartLibrary.of(context.codegen(), description.qualname, bitcodes)
-        fields = {"library": library, "fndesc": description, "signature": signature, "objectmode": False}
-        return compiler.CompileResult(**dict.fromkeys(compiler.CR_FIELDS) | fields)
 
 
 class CudaCache(CodeCache):
@@ -127,9 +110,3 @@ class CudaCache(CodeCache):
 
     def _compilers(self) -> tuple[str, ...]:
         return *super()._compilers(), importlib.import_module("numba_cuda").__version__
-
-
-@functools.cache
-def _own_compiler() -> str:
-    sources = (Path(str(module.__file__)).read_bytes() for module in (passes, pipeline))
-    return hashlib.sha256(b"".join(sources)).hexdigest()

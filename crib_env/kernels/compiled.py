@@ -14,8 +14,8 @@ import numba
 from numba.core import event
 
 from crib_env.errors import BadInput, MissingExtra
-from crib_env.kernels.cache import CodeCache, CudaCache, PartCache, cache_root
-from crib_env.kernels.pipeline import Whole
+from crib_env.kernels.cache import CodeCache, CudaCache, cache_root
+from crib_env.kernels.dispatch import RowFunction
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 Compiled = TypeVar("Compiled")
@@ -71,9 +71,10 @@ class Kernel:
 
 
 def inlined(compiled: Compiled) -> Compiled:
-    """Above `@row_function` or `@Kernel`, for the hottest: passing an array can cost more than the work."""
-    # With NUMBA_DISABLE_JIT it is a plain function, which has no options.
-    getattr(getattr(compiled, "row", compiled), "targetoptions", {})["forceinline"] = True
+    """Put this above `@row_function` or `@Kernel` in a hot loop, where a call can cost more than the work."""
+    function = compiled.row if isinstance(compiled, Kernel) else compiled
+    if isinstance(function, RowFunction):  # With NUMBA_DISABLE_JIT it is a plain function.
+        function.targetoptions["forceinline"] = function.callee.targetoptions["forceinline"] = True
     return compiled
 
 
@@ -131,11 +132,10 @@ def on_first_compile(announce: Callable[[], None]) -> None:
 def _compile(function: Callable[..., Any], source: Callable[..., Any]) -> Any:
     if numba.config.DISABLE_JIT:
         return function
-    # Without reference counts (_nrt), passing a row costs nothing and threads share tables freely.
-    whole = Whole(function, nopython=True, nogil=True, error_model="numpy", no_cfunc_wrapper=True, _nrt=False)
-    _keep_on_disk(whole, CodeCache, source)
-    _keep_on_disk(whole.part, PartCache, source)
-    return whole
+    compiled = RowFunction(function)
+    _keep_on_disk(compiled, CodeCache, source)
+    _keep_on_disk(compiled.callee, CodeCache, source)
+    return compiled
 
 
 def _keep_on_disk(dispatcher: Any, cache: type[CodeCache], source: Callable[..., Any]) -> None:

@@ -9,6 +9,7 @@ import numba
 import numpy as np
 import pytest
 
+from crib_env.engine.bits import from_rank, rank_of, remove_slot, suit_of
 from crib_env.kernels.compiled import inlined, row_function
 
 FILES = {
@@ -104,14 +105,14 @@ def test_numba_still_lets_us_widen_and_inline_a_callee():
     exec("def double(n): return 2 * n\ndef both(row): return double(row[0]) + double(3)", scope)
     double = scope["double"] = inlined(row_function(scope["double"]))
     assert row_function(scope["both"])(np.ones(1, np.int8)) == 8
-    assert double.part.signatures == [(numba.int64,)]
-    assert "alwaysinline" in double.part.inspect_llvm(double.part.signatures[0])
-    assert double.signatures == [], "a function that Python never calls needs no machine code of its own"
+    assert double.callee.signatures == [(numba.int64,)]
+    assert "alwaysinline" in double.callee.inspect_llvm(double.callee.signatures[0])
+    assert double.signatures == [], "a function that Python never calls needs no wrapper for it"
 
 
 def test_a_new_caller_compiles_only_itself(folder):
     code = "from crib_env.kernels.compiled import row_function\nfrom toys import pegs\n"
-    code += "print(row_function(lambda: pegs(5))(), len(pegs.part.stats.cache_hits))"
+    code += "print(row_function(lambda: pegs(5))(), len(pegs.callee.stats.cache_hits))"
     assert python(folder, "-c", code) == ["7", "1"]
 
 
@@ -120,3 +121,19 @@ def test_a_users_own_numba_function_can_call_ours(tmp_path):
     code = "import numba; from crib_env.engine.scoring import peg_points as pegs\n"
     code += "print(numba.njit(lambda: pegs(5, 5, 4) + pegs(5, 5, 9))())"
     assert python(tmp_path, "-c", code) == python(tmp_path, "-c", code) == ["4"]
+
+
+@pytest.mark.parametrize("module", ["mine", "crib_env.mine"])
+def test_an_index_means_what_it_does_in_numpy_and_can_be_checked(module, monkeypatch):
+    monkeypatch.setattr(numba.config, "BOUNDSCHECK", 1)
+    entry = row_function(eval("lambda row, place: row[place]", {"__name__": module}))
+    assert entry(np.arange(3), -1) == 2
+    with pytest.raises(IndexError):
+        entry(np.arange(3), 3)
+
+
+def test_the_bit_tricks_give_the_same_compiled_as_in_python():
+    def tricks(card, packed):
+        return rank_of(card), suit_of(card), remove_slot(packed, 1), from_rank(packed, 2)
+
+    assert row_function(tricks)(47, 0x4321) == tricks(47, 0x4321) == (11, 3, 0x431, 0x4300)

@@ -6,6 +6,7 @@ import numba
 import pytest
 
 from crib_env import BadInput
+from crib_env.engine import bits
 from crib_env.kernels import compiled
 
 pytest.importorskip("numba_cuda", reason="needs the cuda extra")
@@ -52,3 +53,18 @@ def test_what_is_missing_is_named(monkeypatch, has_nvvm, cause):
     monkeypatch.setattr("numba.cuda.cudadrv.nvvm.is_available", lambda: has_nvvm)
     with pytest.raises(BadInput, match=cause):
         compiled.require_gpu()
+
+
+def use_the_bit_tricks(i, cards):
+    card = cards[i]
+    cards[i] = bits.rank_of(card) + bits.suit_of(card) + bits.rank_at(bits.remove_slot(card, 1), 0)
+    cards[i] += bits.of_rank(card, 1) + bits.from_rank(card, 1)
+
+
+def test_the_bit_tricks_compile_for_cuda(monkeypatch):
+    hopper = SimpleNamespace(compute_capability=(9, 0))
+    monkeypatch.setattr("numba.cuda.dispatcher.get_current_device", lambda: hopper)
+    signature = numba.int64, numba.types.UniTuple(numba.int64[::1], 1)
+    source = compiled.Kernel(use_the_bit_tricks).cuda_source()
+    ptx, _ = cuda.compile_ptx(source, signature, cc=hopper.compute_capability)
+    assert "st.global" in ptx
