@@ -17,12 +17,15 @@ from crib_env.errors import BadInput
 from crib_env.formats.files import parse_json, plain_keys, read_text, validated
 from crib_env.formats.position import Number
 
-VERSION = 2
+VERSION = 3
+VERSIONS = (1, 2, 3, "1", "2", "3")
 MAX_BYTES = 256 * 1024
 MAX_DEALS = 200
 MAX_NAME = 40
 MAX_SPEC = 200
+MAX_NOTE = 600
 _ADDED_IN_2 = ("shuffle", "first_dealer", "muggins", "resigned", "start", "notes")
+_ADDED_IN_3 = ("remark", "counts", "unsuited", "unplaced")
 
 _known_card = functools.lru_cache(256)(parse_card)
 
@@ -40,7 +43,7 @@ def _folded(value: Any) -> Any:
 
 
 def _one_line(value: Any) -> Any:
-    """Names reach terminals, where a control character would be a command."""
+    """Names and remarks reach terminals, where a control character would be a command."""
     if not isinstance(value, str):
         return value
     if found := re.search("[\x00-\x08\x0e-\x1f\x7f-\x9f\ud800-\udfff]", value):
@@ -48,14 +51,24 @@ def _one_line(value: Any) -> Any:
     return " ".join(value.split())
 
 
+def _not_a_number(value: Any) -> Any:
+    """Pydantic would take 20261220 for seconds since 1970. Ten digits or more do mean that."""
+    if re.fullmatch(r"\s*[-+]?[0-9]{1,9}(\.[0-9]*)?\s*", str(value)):
+        raise ValueError("write a time with its zone, as in 2026-12-20T19:30:00Z")
+    return value
+
+
 Card = Annotated[int, BeforeValidator(_card), PlainSerializer(card_text)]
 Cards = Annotated[list[Card], Field(max_length=6), BeforeValidator(_card_list)]
+AnyCards = Annotated[list[Card], Field(max_length=52)]
 Name = Annotated[str, Field(min_length=1, max_length=MAX_NAME), BeforeValidator(_one_line)]
 Spec = Annotated[str, Field(max_length=MAX_SPEC), BeforeValidator(_one_line)]
-Note = Annotated[str, Field(max_length=600), BeforeValidator(_one_line)]
+Note = Annotated[str, Field(max_length=MAX_NOTE), BeforeValidator(_one_line)]
 # Dates at the calendar's ends overflow when their time zone is changed.
 Started = Annotated[
-    AwareDatetime, Field(gt=datetime(1600, 1, 1, tzinfo=UTC), lt=datetime(9000, 1, 1, tzinfo=UTC))
+    AwareDatetime,
+    Field(gt=datetime(1600, 1, 1, tzinfo=UTC), lt=datetime(9000, 1, 1, tzinfo=UTC)),
+    BeforeValidator(_not_a_number),
 ]
 Seed = Annotated[str, Field(pattern="^[0-9a-f]{32}$"), BeforeValidator(_folded)]
 SeedHash = Annotated[str, Field(pattern="^[0-9a-f]{64}$"), BeforeValidator(_folded)]
@@ -77,10 +90,36 @@ class Deal(_Part):
     plays: list[tuple[Number, Card]] = Field(default=[], max_length=16)
     claims: list[Number] | None = Field(default=None, max_length=5)  # under muggins, in the show's order
     scores: list[Number] | None = Field(default=None, max_length=4)  # by seat, after the last move
-    as_pegged: StrictBool | None = (
-        None  # The scores are a real board's, and stand whatever the cards come to.
-    )
-    unseen: list[Card] | None = Field(default=None, max_length=52)  # made up, for cards that nobody noted
+
+    # The rest is for a deal that was noted at a real board.
+    # Whether the scores are the board's, and stand whatever the cards come to.
+    as_pegged: StrictBool | None = None
+    # Stand-ins for the cards that nobody noted, so that the rules can run. They are never counted.
+    unseen: AnyCards | None = None
+    # Cards that were noted by rank alone, so that their suits are stand-ins.
+    unsuited: AnyCards | None = None
+    # Cards that were seen in the crib, with no telling who threw them.
+    unplaced: AnyCards | None = None
+    # In the show's order, what each hand and the crib pegged, where the cards alone do not say.
+    counts: list[Annotated[Number, Field(le=29)] | None] | None = Field(default=None, max_length=5)
+    remark: Note | None = None
+
+    @property
+    def kept(self) -> list[list[int]]:
+        """By seat, the hand less its discards."""
+        return [
+            sorted(set(hand) - set(thrown)) for hand, thrown in zip(self.hands, self.discards, strict=True)
+        ]
+
+    @property
+    def crib_cards(self) -> list[int]:
+        thrown = [card for cards in self.discards for card in cards]
+        return sorted(thrown if self.crib is None else [*thrown, self.crib])
+
+    @property
+    def is_noted(self) -> bool:
+        """Whether the cards alone fail to tell the deal."""
+        return bool(self.as_pegged or self.unseen or self.unsuited or self.unplaced or self.counts)
 
 
 class Record(_Part):
@@ -98,12 +137,9 @@ class Record(_Part):
     first_dealer: Number | None = None  # where there was no cut for deal, as later in a match
     muggins: StrictBool | None = None
     resigned: Number | None = None  # the seat that did, after the last move
-    start: list[Number] | None = Field(
-        default=None, max_length=4
-    )  # by seat, the scores before the first deal
-    notes: list[Note] | None = Field(
-        default=None, max_length=3 * MAX_DEALS
-    )  # what was supposed in reading it
+    start: list[Number] | None = Field(default=None, max_length=4)  # by seat, before the first deal
+    remark: Note | None = None  # the writer's own words
+    notes: list[Note] | None = Field(default=None, max_length=3 * MAX_DEALS)  # what reading it brought up
     deals: list[Deal] = Field(max_length=MAX_DEALS)
 
     @pydantic.model_validator(mode="after")
@@ -116,19 +152,27 @@ class Record(_Part):
                 raise ValueError(f"there is no seat {seat} with {self.players} players")
         if self.start is not None:
             checked_scores(self.start, self.players, self.target)
-        if self.seed and (self.start or any(deal.as_pegged or deal.unseen for deal in self.deals)):
+        if self.seed and (self.start or any(deal.is_noted for deal in self.deals)):
             raise ValueError("a game dealt from a seed starts at 0, and has no miscounts or unseen cards")
         if self.shuffle not in (None, 1, 2):
             raise ValueError(f"the shuffle is 1 or 2, not {self.shuffle}")
         for key in _ADDED_IN_2 if self.version == 1 else ():
             if getattr(self, key) is not None:
                 raise ValueError(f'"{key}" needs "version": 2')
+        for key in _ADDED_IN_3 if self.version < 3 else ():
+            if any(getattr(part, key, None) is not None for part in (self, *self.deals)):
+                raise ValueError(f'"{key}" needs "version": 3')
         return self
 
     @property
     def keyed(self) -> bool:
         """Whether the seed deals by `shuffle.py`. In version 1 it dealt as the environments do."""
         return (self.shuffle or self.version) > 1
+
+    @property
+    def penalises_excess(self) -> bool:
+        """Whether claiming too much costs points under muggins. Before version 3 it was free."""
+        return self.version >= 3
 
     def as_text(self) -> str:
         """JSON with a line for each deal."""
@@ -154,6 +198,6 @@ def parse_record(text: str) -> Record:
     version = plain_keys(given).get("version")
     if version is None:
         raise BadInput(f'this is not a game record: it has no "version": {VERSION}')
-    if version not in (1, 2, "1", "2"):
-        raise BadInput(f"the record is of version {version!s:.20}, and this program reads up to {VERSION}")
+    if version not in VERSIONS:
+        raise BadInput(f"the record is of version {version!r:.40}, and this program reads up to {VERSION}")
     return validated(Record, given)

@@ -14,7 +14,7 @@ from crib_env.engine.game import Game
 from crib_env.errors import BadInput, IllegalMove
 from crib_env.layout import Row
 from crib_records import club
-from crib_records.record import VERSION, Deal, Record, hash_of_seed
+from crib_records.record import Deal, Record, hash_of_seed
 from crib_records.shuffle import cut_for_deal, shuffled
 
 
@@ -115,9 +115,8 @@ class RecordedGame:
             raise IllegalMove("there is no count to claim" if not due else "it is not your count")
         if not 0 <= points <= club.MAX_CLAIM:
             raise IllegalMove(f"a claim is from 0 to {club.MAX_CLAIM}, not {points}")
-        events, last, deal = tuple(club.claim(self.game.state, points)), self.turns[-1], self.record.deals[-1]
-        self.turns[-1] = last._replace(events=last.events + events)
-        self.events += events
+        self._add_to_last_turn(club.claim(self.game.state, points, self.record.penalises_excess))
+        deal = self.record.deals[-1]
         deal.claims = [*(deal.claims or []), points]
         self._stepped()
 
@@ -126,7 +125,8 @@ class RecordedGame:
             raise IllegalMove("the game is over")
         self.events += (club.resign(self.game.state, seat),)
         if self.record.version == 1:  # It had no way to say this.
-            self.record.version, self.record.shuffle = VERSION, 1
+            self.record.version = 2
+            self.record.shuffle = 1
         self.record.resigned = seat
         self._stepped()
 
@@ -180,6 +180,11 @@ class RecordedGame:
                 events = tuple(game.play(card))
         self.turns.append(Turn(game.deal_number, seat, view, tuple(sorted(cards)), events))
         self.events += events
+
+    def _add_to_last_turn(self, events: Sequence[Event]) -> None:
+        last = self.turns[-1]
+        self.turns[-1] = last._replace(events=(*last.events, *events))
+        self.events += tuple(events)
 
     def _stepped(self) -> None:
         self.step += 1

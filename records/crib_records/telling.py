@@ -19,10 +19,12 @@ class ClubTeller(Teller):
             return ""
         claims = f"{self._does(event.seat, 'claim')} {event.claimed}"
         if event.claimed > event.points:
-            return f"{claims}, but it is only {event.points}"
+            claims += f", but it is only {event.points}"
+        elif event.taker is None:
+            claims += ", which is enough"
         if event.taker is None:
-            return f"{claims}, which is enough"
-        return f"{claims}. Muggins! {self._does(event.taker, 'peg')} {event.points - event.claimed}"
+            return claims
+        return f"{claims}. Muggins! {self._does(event.taker, 'peg')} {event.penalty}"
 
     def cut(self, cards: dict[int, int]) -> str:
         """One round of the cut for deal."""

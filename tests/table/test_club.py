@@ -27,9 +27,9 @@ DEAL = {
 }
 
 
-def at_the_show(scores=None):
+def at_the_show(scores=None, version=3):
     played = RecordedGame(
-        Record(version=2, players=2, target=61, names=["A", "B"], muggins=True, deals=[DEAL])
+        Record(version=version, players=2, target=61, names=["A", "B"], muggins=True, deals=[DEAL])
     )
     assert played.game.scores == [0, 2] and [left.points for left in uncounted(played.game.state)] == [
         12,
@@ -86,7 +86,9 @@ def test_verifying_catches_the_wrong_dealer_or_the_wrong_shuffle():
     [
         ([0, 0], 12, [12, 0], ""),
         ([0, 0], 8, [8, 4], "You claim 8. Muggins! B pegs 4"),
-        ([0, 0], 14, [12, 0], "You claim 14, but it is only 12"),
+        ([0, 0], 14, [12, 2], "You claim 14, but it is only 12. Muggins! B pegs 2"),
+        ([0, 50], 29, [12, 61], "You claim 29, but it is only 12. Muggins! B pegs 17"),
+        ([55, 60], 14, [61, 60], "You claim 14, but it is only 12"),
         ([55, 60], 8, [61, 60], "You claim 8, which is enough"),
         ([50, 60], 8, [58, 61], "You claim 8. Muggins! B pegs 4"),
     ],
@@ -98,6 +100,13 @@ def test_muggins(before, claim, after, words):
     assert played.game.scores == after and teller_for(played.record, 0).muggins(played.events[told]) == words
     assert played.winners == [seat for seat in (0, 1) if after[seat] == 61]
     assert [(left.seat, left.kind) for left in uncounted(played.game.state)] == [(1, "hand"), (1, "crib")]
+
+
+@pytest.mark.parametrize(("version", "scores"), [(2, [12, 2]), (3, [12, 19])])
+def test_a_stored_game_keeps_the_rule_that_it_was_played_under(version, scores):
+    played = at_the_show(version=version)
+    played.claim(29)
+    assert RecordedGame(parse_record(played.record.as_text())).game.scores == scores
 
 
 def test_only_the_count_that_is_due_can_be_claimed():

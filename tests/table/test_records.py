@@ -66,7 +66,7 @@ def test_a_discard_that_is_half_legal_changes_nothing():
     assert (played.record.as_text(), played.game.state.tolist()) == before
 
 
-@pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16", "utf-16-be"])
+@pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16", "utf-32"])
 def test_a_record_reads_as_people_save_it(tmp_path, encoding):
     record = json.loads(TEXT)
     for deal in record["deals"]:
@@ -84,7 +84,9 @@ DEAL = json.loads(TEXT)["deals"][0]
 @pytest.mark.parametrize(
     ("path", "value", "cause"),
     [
-        (["version"], 3, "version 3"),
+        (["version"], 4, "version 4"),
+        (["version"], "\x1b[2J", r"version .\\x1b"),
+        (["deals", 0, "remark"], "Oops", "needs .version.: 3"),
         (["muggins"], True, "needs .version.: 2"),
         (["deals", 0, "claims"], [2], "need .muggins"),
         (["version"], ..., "not a game record"),

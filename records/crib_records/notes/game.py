@@ -16,7 +16,7 @@ from crib_env.errors import BadInput
 from crib_env.formats.files import nearest, parse_json, plain_keys, validated
 from crib_records.notes.pegging import Impossible, Laid, Noted, Table, gathered, read_play, written_text
 from crib_records.notes.scores import read_scores
-from crib_records.record import MAX_DEALS, VERSION, Deal, Record, parse_record
+from crib_records.record import MAX_DEALS, VERSIONS, Deal, Record, parse_record
 from crib_records.replay import RecordedGame
 
 _ORDINALS = "first second third fourth fifth sixth seventh eighth ninth tenth eleventh twelfth".split()  # noqa: SIM905
@@ -35,11 +35,7 @@ def read_game(text: str) -> RecordedGame:
         return RecordedGame(parse_record(text))
     except BadInput as exactly:
         given = plain_keys(_whole(parse_json(text)))
-        if (
-            not isinstance(given, dict)
-            or "deals" not in given
-            or given.get("version", 1) not in (1, 2, "1", "2")
-        ):
+        if not isinstance(given, dict) or "deals" not in given or given.get("version", 1) not in VERSIONS:
             raise
         deals = given["deals"] if isinstance(given["deals"], list) else []
         if any(isinstance(deal, dict) and deal.keys() & {"claims", "unseen", "as_pegged"} for deal in deals):
@@ -85,7 +81,7 @@ def _head(given: dict[str, Any]) -> Record:
     fields = {"players": players, "target": 121, "names": _NAMES.get(str(players), _NAMES["2"])}
     fields |= {key: value for key, value in given.items() if key not in _EXACT_KEYS}
     fields |= {
-        "version": VERSION,
+        "version": 2,
         "deals": [],
         "seat": 0,
         "started": _date(given.get("started")),
