@@ -12,7 +12,7 @@ import crib_env
 from crib_agents.simple.baselines import ExpectedAgent
 from crib_env import BadInput, IllegalMove, layout, parse_cards
 
-ID = "crib_agents:crib/Cribbage-v0"
+ID = "crib_agents:crib/Cribbage-v1"
 
 
 class Watched(ExpectedAgent):
@@ -85,7 +85,7 @@ def test_the_vector_env_matches_gymnasiums_own_vectorising(players, mode):
 def test_opponents_are_drawn_from_the_pool_asked_in_batches_and_shown_only_their_views():
     pool, partner = [Watched(), Watched()], Watched()
     envs = gymnasium.make_vec(ID, 400, opponent=pool, partner=partner, players=4, seat=1)
-    pool, partner = envs._others._agents[:2], envs._others._agents[2]
+    *pool, partner = envs._others._agents.values()
     seen, info = envs.reset(seed=0, options={"dealer": 1})
     assert np.bincount(info["opponent"]) == pytest.approx([200, 200], abs=40)
     assert [len(batch) for batch in pool[1].batches] == [info["opponent"].sum()] * 2
@@ -98,7 +98,8 @@ def test_opponents_are_drawn_from_the_pool_asked_in_batches_and_shown_only_their
 
 
 def test_a_good_policy_wins_in_the_vector_env_and_the_statistics_wrapper_sees_it():
-    envs = gymnasium.wrappers.vector.RecordEpisodeStatistics(gymnasium.make_vec(ID, 100, opponent="random"))
+    envs = gymnasium.make_vec(ID, 100, opponent="random", autoreset_mode="SAME_STEP")
+    envs = gymnasium.wrappers.vector.RecordEpisodeStatistics(envs)
     agent, (seen, _) = crib_agents.load("expected"), envs.reset(seed=0)
     for _ in range(90):
         seen, rewards, done, _, info = envs.step(agent.act(**seen))
@@ -136,7 +137,7 @@ def test_an_illegal_card_forfeits_and_what_is_no_card_raises():
     assert (rewards.tolist(), done.tolist(), seen["action_mask"].sum(1).tolist()) == (
         [0, -3],
         [False, True],
-        [5, 6],
+        [5, 0],
     )
 
 

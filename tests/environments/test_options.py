@@ -13,7 +13,7 @@ import crib_env
 from crib_env import BadInput, Game, layout, observation, parse_cards
 from crib_env.engine.shown import CRIB, STARTER
 
-ID = "crib_agents:crib/Cribbage-v0"
+ID = "crib_agents:crib/Cribbage-v1"
 HANDS = ["AC 2C 3C 4C 5C 6C", "7D 8D 9D TD QD KD"]
 
 
@@ -150,23 +150,20 @@ def test_features_written_over_the_last_are_the_same():
         np.testing.assert_array_equal(first, fresh.step(lowest(fresh))[0]["observation"])
 
 
-def test_gymnasiums_wrappers_take_it():
+def test_numpy_to_torch_converts_the_last_observations():
     torch = pytest.importorskip("torch")
-    envs = wrappers.NumpyToTorch(gymnasium.make_vec(ID, 2, reward="points", episode="deal"))
+    envs = gymnasium.make_vec(ID, 2, reward="points", episode="deal", autoreset_mode="SAME_STEP")
+    envs = wrappers.NumpyToTorch(envs)
     seen, _ = envs.reset(seed=0)
     for _ in range(6):
         seen, _, done, _, info = envs.step(seen["action_mask"].argmax(dim=1))
     assert done.all() and isinstance(info["final_obs"][1]["observation"], torch.Tensor)
-    with pytest.raises(ValueError, match="NEXT_STEP"):
-        wrappers.FlattenObservation(gymnasium.make_vec(ID, 2))
-    envs = wrappers.FlattenObservation(gymnasium.make_vec(ID, 2, autoreset_mode="NEXT_STEP"))
-    assert envs.reset()[0].shape == (2, observation.SIZE + 52)
 
 
 def test_an_old_gymnasium_is_warned_of(monkeypatch):
     monkeypatch.setattr(gymnasium, "__version__", "1.2.2")
     with pytest.warns(UserWarning, match="RecordEpisodeStatistics.*NEXT_STEP"):
-        gymnasium.make_vec(ID)
+        gymnasium.make_vec(ID, autoreset_mode="SAME_STEP")
 
 
 @pytest.mark.parametrize("flat", [False, True])

@@ -11,6 +11,7 @@ from crib_agents.external.answers import Answers, Failure, Indices
 from crib_agents.external.guarded import AgentFault
 from crib_agents.external.players import Player, plays, remembers
 from crib_agents.external.python_agents import PythonAgent, as_failure
+from crib_agents.simple.mixture import Mixture
 from crib_env import layout as at
 from crib_env.engine.shown import Shown
 from crib_env.kernels.rng import mix
@@ -33,7 +34,10 @@ class Memories:
 
     def choose(self, games: Indices, views: Rows) -> Moves:
         """The move for each view, by the player in that seat of that game."""
-        agent, luck = self._agent, self._agent.luck(len(views))
+        agent = self._agent
+        if isinstance(agent.given, Mixture):  # Its members keep no memory, so each is asked in one batch.
+            return agent.given.choose_in_games(self._key, games, views)
+        luck = agent.luck(len(views))
         seats = zip(games.tolist(), views[:, at.TURN].tolist(), strict=True)
         players = [self._players.get(game, {}).get(seat) or self._seat(game, seat) for game, seat in seats]
 
@@ -51,11 +55,11 @@ class Memories:
         return agent.in_requests(views, lambda part: agent.in_time(lambda: answers(part))).moves
 
     def deal_over(self, game: int, shown: Shown, last: bool) -> None:
-        for player in self._players[game].values():
+        for player in self._players.get(game, {}).values():
             if callable(hear := getattr(player.given, "deal_over", None)):
                 self._call("deal_over", hear, np.array(shown))
         if last:
-            self._seated -= {id(player.given) for player in self._players.pop(game).values()}
+            self._seated -= {id(player.given) for player in self._players.pop(game, {}).values()}
 
     def _seat(self, game: int, seat: int) -> Player:
         seed = mix(mix(self._key, game), seat) % 2**31  # which every library takes

@@ -1,12 +1,14 @@
 """The Gymnasium environment: one learner, with agents in the other seats."""
 
-from typing import Any, TypeAlias
+from typing import Any
 
 import gymnasium
 import numpy as np
 from numpy.typing import NDArray
 
+from crib_agents.gym.common import AgainstAgents, checked_seed
 from crib_agents.gym.pool import MOST_GAMES_SKIPPED, NEVER_MOVES, Pool
+from crib_agents.gym.same_step import as_final
 from crib_env import layout as at
 from crib_env.engine.game import Game
 from crib_env.envs.episode import Episode
@@ -14,15 +16,13 @@ from crib_env.envs.flat import flat_space, flattened
 from crib_env.envs.settings import RENDER_FPS, RENDER_MODES, checked_flag, observation_space, read_settings
 from crib_env.errors import BadInput
 
-Seen: TypeAlias = dict[str, Any]
+_ONLY_GAME = np.zeros(1, np.int64)
 
 
-class CribbageEnv(gymnasium.Env[Any, Any]):
+class CribbageEnv(AgainstAgents, gymnasium.Env[Any, Any]):
     """A step plays the learner's card, then the others' until the learner is to move again."""
 
     metadata = {"render_modes": list(RENDER_MODES), "render_fps": RENDER_FPS}  # noqa: RUF012
-    _flat = False
-    _owed = 0.0  # what was pegged before the learner's first move, to be paid with it
 
     def __init__(
         self,
@@ -40,22 +40,25 @@ class CribbageEnv(gymnasium.Env[Any, Any]):
     ) -> None:
         self._episode = Episode(read_settings(players, target, reward, episode), render_mode)
         self._flat = checked_flag("flat", flat)
-        self._others = Pool(opponent, partner, seat, players, learn, helper)
-        self.seat, self.render_mode = self._others.seat, render_mode
+        self._others = Pool(1, opponent, partner, seat, players, learn, helper)
+        self._unpaid = 0.0  # what was pegged before the learner's first move, to be paid with it
+        self.seat = self._others.seat
+        self.render_mode = render_mode
         self.observation_space = flat_space() if flat else observation_space()
         self.action_space = gymnasium.spaces.Discrete(52)
 
     def reset(
         self, *, seed: int | None = None, options: dict[str, Any] | None = None
     ) -> tuple[Any, dict[str, Any]]:
-        seed = gymnasium_seed(seed)
-        self._episode.reset(seed, options)
+        seed = checked_seed(seed)
+        self._episode.reset(self._seed_of_cards(seed), options)
+        self._has_dealt = True
         super().reset(seed=seed)
         for _ in range(MOST_GAMES_SKIPPED):
-            self._drawn = self._others.draw(1, self.np_random)
-            self._owed = self._play_others()
+            self._others.draw(_ONLY_GAME, self.np_random)
+            self._unpaid = self._play_others()
             if not self._episode.over:
-                return self._told()
+                return self._observation_and_info()
             self._episode.reset(None, options)
         raise BadInput(NEVER_MOVES)
 
@@ -63,10 +66,10 @@ class CribbageEnv(gymnasium.Env[Any, Any]):
         episode = self._episode
         if not episode.over and not self._others.leaves_to_learner(episode.game.state):
             raise BadInput("an opponent failed to move, so this game cannot go on: call reset()")
-        reward = episode.play(action, forfeit=True)[self.seat] + self._play_others() + self._owed
-        self._owed = 0.0
-        seen, info = self._told()
-        return seen, reward, episode.over, False, info
+        reward = episode.play(action, forfeit=True)[self.seat] + self._play_others() + self._unpaid
+        self._unpaid = 0.0
+        seen, info = self._observation_and_info()
+        return as_final(seen) if episode.over else seen, reward, episode.over, False, info
 
     def action_masks(self) -> NDArray[np.bool_]:
         return self._episode.observe(self.seat)["action_mask"].astype(np.bool_)
@@ -83,27 +86,21 @@ class CribbageEnv(gymnasium.Env[Any, Any]):
         self._others.close()
 
     def _play_others(self) -> float:
-        episode, game, reward = self._episode, self._episode.game, 0.0
+        """Returns what the learner was paid meanwhile."""
+        episode = self._episode
+        game = episode.game
+        reward = 0.0
         while not episode.over and not self._others.leaves_to_learner(game.state):
-            first, second = self._others.choose(game.view(game.turn)[None], self._drawn, self.np_random)[0]
+            first, second = self._others.choose(_ONLY_GAME, game.view(game.turn)[None], self.np_random)[0]
             for card in (first,) if second == at.NONE else (first, second):
                 reward += episode.play(int(card), forfeit=False, keep_events=True)[self.seat]
         if self.render_mode == "human":
             self.render()
         return reward
 
-    def _told(self) -> tuple[Any, dict[str, Any]]:
-        seen, info = (
-            self._episode.observe(self.seat),
-            self._episode.info() | {"opponent": int(self._drawn[0])},
-        )
+    def _observation_and_info(self) -> tuple[Any, dict[str, Any]]:
+        seen = self._episode.observe(self.seat)
+        info = self._episode.info() | {"opponent": int(self._others.entries[0])}
         if self._flat:
             return flattened(seen["observation"]), info | {"action_mask": seen["action_mask"]}
         return seen, info
-
-
-def gymnasium_seed(seed: Any) -> int | None:
-    """Gymnasium takes only Python ints from 0 up."""
-    if seed is not None and (not isinstance(seed, int | np.integer) or seed < 0):
-        raise BadInput(f"a seed is one whole number from 0 up, not {seed!r:.60}")
-    return None if seed is None else int(seed)

@@ -17,7 +17,8 @@ class CribbageVecEnv(VecEnv):
     def __init__(self, envs: VectorEnv[Any, Any, Any]) -> None:
         self.envs: Any = envs
         super().__init__(envs.num_envs, envs.single_observation_space, envs.single_action_space)
-        self._returns, self._lengths = np.zeros(self.num_envs), np.zeros(self.num_envs, np.int64)
+        self._returns = np.zeros(self.num_envs)
+        self._lengths = np.zeros(self.num_envs, np.int64)
         self._start = time.monotonic()
 
     def reset(self) -> Any:
@@ -39,7 +40,8 @@ class CribbageVecEnv(VecEnv):
         seen, rewards, terminated, truncated, info = self.envs.step(self._actions)
         self._returns += rewards
         self._lengths += 1
-        infos, done = _by_game(info), terminated | truncated
+        infos = _by_game(info)
+        done = terminated | truncated
         for game in np.flatnonzero(done).tolist():
             seconds = round(time.monotonic() - self._start, 6)
             self.reset_infos[game] = infos[game]
@@ -54,18 +56,25 @@ class CribbageVecEnv(VecEnv):
     def action_masks(self) -> Any:
         return self.envs.action_masks()
 
+    def set_opponent(self, opponent: Any) -> None:
+        """Play this agent, or one drawn from this list, from each game's next episode on."""
+        self.envs.unwrapped.set_opponent(opponent)
+
     def env_method(self, method_name: str, *args: Any, indices: VecEnvIndices = None, **keywords: Any) -> Any:
-        """For a method that answers for every game, such as `action_masks`."""
+        """The method is called once, for all the games. `action_masks` answers for each."""
+        if method_name == "set_opponent":
+            self._check_all(indices)
         answers = getattr(self.envs.unwrapped, method_name)(*args, **keywords)
+        if answers is None:
+            answers = [None] * self.num_envs
         return answers if indices is None else [answers[game] for game in self._get_indices(indices)]
 
     def get_attr(self, attr_name: str, indices: VecEnvIndices = None) -> list[Any]:
         return [getattr(self.envs.unwrapped, attr_name) for _ in self._get_indices(indices)]
 
     def set_attr(self, attr_name: str, value: Any, indices: VecEnvIndices = None) -> None:
-        if set(self._get_indices(indices)) != set(range(self.num_envs)):
-            raise BadInput("the games share their attributes, so one cannot be set for only some")
-        setattr(self.envs.unwrapped, attr_name, value)
+        self._check_all(indices)
+        self.envs.unwrapped.set_attr(attr_name, value)
 
     def env_is_wrapped(self, wrapper_class: type, indices: VecEnvIndices = None) -> list[bool]:
         return [wrapper_class.__name__ == "Monitor" for _ in self._get_indices(indices)]
@@ -75,6 +84,10 @@ class CribbageVecEnv(VecEnv):
 
     def close(self) -> None:
         self.envs.close()
+
+    def _check_all(self, indices: VecEnvIndices) -> None:
+        if set(self._get_indices(indices)) != set(range(self.num_envs)):
+            raise BadInput("the games share their attributes, so one cannot be set for only some")
 
 
 def _by_game(info: dict[str, Any]) -> list[dict[str, Any]]:

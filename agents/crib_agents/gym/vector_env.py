@@ -9,14 +9,15 @@ from gymnasium.vector import AutoresetMode, VectorEnv
 from gymnasium.vector.utils import batch_space
 from numpy.typing import NDArray
 
-from crib_agents.gym.fitting_in import FinalObservations, warn_of_wrong_lengths
-from crib_agents.gym.gym_env import gymnasium_seed
+from crib_agents.gym.common import AgainstAgents, checked_seed
 from crib_agents.gym.pool import MOST_GAMES_SKIPPED, NEVER_MOVES, Pool
+from crib_agents.gym.same_step import FinalObservations, warn_of_wrong_lengths
 from crib_env import layout as at
 from crib_env.engine.checks import whole_number
 from crib_env.engine.shown import nothing_shown
 from crib_env.engine.views import mover_views
 from crib_env.envs.actions import checked_actions
+from crib_env.envs.first_deal import read_batch_options
 from crib_env.envs.flat import flat_space, flattened
 from crib_env.envs.settings import RENDER_FPS, check_choice, checked_flag, observation_space, read_settings
 from crib_env.envs.slots import Slots
@@ -27,24 +28,19 @@ from crib_env.layout import Rows
 from crib_env.observation import Mask, Observation, observe
 from crib_env.render.text import render
 
-_AUTORESET_MODES = {
-    spelling: mode
-    for mode in (AutoresetMode.SAME_STEP, AutoresetMode.NEXT_STEP)
-    for spelling in (mode.name, mode.value)
-}
+_AUTORESET_MODES = {spelling: mode for mode in AutoresetMode for spelling in (mode.name, mode.value)}
+
+_FIXED_ARGUMENTS = ("players", "target", "reward", "episode", "seat", "partner", "learn", "helper", "flat")
 
 
-class CribbageVectorEnv(VectorEnv[Any, Any, Any]):
-    """Games restart in the step that ends them unless told otherwise, so that every mask has a legal card."""
+class CribbageVectorEnv(AgainstAgents, VectorEnv[Any, Any, Any]):
+    """Version 0, whose games restart in the step that ends them unless told otherwise."""
 
     metadata = {  # noqa: RUF012
         "render_modes": ["ansi", "rgb_array"],
         "render_fps": RENDER_FPS,
         "autoreset_mode": AutoresetMode.SAME_STEP,
     }
-
-    _flat = False
-    _most_steps: int | None = None
 
     def __init__(
         self,
@@ -57,49 +53,68 @@ class CribbageVectorEnv(VectorEnv[Any, Any, Any]):
         render_mode: str | None = None,
         seat: int = 0,
         partner: Any = None,
-        autoreset_mode: AutoresetMode | str = AutoresetMode.SAME_STEP,
+        autoreset_mode: AutoresetMode | str | None = None,
         learn: str = "all",
         helper: Any = "net",
         flat: bool = False,
         max_episode_steps: int | None = None,
     ) -> None:
+        if autoreset_mode is None:
+            autoreset_mode = self.metadata["autoreset_mode"]
         spelling = autoreset_mode.name if isinstance(autoreset_mode, AutoresetMode) else autoreset_mode
         check_choice("autoreset_mode", spelling, tuple(_AUTORESET_MODES))
         check_choice("render_mode", render_mode, (None, *self.metadata["render_modes"]))
-        self.metadata = self.metadata | {"autoreset_mode": _AUTORESET_MODES[spelling]}
+        self.autoreset_mode = _AUTORESET_MODES[spelling]
+        self.metadata = self.metadata | {"autoreset_mode": self.autoreset_mode}
+        self._most_steps: int | None = None
         if max_episode_steps not in (None, -1):  # To Gymnasium, -1 is no limit.
             self._most_steps = whole_number("max_episode_steps", max_episode_steps, 1, 1 << 62)
         self._flat = checked_flag("flat", flat)
         self._slots = Slots(num_envs, None, read_settings(players, target, reward, episode), Threads(1))
-        self._others = Pool(opponent, partner, seat, players, learn, helper)
-        self.num_envs, self.seat, self.render_mode = self._slots.count, self._others.seat, render_mode
+        self.num_envs = self._slots.count
+        self._others = Pool(self.num_envs, opponent, partner, seat, players, learn, helper)
+        self.seat = self._others.seat
+        self.render_mode = render_mode
         self.single_observation_space = flat_space() if flat else observation_space()
         self.single_action_space = spaces.Discrete(52)
         self.observation_space = batch_space(self.single_observation_space, self.num_envs)
         self.action_space = batch_space(self.single_action_space, self.num_envs)
         self._done = np.zeros(self.num_envs, np.bool_)
-        self._clear()
-        if _AUTORESET_MODES[spelling] == AutoresetMode.SAME_STEP:
+        self._rewards = np.zeros((self.num_envs, self._slots.settings.players), np.float32)  # not yet paid
+        self._steps = np.zeros(self.num_envs, np.int64)
+        self._shown = nothing_shown(self.num_envs)
+        if self.autoreset_mode == AutoresetMode.SAME_STEP:
             warn_of_wrong_lengths()
 
     def reset(
         self, *, seed: int | None = None, options: dict[str, Any] | None = None
     ) -> tuple[Any, dict[str, Any]]:
-        seed = gymnasium_seed(seed)
-        setups = self._slots.reset(seed, options)
-        super().reset(seed=seed)
-        self._done[:] = False
-        self._clear()
-        self._drawn = self._others.draw(self.num_envs, self.np_random)
+        """Start every game, or those in `options["reset_mask"]`."""
+        seed = checked_seed(seed)
+        chosen, options = self._split_reset_mask(options)
+        if chosen.all():
+            setups = self._slots.reset(self._seed_of_cards(seed), options)
+            self._has_dealt = True
+            super().reset(seed=seed)
+            self._begin_episodes(np.arange(self.num_envs))
+        elif seed is None and self._has_dealt:
+            settings = self._slots.settings
+            setups = read_batch_options(options, settings.players, settings.target, self.num_envs)
+            self._restart(chosen, setups)
+        else:
+            raise BadInput("the games share one seed, so the first reset, or one with a seed, is of them all")
         for _ in range(MOST_GAMES_SKIPPED):
             self._play_others()
-            if not self._done.any():
-                return self._told(np.ones_like(self._done))
-            self._restart(self._done.copy(), setups)
+            if not (over_already := self._done & chosen).any():
+                return self._observations_and_info(np.ones_like(chosen))
+            self._restart(over_already, setups)
         raise BadInput(NEVER_MOVES)
 
     def step(self, actions: Any) -> tuple[Any, NDArray[np.float32], Flags, Flags, dict[str, Any]]:
-        cards, ended = checked_actions(actions, self.num_envs), self._done | self._out_of_steps()
+        cards = checked_actions(actions, self.num_envs)
+        ended = self._done | self._out_of_steps()
+        if self.autoreset_mode == AutoresetMode.DISABLED and ended.any():
+            raise IllegalMove(f'game {ended.argmax()} is over: call reset(options={{"reset_mask": ended}})')
         going = np.flatnonzero(~ended)
         if not self._others.leaves_to_learner(self._states())[going].all():
             raise BadInput("an opponent failed to move, so these games cannot go on: call reset()")
@@ -111,16 +126,27 @@ class CribbageVectorEnv(VectorEnv[Any, Any, Any]):
         rewards = np.where(ended, np.float32(0), self._rewards[:, self.seat])
         self._rewards *= ended[:, None]
         self._steps += ~ended
-        done, truncated = self._done.copy(), self._out_of_steps()
+        done = self._done.copy()
+        truncated = self._out_of_steps()
         final: dict[str, Any] = {}
-        if self.metadata["autoreset_mode"] == AutoresetMode.SAME_STEP and (ended := done | truncated).any():
-            last, info = self._told(ended)
+        if self.autoreset_mode == AutoresetMode.SAME_STEP and (ended := done | truncated).any():
+            last, info = self._observations_and_info(ended)
             final = {"final_obs": FinalObservations.of(last, ended), "_final_obs": ended.copy()}
             final |= {"final_info": info, "_final_info": ended.copy()}
             self._restart(ended)
             self._play_others()
-        seen, info = self._told(np.ones_like(done))
+        seen, info = self._observations_and_info(np.ones_like(done))
         return seen, rewards, done, truncated, final | info
+
+    def get_attr(self, name: str) -> tuple[Any, ...]:
+        """An attribute, once for each game, as Gymnasium's own vector environments give it."""
+        return (getattr(self, name),) * self.num_envs
+
+    def set_attr(self, name: str, value: Any) -> None:
+        """The games share the value. So a list of opponents is a league, and not one for each game."""
+        if name in _FIXED_ARGUMENTS:
+            raise BadInput(f"{name} is fixed when the environment is made: only opponent can be changed")
+        setattr(self, name, value)
 
     def action_masks(self) -> Flags:
         masks: Flags = self._observe(slice(None))[1].astype(np.bool_)
@@ -156,14 +182,20 @@ class CribbageVectorEnv(VectorEnv[Any, Any, Any]):
     def _play_others(self) -> None:
         states = self._states()
         while len(games := np.flatnonzero(~self._done & ~self._others.leaves_to_learner(states))):
-            moves = self._others.choose(mover_views(states[games]), self._drawn[games], self.np_random)
+            moves = self._others.choose(games, mover_views(states[games]), self.np_random)
             two = moves[:, 1] != at.NONE
             if len(self._play(games, moves[:, 0])) or len(self._play(games[two], moves[two, 1])):
                 raise IllegalMove("an opponent chose an illegal card")
 
-    def _clear(self) -> None:
-        self._rewards = np.zeros((self.num_envs, self._slots.settings.players), np.float32)
-        self._steps, self._shown = np.zeros(self.num_envs, np.int64), nothing_shown(self.num_envs)
+    def _split_reset_mask(self, options: dict[str, Any] | None) -> tuple[Flags, dict[str, Any] | None]:
+        """The games to reset, and the other options."""
+        if not isinstance(options, dict) or "reset_mask" not in options:
+            return np.ones_like(self._done), options
+        others = dict(options)
+        chosen = np.asarray(others.pop("reset_mask"))
+        if chosen.shape != self._done.shape or chosen.dtype != np.bool_:
+            raise BadInput(f"reset_mask must be {self.num_envs} booleans, one for each game")
+        return chosen, others
 
     def _out_of_steps(self) -> Flags:
         return np.zeros_like(self._done) if self._most_steps is None else self._steps >= self._most_steps
@@ -171,9 +203,14 @@ class CribbageVectorEnv(VectorEnv[Any, Any, Any]):
     def _restart(self, ended: Flags, setups: Rows | None = None) -> None:
         if len(games := np.flatnonzero(ended)):
             self._slots.restart(games, setups)
-            self._drawn[games] = self._others.draw(len(games), self.np_random)
-            self._done[games], self._shown[games] = False, at.NONE
-            self._rewards[games] = self._steps[games] = 0
+            self._begin_episodes(games)
+
+    def _begin_episodes(self, games: Ints) -> None:
+        self._others.draw(games, self.np_random)
+        self._done[games] = False
+        self._shown[games] = at.NONE
+        self._rewards[games] = 0
+        self._steps[games] = 0
 
     def _views(self, games: Flags | slice) -> Rows:
         states = self._states()[games]
@@ -186,13 +223,19 @@ class CribbageVectorEnv(VectorEnv[Any, Any, Any]):
         masks[self._done[games]] = 0
         return seen, masks
 
-    def _told(self, games: Flags) -> tuple[Any, dict[str, Any]]:
+    def _observations_and_info(self, games: Flags) -> tuple[Any, dict[str, Any]]:
         """The observations of just these games, and the info of all, with these marked as given."""
         seen, masks = self._observe(slice(None) if games.all() else games)
         scores = self._states()[:, at.SCORES : at.SCORES + self._slots.settings.players].astype(np.int64)
-        info: dict[str, Any] = {"scores": scores, "shown": self._shown.copy(), "opponent": self._drawn.copy()}
+        info = {"scores": scores, "shown": self._shown.copy(), "opponent": self._others.entries.copy()}
         if self._flat:
             info["action_mask"] = np.zeros((self.num_envs, 52), np.int8)
             info["action_mask"][games] = masks
         info |= {f"_{name}": games.copy() for name in info}
         return flattened(seen) if self._flat else {"observation": seen, "action_mask": masks}, info
+
+
+class CribbageVectorEnvV1(CribbageVectorEnv):
+    """Version 1, whose games restart in the next step, as in Gymnasium's own vector environments."""
+
+    metadata = CribbageVectorEnv.metadata | {"autoreset_mode": AutoresetMode.NEXT_STEP}

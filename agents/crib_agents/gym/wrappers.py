@@ -16,7 +16,7 @@ from pettingzoo.utils.wrappers.base import BaseWrapper
 from crib_agents.features import DENSE_SIZE, dense_features
 from crib_agents.features import FEATURES_A_CARD as FEATURES_A_CARD
 from crib_agents.features.dense import DenseBuffer
-from crib_agents.gym.fitting_in import WRONG_LENGTHS
+from crib_agents.gym.same_step import WRONG_LENGTHS
 from crib_agents.gym.vector_env import CribbageVectorEnv
 from crib_env.envs.flat import unflattened
 from crib_env.envs.settings import checked_flag
@@ -60,11 +60,10 @@ def _plain(seen: Any) -> Any:
 
 
 def _holding(features: NDArray[np.float32], seen: Any) -> Any:
-    return (
-        {"observation": features, "action_mask": seen["action_mask"]}
-        if isinstance(seen, Mapping)
-        else features
-    )
+    """An observation of the same form as `seen`, with features in place of the plain one."""
+    if isinstance(seen, dict):
+        return type(seen)(observation=features, action_mask=seen["action_mask"])
+    return features
 
 
 def _converted(seen: Any) -> Any:
@@ -83,14 +82,24 @@ class Features(gymnasium.ObservationWrapper[Any, Any, Any], gymnasium.utils.Reco
     def action_masks(self) -> Any:
         return self.env.get_wrapper_attr("action_masks")()
 
+    @property
+    def opponent(self) -> Any:
+        return self.env.get_wrapper_attr("opponent")
+
+    @opponent.setter
+    def opponent(self, opponent: Any) -> None:
+        self.set_opponent(opponent)
+
+    def set_opponent(self, opponent: Any) -> None:
+        self.env.get_wrapper_attr("set_opponent")(opponent)
+
 
 class VectorFeatures(VectorWrapper):
-    _buffer: DenseBuffer | None = None
-
     def __init__(self, env: VectorEnv[Any, Any, Any], copy: bool = True) -> None:
         super().__init__(env)
         self.single_observation_space = _space(env.single_observation_space)
         self.observation_space = batch_space(self.single_observation_space, self.num_envs)
+        self.autoreset_mode = env.metadata["autoreset_mode"]  # TorchRL looks for it here.
         self._buffer = None if checked_flag("copy", copy) else DenseBuffer(self.num_envs)
 
     def reset(self, *, seed: Any = None, options: dict[str, Any] | None = None) -> tuple[Any, dict[str, Any]]:
@@ -100,16 +109,26 @@ class VectorFeatures(VectorWrapper):
     def step(self, actions: Any) -> tuple[Any, Any, Any, Any, dict[str, Any]]:
         seen, rewards, terminated, truncated, info = self.env.step(actions)
         if "final_obs" in info:
-            final, games = info["final_obs"], np.flatnonzero(info["_final_obs"])
-            for game, features in zip(
-                games, features_of([_plain(final[game]) for game in games]), strict=True
-            ):
+            final = info["final_obs"]
+            games = np.flatnonzero(info["_final_obs"])
+            final_features = features_of([_plain(final[game]) for game in games])
+            for game, features in zip(games, final_features, strict=True):
                 final[game] = _holding(features, final[game])
         return self._converted(seen), rewards, terminated, truncated, info
 
     def action_masks(self) -> Any:
         env: Any = self.unwrapped
         return env.action_masks() if hasattr(env, "action_masks") else np.stack(env.call("action_masks"))
+
+    def set_opponent(self, opponent: Any) -> None:
+        env: Any = self.unwrapped
+        env.set_opponent(opponent) if hasattr(env, "set_opponent") else env.call("set_opponent", opponent)
+
+    def get_attr(self, name: str) -> Any:
+        return self.unwrapped.get_attr(name)  # type: ignore[attr-defined]
+
+    def set_attr(self, name: str, value: Any) -> None:
+        self.unwrapped.set_attr(name, value)  # type: ignore[attr-defined]
 
     def _converted(self, seen: Any) -> Any:
         # Straight on our own environment, there is no need to read the views back from the observations.
@@ -132,7 +151,7 @@ class AecFeatures(BaseWrapper[str, Any, Any]):
 
 
 def sb3_vec_env(num_envs: int, features: bool = False, **options: Any) -> Any:
-    """The native vector environment as a Stable-Baselines3 `VecEnv`. `options` are `crib/Cribbage-v0`'s."""
+    """The native vector environment as a Stable-Baselines3 `VecEnv`. `options` are `crib/Cribbage-v1`'s."""
     try:
         from crib_agents.gym.sb3 import CribbageVecEnv
     except ModuleNotFoundError as error:

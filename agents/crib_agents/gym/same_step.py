@@ -1,6 +1,7 @@
-"""Where Gymnasium's own wrappers do not expect a game to restart in the step that ends it."""
+"""Help for libraries that mishandle a game which restarts in the step that ends it."""
 
 import contextlib
+import sys
 import warnings
 from collections.abc import Mapping
 from typing import Any
@@ -21,6 +22,21 @@ def warn_of_wrong_lengths() -> None:
         )
 
 
+class _ArrayLikeObservation(dict[str, Any]):
+    """A dict observation that NumPy reads as its "observation" entry."""
+
+    def __array__(self, dtype: Any = None, copy: bool | None = None) -> NDArray[Any]:
+        return np.array(self["observation"], dtype, copy=copy)
+
+
+def as_final(seen: Any) -> Any:
+    """An episode's last observation. TorchRL 0.15 stacks these, and fails on a plain dict.
+
+    Other libraries do not look inside a subclass of dict, so only a program that uses TorchRL gets one.
+    """
+    return _ArrayLikeObservation(seen) if isinstance(seen, dict) and "torchrl" in sys.modules else seen
+
+
 class FinalObservations(np.ndarray[Any, np.dtype[np.object_]]):
     """The usual array of objects for `info["final_obs"]`, as a type that `NumpyToTorch` can be told about."""
 
@@ -29,7 +45,8 @@ class FinalObservations(np.ndarray[Any, np.dtype[np.object_]]):
         """`last` is a batch of the games that `ended`."""
         final = np.full(len(ended), None).view(cls)
         for row, game in enumerate(np.flatnonzero(ended)):
-            final[game] = {name: last[name][row] for name in last} if isinstance(last, Mapping) else last[row]
+            seen = {name: last[name][row] for name in last} if isinstance(last, Mapping) else last[row]
+            final[game] = as_final(seen)
         return final
 
 

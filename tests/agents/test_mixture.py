@@ -1,0 +1,80 @@
+import shutil
+
+import numpy as np
+import pytest
+
+from crib_agents.league import mixture
+from crib_agents.simple.baselines import GreedyAgent
+from crib_env import BadInput, layout
+from crib_env.formats.shipped import shipped_folder
+from crib_training.arena import evaluate
+
+
+class Counting(GreedyAgent):
+    """Counts the moves that it is asked for, and the first discards of games among them."""
+
+    def __init__(self):
+        super().__init__()
+        self.batches = self.games = 0
+
+    def choose(self, views):
+        self.batches += 1
+        self.games += (views[:, layout.SCORES : layout.HELD].sum(axis=1) == 0)[
+            views[:, layout.PHASE] == layout.DISCARDING
+        ].sum()
+        return super().choose(views)
+
+
+def test_a_member_plays_a_whole_game():
+    """Drawn for each move, `random` would spoil every game, and the mixture would win few."""
+    result = evaluate(mixture(["random", "expected"], [1, 3]), "expected", 1200, adjust=False)
+    assert result.win_rate == pytest.approx(0.75 * 0.5, abs=0.04)
+
+
+def test_members_are_drawn_by_weight_and_asked_in_batches():
+    members = [Counting(), Counting(), Counting()]
+    evaluate(mixture(members, [3, 1, 0]), "greedy", 400, target=61, adjust=False)
+    assert [member.games for member in members] == pytest.approx([300, 100, 0], abs=30)
+    assert members[0].batches < 400 and members[2].batches == 0
+
+
+def test_new_game_gives_the_member_of_a_seed():
+    league = mixture(["greedy", mixture(["guide", "random"])])
+    names = [league.new_game(seed).name for seed in range(400)]
+    assert [names.count(name) for name in ("greedy", "guide", "random")] == pytest.approx(
+        [200, 100, 100], abs=30
+    )
+    assert names[:20] == [league.new_game(seed).name for seed in range(20)]
+
+
+def test_a_folder_of_snapshots_is_one_entry(tmp_path):
+    for name in ("early", "late"):
+        shutil.copy(shipped_folder("checkpoints") / "net-3p.safetensors", tmp_path / f"{name}.safetensors")
+    league = mixture(["greedy", tmp_path])
+    np.testing.assert_allclose(league.probs, [0.5, 0.25, 0.25])
+    with pytest.raises(BadInput, match="3"):
+        league.check_players(2)
+
+
+class Remembering:
+    def new_game(self, seed):
+        return GreedyAgent()
+
+
+@pytest.mark.parametrize(
+    ("specs", "weights", "cause"),
+    [
+        ("greedy", None, "a list of agents"),
+        ([], None, "empty"),
+        (["greedy", "gide"], None, "guide"),
+        (["greedy"], [1, 2], "must be 1 weights"),
+        (["greedy"], ["much"], "list of numbers"),
+        (["greedy", "guide"], [2, -1], "0 or more"),
+        (["greedy", "guide"], [0, 0], "not all 0"),
+        (["greedy", "guide"], [1, np.nan], "finite"),
+        ([Remembering], None, "remembers its game"),
+    ],
+)
+def test_mistakes_are_named(specs, weights, cause):
+    with pytest.raises(BadInput, match=cause):
+        mixture(specs, weights)
