@@ -1,9 +1,10 @@
-"""Finding the object that `package.module:name` or `folder/file.py:name` names."""
+"""Finding the object that `package.module:name` or `folder/file.py:name` names, with any `:ARGUMENT`."""
 
 import functools
 import importlib
 import importlib.machinery
 import importlib.util
+import re
 import sys
 import traceback
 import zlib
@@ -14,14 +15,33 @@ from typing import Any
 from crib_env.errors import BadInput
 from crib_env.formats.files import nearest, user_path
 
+PYTHON_SPEC = re.compile(
+    r"(?P<module>\w[\w.-]*|.+?\.py)\s*:\s*(?P<name>[^\W\d][\w.]*)(?:\s*:(?P<argument>.*))?"
+)
+
 _OURS = Path(__file__).parents[1]
 _folders: set[Path] = set()  # where the agents so far were looked for
 
 
 def import_named(spec: str) -> Any:
+    """The object that a `PYTHON_SPEC` names. If the spec has an argument, what the object makes of it."""
+    parts = PYTHON_SPEC.fullmatch(spec)
+    assert parts
+    found = _attribute(_import(parts["module"], spec), parts["module"], parts["name"])
+    if parts["argument"] is None:
+        return found
+    if not (argument := parts["argument"].strip()):
+        raise BadInput(f"{spec!r:.200} ends in a colon: give an argument after it, or leave it out")
+    try:
+        return found(argument)
+    except (Exception, SystemExit) as error:
+        raise BadInput(f"calling {parts['name']}({argument!r:.200}) raised {described(error)}") from error
+
+
+def _import(module_name: str, spec: str) -> ModuleType:
     """The current folder is searched too; for a file, its own."""
-    module_name, _, name = (part.strip() for part in spec.rpartition(":"))
-    file, folder = None, Path.cwd()
+    file = None
+    folder = Path.cwd()
     if module_name.endswith(".py"):
         if not user_path(module_name).is_file():
             raise BadInput(f"there is no file {module_name!r}")
@@ -33,15 +53,18 @@ def import_named(spec: str) -> Any:
         sys.path.insert(0, str(folder))
     importlib.invalidate_caches()
     try:
-        found = _import_file(file) if file else importlib.import_module(module_name)
+        return _import_file(file) if file else importlib.import_module(module_name)
     except (Exception, SystemExit) as error:
         if isinstance(error, ModuleNotFoundError) and f"{module_name}.".startswith(f"{error.name}."):
             raise BadInput(f"there is no module {error.name!r}, installed or in {folder}") from None
         raise BadInput(f"importing {module_name!r} raised {described(error)}") from error
+
+
+def _attribute(module: ModuleType, module_name: str, name: str) -> Any:
     try:
-        return functools.reduce(getattr, name.split("."), found)
+        return functools.reduce(getattr, name.split("."), module)
     except AttributeError:
-        public = [known for known in vars(found) if not known.startswith("_")][:20]
+        public = [known for known in vars(module) if not known.startswith("_")][:20]
         hint = f": {nearest(name, public)}" if public else ""
         raise BadInput(f"module {module_name!r} has nothing called {name!r}{hint}") from None
 

@@ -111,5 +111,5 @@ def _made(given: Any, name: str) -> Any:
 def _not_an_agent(name: str) -> BadInput:
     return BadInput(
         f"{name!r} is not an agent. Give a function of (observation, action_mask), an object with such an "
-        "act method or with new_game(seed), or a class or function that makes one with no arguments"
+        "act method or with new_game(seed), or a class or function that makes one"
     )
