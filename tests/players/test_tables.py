@@ -29,6 +29,7 @@ def test_a_version_1_file_plays(sample):
         ExpertAgent(sample).check_players(3)
 
 
+@pytest.mark.slow
 def test_the_command_writes_tables_that_play_and_that_the_seed_repeats(crib):
     path = Path(
         crib("tables", "--out", "new/folder", "--effort", 0.004, "--seed", 3, "--json").json()["file"]
@@ -51,7 +52,17 @@ def test_the_command_overwrites_no_other_file(crib):
     Path("model.safetensors").write_text("mine")
     assert crib("tables", "--out", "model.safetensors").status == 2
     assert crib("tables", "--out", "model.safetensors/inside").status == 2
+    assert crib("tables", "--out", "model.safetensors", "--overwrite").status == 2
     assert Path("model.safetensors").read_text() == "mine"
+
+
+@pytest.mark.slow
+def test_the_command_replaces_tables_only_when_told_to(crib, sample):
+    before = sample.read_bytes()
+    refused = crib("tables", "--out", sample, "--effort", 0.001, "--seed", 5)
+    assert (refused.status, "--overwrite" in refused.err, sample.read_bytes()) == (2, True, before)
+    assert crib("tables", "--out", sample, "--effort", 0.001, "--seed", 5, "--overwrite").status == 0
+    assert read_header(sample)["seed"] == 5
 
 
 @pytest.mark.parametrize(

@@ -4,7 +4,7 @@ from typing import Annotated
 
 import typer
 
-from crib_app.commands.options import Seed
+from crib_app.commands.options import Overwrite, Seed
 from crib_app.output import AsJson, print_json, progress
 
 LEAST_EFFORT, MOST_EFFORT = 0.001, 20
@@ -16,11 +16,12 @@ def tables(
     ] = Path("expert-tables.safetensors"),
     seed: Seed = 0,
     effort: Annotated[float, typer.Option(help="Scales the number of deals. 1 takes a few minutes.")] = 1.0,
+    overwrite: Overwrite = False,
     as_json: AsJson = False,
 ) -> None:
     """Remake the expert's tables from its own play, for two, three and four players.
 
-    The defaults made the shipped file. Example: crib tables --out checkpoints
+    The defaults made the shipped file. Example: crib tables --out my-tables.safetensors --seed 1
     """
     from crib_agents.expert.fitting import STEPS, fit_tables
     from crib_agents.expert.tables import FILE_NAME, read_header, write_tables
@@ -41,6 +42,8 @@ def tables(
             raise BadInput(
                 f"{out} exists and does not hold the expert's tables: choose another --out"
             ) from None
+        if not overwrite:
+            raise BadInput(f"{out} exists: choose another --out, or add --overwrite to replace it")
     out.parent.mkdir(parents=True, exist_ok=True)
     tempfile.TemporaryFile(dir=out.parent).close()
 
