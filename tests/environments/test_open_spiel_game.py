@@ -1,9 +1,16 @@
+import copy
+import pickle
 import random
 
 import numpy as np
 import pyspiel
 import pytest
-from open_spiel.python import policy
+from open_spiel.python import policy, rl_environment
+from open_spiel.python.algorithms.outcome_sampling_mccfr import OutcomeSamplingSolver
+from open_spiel.python.algorithms.random_agent import RandomAgent
+from open_spiel.python.bots.policy import PolicyBot
+from open_spiel.python.bots.uniform_random import UniformRandomBot
+from open_spiel.python.observation import make_observation
 
 import crib_env
 from crib_agents.open_spiel import as_agent
@@ -38,6 +45,7 @@ def known(state, seat):
         {},
         {"players": 3, "reward": "points", "episode": "deal", "features": True},
         {"players": 4, "reward": "skunk"},
+        {"reward": "points", "episode": "deal", "pay_as_pegged": True},
     ],
 )
 def test_open_spiels_own_checks(parameters):
@@ -48,7 +56,7 @@ def test_open_spiels_own_checks(parameters):
 def test_random_games_score_as_in_the_environment(players, reward):
     env, game, rng = (
         crib_env.raw_env(players, 61, reward),
-        load(players=players, reward=reward),
+        load(players=players, reward=reward, pay_as_pegged=reward == "points"),
         random.Random(0),
     )
     for seed in range(6):
@@ -141,6 +149,94 @@ def test_a_seated_policy_is_shown_the_seats_own_position(players):
         np.testing.assert_allclose(agent.policy(**seen), seen["action_mask"] / seen["action_mask"].sum())
         np.testing.assert_allclose(shown[-1] * observation.upper_bounds(), seen["observation"], atol=1e-4)
         env.step(int(seen["action_mask"].argmax()))
+
+
+def seen_in_a_deal(players=2):
+    env = crib_env.raw_env(players, 61, "points", "deal")
+    env.reset(seed=1)
+    while not env.terminations["player_0"]:
+        yield (seen := env.last()[0])
+        env.step(int(seen["action_mask"].argmax()))
+
+
+@pytest.mark.parametrize(
+    "make",
+    [
+        lambda game: UniformRandomBot(1, np.random.RandomState(0)),
+        lambda game: PolicyBot(0, np.random.RandomState(0), policy.UniformRandomPolicy(game)),
+        lambda game: RandomAgent(1, 52),
+        lambda game: [pyspiel.make_uniform_random_bot(seat, 0) for seat in range(3)],
+    ],
+)
+def test_a_player_of_one_seat_plays_its_own_cards_in_every_seat(make):
+    game = load(players=3)
+    agent = as_agent(make(game), game)
+    for seen in seen_in_a_deal(players=3):
+        assert seen["action_mask"][agent.act(**seen)]
+
+
+def test_a_bot_that_mixes_is_asked_for_its_policy():
+    agent = as_agent(UniformRandomBot(0, np.random.RandomState(0)))
+    for seen in seen_in_a_deal():
+        np.testing.assert_allclose(agent.policy(**seen), seen["action_mask"] / seen["action_mask"].sum())
+
+
+def test_cpp_bots_that_would_crash_are_refused():
+    game, evaluator = load(), pyspiel.RandomRolloutEvaluator(1, 0)
+    with pytest.raises(BadInput, match=r"pyspiel\.MCTSBot.*algorithms\.mcts\.MCTSBot"):
+        as_agent([pyspiel.MCTSBot(game, evaluator, 2.0, 5, 10, False, 0, False)] * 2)
+    with pytest.raises(BadInput, match=r"pyspiel\.ISMCTSBot.*algorithms\.ismcts\.ISMCTSBot"):
+        as_agent(pyspiel.ISMCTSBot(0, evaluator, 2.0, 5))
+    with pytest.raises(BadInput, match="by seat"):
+        as_agent(pyspiel.make_uniform_random_bot(0, 0))
+
+
+@pytest.mark.slow
+def test_nfsp_plays_its_average_policy_whichever_mode_it_drew():
+    from open_spiel.python.pytorch.nfsp import MODE, NFSP
+
+    game, seen = load(episode="deal", reward="points"), next(seen_in_a_deal())
+    policies = []
+    for anticipatory, mode in ((0.0, MODE.AVERAGE_POLICY), (1.0, MODE.BEST_RESPONSE)):
+        learner = NFSP(0, game.information_state_tensor_size(), 52, [8], 10, anticipatory)
+        policies.append(as_agent(learner, game).policy(**seen))
+        assert learner.mode == mode
+    np.testing.assert_array_equal(*policies)
+    assert np.count_nonzero(policies[1]) == 6
+
+
+@pytest.mark.parametrize("duplicate", [copy.deepcopy, lambda thing: pickle.loads(pickle.dumps(thing))])
+def test_the_game_a_state_and_a_solver_survive_copying(duplicate):
+    game = load(players=3, episode="deal", reward="points", features=True)
+    twin = duplicate(game)
+    assert str(twin) == str(game)
+    assert known(list(states(twin))[25], 0) == known(duplicate(list(states(game))[25]), 0)
+    solver = OutcomeSamplingSolver(game)
+    solver.iteration()
+    resumed = duplicate(solver)
+    resumed.iteration()
+    assert len(resumed._infostates) > len(solver._infostates)
+
+
+def test_an_unsupported_observer_is_none():
+    public = pyspiel.IIGObservationType(perfect_recall=False, private_info=pyspiel.PrivateInfoType.NONE)
+    assert make_observation(load(), public) is None
+    assert make_observation(load()).tensor.shape == (observation.SIZE,)
+
+
+@pytest.mark.parametrize("episode", ["deal", "game"])
+def test_open_spiels_stock_loop_is_paid_the_whole_margin(episode):
+    """That loop shows a step only to the seat that is to move, and the last step to all."""
+    env = rl_environment.Environment(load(episode=episode, reward="points"))
+    env.seed(0)
+    for _ in range(3):
+        step, paid = env.reset(), np.zeros(2)
+        while not step.last():
+            seat = step.current_player()
+            paid[seat] += step.rewards[seat] if step.rewards else 0
+            step = env.step([step.observations["legal_actions"][seat][0]])
+        first, second = env.get_state.row[layout.SCORES : layout.SCORES + 2]
+        assert (paid + step.rewards).tolist() == [first - second, second - first]
 
 
 def test_mistakes_are_named():

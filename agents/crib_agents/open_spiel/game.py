@@ -12,10 +12,17 @@ from crib_env.envs.settings import read_settings
 from crib_env.errors import BadInput
 
 NAME = "cribbage_rl"
-_DEFAULTS = {"players": 2, "target": 121, "reward": "win", "episode": "game", "features": False}
+_DEFAULTS = {
+    "players": 2,
+    "target": 121,
+    "reward": "win",
+    "episode": "game",
+    "features": False,
+    "pay_as_pegged": False,
+}
 
 
-def _game_type(paid_as_pegged: bool = False) -> Any:
+def _game_type(pay_as_pegged: bool = False) -> Any:
     kind = pyspiel.GameType
     return kind(
         short_name=NAME,
@@ -24,7 +31,7 @@ def _game_type(paid_as_pegged: bool = False) -> Any:
         chance_mode=kind.ChanceMode.EXPLICIT_STOCHASTIC,
         information=kind.Information.IMPERFECT_INFORMATION,
         utility=kind.Utility.ZERO_SUM,
-        reward_model=kind.RewardModel.REWARDS if paid_as_pegged else kind.RewardModel.TERMINAL,
+        reward_model=kind.RewardModel.REWARDS if pay_as_pegged else kind.RewardModel.TERMINAL,
         max_num_players=4,
         min_num_players=2,
         provides_information_state_string=True,
@@ -38,9 +45,14 @@ def _game_type(paid_as_pegged: bool = False) -> Any:
 class CribbageGame(pyspiel.Game):  # type: ignore[misc]
     def __init__(self, params: dict[str, Any] | None = None) -> None:
         given: dict[str, Any] = _DEFAULTS | (params or {})
-        self.settings = settings = read_settings(*map(given.get, ("players", "target", "reward", "episode")))  # type: ignore[arg-type]
+        settings = read_settings(given["players"], given["target"], given["reward"], given["episode"])
+        self.settings = settings
         self.features = bool(given["features"])
-        players, target = settings.players, settings.target
+        self.pay_as_pegged = bool(given["pay_as_pegged"])
+        if self.pay_as_pegged and settings.reward != POINTS:
+            raise BadInput("pay_as_pegged needs reward=points")
+        players = settings.players
+        target = settings.target
         # Every deal scores at least the point for its last card.
         self.most_deals = 1 if settings.one_deal else rules.side_count(players) * (target - 1) + 1
         stake = {POINTS: target, SKUNK: rules.games_lost(0, target)}.get(settings.reward, 1)
@@ -54,15 +66,22 @@ class CribbageGame(pyspiel.Game):  # type: ignore[misc]
             # Python games have one bound for the moves and for the chance nodes, which are the more.
             max_game_length=1 + self.most_deals * (players * rules.cards_dealt(players) + 2),
         )
-        super().__init__(_game_type(settings.reward == POINTS), info, given)
+        super().__init__(_game_type(self.pay_as_pegged), info, given)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        """OpenSpiel would restore only the C++ half of the game."""
+        return type(self), (self.get_parameters(),)
 
     def new_initial_state(self) -> CribbageState:
         return CribbageState(self)
 
-    def make_py_observer(self, iig_obs_type: Any = None, params: Any = None) -> Observer:
+    def make_py_observer(self, iig_obs_type: Any = None, params: Any = None) -> Observer | None:
+        """None for any kind of observation but all that one seat has seen, as `make_observation` expects."""
+        if params:
+            raise BadInput(f"{NAME}'s observer takes no parameters, and was given {params!r:.60}")
         kind = iig_obs_type or pyspiel.IIGObservationType(perfect_recall=False)
-        if params or not kind.public_info or kind.private_info != pyspiel.PrivateInfoType.SINGLE_PLAYER:
-            raise BadInput(f"{NAME} observes all that one seat has seen, and takes no parameters for that")
+        if not kind.public_info or kind.private_info != pyspiel.PrivateInfoType.SINGLE_PLAYER:
+            return None
         return Observer(self.settings.players, self.most_deals * kind.perfect_recall, self.features)
 
 

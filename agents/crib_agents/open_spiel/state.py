@@ -29,28 +29,33 @@ class CribbageState(pyspiel.State):  # type: ignore[misc]
     def __init__(self, game: Any) -> None:
         super().__init__(game)
         settings = game.settings
-        self._reward, self._one_deal = settings.reward, settings.one_deal
+        self._reward = settings.reward
+        self._one_deal = settings.one_deal
+        self._pay_as_pegged = game.pay_as_pegged
         self.row: Row = np.zeros(at.SIZE, np.int8)
-        self.row[at.PLAYERS], self.row[at.TARGET] = settings.players, settings.target
+        self.row[at.PLAYERS] = settings.players
+        self.row[at.TARGET] = settings.target
         self.finished: tuple[Deal, ...] = ()
-        self._rewards, self._returns = np.zeros((2, settings.players), np.float32)
+        self._rewards = np.zeros(settings.players, np.float32)  # earned since the last move
+        self._returns = np.zeros(settings.players, np.float32)  # earned in all
         self._uncut = b""  # the row before the dealer's last discard, and that card
         self._begin_deal(0)
         self.stage = DRAWING
 
     def current_player(self) -> int:
-        return (
-            self.row.item(at.TURN) if self.stage == MOVING else _TERMINAL if self.stage == OVER else _CHANCE
-        )
+        if self.stage == MOVING:
+            return int(self.row.item(at.TURN))
+        return _TERMINAL if self.stage == OVER else _CHANCE
 
     def is_terminal(self) -> bool:
         return self.stage == OVER
 
     def rewards(self) -> Any:
-        return self._rewards.tolist()
+        return self._rewards.tolist() if self._pay_as_pegged else self.returns()
 
     def returns(self) -> Any:
-        return self._returns.tolist()
+        is_paid = self._pay_as_pegged or self.stage == OVER
+        return self._returns.tolist() if is_paid else [0.0] * len(self._returns)
 
     def chance_outcomes(self) -> list[tuple[int, float]]:
         outcomes = self._outcomes()
