@@ -180,3 +180,14 @@ def test_agents_whose_helpers_share_a_name_are_refused(folder):
     load("old/mine.py:player")
     with pytest.raises(BadInput, match=r"helper\.py has the same name.*cmd:crib bot new/mine"):
         load("new/mine.py:player")
+
+
+def test_requests_reuse_a_thread():
+    threads = set()
+
+    def noting(observation, action_mask):
+        threads.add(threading.current_thread())
+        return action_mask.argmax(axis=-1)
+
+    outcome(noting)
+    assert len(threads) == 1

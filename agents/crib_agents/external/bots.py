@@ -9,7 +9,8 @@ from typing import Any
 
 import numpy as np
 
-from crib_agents.external.answers import Answers, Failure, Luck, checked_chances, checked_moves
+from crib_agents.external.answers import Answers, Failure, Uniforms
+from crib_agents.external.checking import checked_moves, checked_probs
 from crib_agents.external.guarded import TIMEOUT, GuardedAgent
 from crib_agents.external.processes import Program
 from crib_env import layout as at
@@ -31,7 +32,7 @@ class BotAgent(GuardedAgent):
         super().__init__(f"cmd:{command}", timeout)
         self._bot = Program(_words(command))
 
-    def ask(self, views: Rows, luck: Luck | None) -> Answers:
+    def ask(self, views: Rows, uniforms: Uniforms | None) -> Answers:
         try:
             reply = _reply(self._bot.exchange(request_for(views), self.wait), len(views))
         except BaseException:
@@ -40,10 +41,10 @@ class BotAgent(GuardedAgent):
         offered = [(row, *move) for row, answer in enumerate(reply) for move in _moves(answer, row)]
         numbers, cards, given = zip(*offered, strict=True)
         rows = np.array(numbers)
-        chances = checked_chances(rows, np.array(given, np.float64), len(views))
-        possible = np.flatnonzero(chances)
+        probs = checked_probs(rows, np.array(given, np.float64), len(views))
+        possible = np.flatnonzero(probs)
         moves = checked_moves(views, [cards[index] for index in possible], rows[possible])
-        return Answers(rows[possible], moves, chances[possible])
+        return Answers(rows[possible], moves, probs[possible])
 
     def close(self) -> None:
         self._bot.stop()
@@ -53,8 +54,11 @@ def request_for(views: Rows) -> str:
     """Each view's `Position` as JSON. Making the models would take longer than most bots take to answer."""
     positions = []
     for view, legal in zip(views.tolist(), observe(views)[1].sum(axis=1).tolist(), strict=True):
-        seat, players, laid = view[at.TURN], view[at.PLAYERS], view[at.LAID]
-        slots, held = view[at.HANDS + at.MAX_DEALT * seat :][: at.MAX_DEALT], view[at.HELD + seat]
+        seat = view[at.TURN]
+        players = view[at.PLAYERS]
+        laid = view[at.LAID]
+        slots = view[at.HANDS + at.MAX_DEALT * seat :][: at.MAX_DEALT]
+        held = view[at.HELD + seat]
         hand = [_QUOTED[card] for card in slots[:held]]
         discards = [_QUOTED[card] for card in slots[max(held, at.KEPT) :] if card != at.NONE]
         plays = [f"[{view[at.PLAYED_BY + play]}, {_QUOTED[view[at.PLAYS + play]]}]" for play in range(laid)]

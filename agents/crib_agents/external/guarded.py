@@ -15,7 +15,7 @@ import numpy as np
 
 from crib_agents.agent import MixingAgent, Moves
 from crib_agents.core.probs import Probs
-from crib_agents.external.answers import Answers, Luck
+from crib_agents.external.answers import Answers, Uniforms
 from crib_agents.external.answers import Failure as Failure
 from crib_env import layout as at
 from crib_env.errors import BadInput
@@ -25,7 +25,7 @@ from crib_env.layout import Rows
 TIMEOUT = 60.0
 MAX_TIMEOUT = 1e6
 MAX_REQUEST = 512
-_GLANCE = 0.1  # seconds between looks at whether the answer is still wanted
+_POLL_SECONDS = 0.1  # seconds between looks at whether the answer is still wanted
 
 
 class AgentFault(BadInput):
@@ -38,7 +38,7 @@ class Hang(Failure):
 
 
 @dataclass
-class _Line:
+class _Channel:
     """The way to the user's code, which an agent shares with its seeded twins."""
 
     lock: threading.Lock = field(default_factory=threading.Lock)
@@ -54,26 +54,32 @@ class GuardedAgent(MixingAgent):
     def __init__(self, name: str, timeout: float = TIMEOUT) -> None:
         if not 0 < timeout <= MAX_TIMEOUT:
             raise BadInput(f"the timeout must be over 0 and at most {MAX_TIMEOUT:,.0f} s, not {timeout}")
-        self.name, self.timeout = name, timeout
-        self._line, self._unwanted = _Line(), threading.Event()
+        self.name = name
+        self.timeout = timeout
+        self._channel = _Channel()
+        self._unwanted = threading.Event()
 
     @abstractmethod
-    def ask(self, views: Rows, luck: Luck | None) -> Answers:
-        """Checked whole moves, or `Failure`. With `luck` (n, 2), it may draw one for each view."""
+    def ask(self, views: Rows, uniforms: Uniforms | None) -> Answers:
+        """Checked whole moves, or `Failure`. With `uniforms` (n, 2), it may draw one for each view."""
 
     def answers(self, views: Rows) -> Answers:
         """Every whole move that the agent might make."""
         return self.in_requests(views, lambda part: self.ask(views[part], None))
 
     def choose(self, views: Rows) -> Moves:
-        luck = self.luck(len(views))
-        return self.in_requests(views, lambda part: self.ask(views[part], luck[part])).drawn(luck[:, 0]).moves
+        uniforms = self.uniforms(len(views))
+        return (
+            self.in_requests(views, lambda part: self.ask(views[part], uniforms[part]))
+            .drawn(uniforms[:, 0])
+            .moves
+        )
 
     def odds(self, views: Rows) -> Probs:
         return self.answers(views).by_option(views)
 
-    def luck(self, count: int) -> Luck:
-        """Drawn before the asking, since how that is split into requests depends on the clock."""
+    def uniforms(self, count: int) -> Uniforms:
+        """Two random numbers a view. They are drawn first, since the size of a request goes by the clock."""
         return (self._rng or np.random.default_rng()).random((count, 2))
 
     def until(self, unwanted: threading.Event) -> Self:
@@ -85,7 +91,7 @@ class GuardedAgent(MixingAgent):
     def wait(self, has_answered: Callable[[float], object]) -> None:
         """`has_answered` waits for at most the seconds that it is given."""
         deadline = time.monotonic() + self.timeout
-        while not has_answered(min(_GLANCE, self.timeout)):
+        while not has_answered(min(_POLL_SECONDS, self.timeout)):
             if self._unwanted.is_set():
                 raise CancelledError
             if time.monotonic() >= deadline:
@@ -93,36 +99,41 @@ class GuardedAgent(MixingAgent):
 
     def in_requests(self, views: Rows, ask: Callable[[slice], Answers]) -> Answers:
         """Ask about a slice of the views at a time, and turn a `Failure` into an `AgentFault`."""
-        line, parts, done = self._line, [], 0
-        with line.lock:
+        channel = self._channel
+        parts = []
+        done = 0
+        with channel.lock:
             while done < len(views):
-                if line.hung:
-                    raise line.hung
+                if channel.hung:
+                    raise channel.hung
                 if self._unwanted.is_set():
                     raise CancelledError
-                part, start = slice(done, done + line.request_size), time.monotonic()
+                part = slice(done, done + channel.request_size)
+                start = time.monotonic()
                 try:
                     parts.append(ask(part))
                 except Failure as failure:
                     located = _located(failure, views, range(len(views))[part], ask)
                     fault = AgentFault(f"agent {self.name!r} {located}")
-                    line.hung = fault if isinstance(failure, Hang) else None
+                    channel.hung = fault if isinstance(failure, Hang) else None
                     raise fault from failure.__cause__
                 done = part.stop
                 # Requests grow only while they are quick, so a slow agent is not mistaken for a hung one.
                 if done <= len(views) and time.monotonic() - start < self.timeout / 50:
-                    line.request_size = min(2 * line.request_size, self.largest_request)
+                    channel.request_size = min(2 * channel.request_size, self.largest_request)
         return parts[0] if len(parts) == 1 else Answers.joined(parts)
 
     def _card_probs(self, views: Rows) -> Probs:
-        """In the play, an option stands for a rank, and this keeps the very cards that the agent named."""
-        by_card, playing = np.empty((len(views), 52)), views[:, at.PHASE] == at.PLAYING
+        """In the pegging, an option stands for a rank, and this keeps the very cards that the agent named."""
+        by_card = np.empty((len(views), 52))
+        playing = views[:, at.PHASE] == at.PLAYING
         by_card[playing] = self.answers(views[playing]).by_first_card(int(playing.sum()))
         by_card[~playing] = super()._card_probs(views[~playing])
         return by_card
 
 
 def _located(failure: Failure, views: Rows, asked: range, ask: Callable[[slice], Answers]) -> str:
+    """The failure, with the position that caused it. If that is unknown, each is asked again alone."""
     index = 0 if len(asked) == 1 else failure.index
     if index is not None:
         return f"{failure}\nThe position: {json.dumps(Position.from_view(views[asked[index]]).as_json())}"

@@ -10,16 +10,8 @@ from numpy.typing import NDArray
 
 from crib_agents.agent import Agent, Moves
 from crib_agents.core.rollouts import make_moves
-from crib_agents.external.answers import (
-    Answers,
-    Failure,
-    Luck,
-    adds_up,
-    checked_cards,
-    checked_moves,
-    checked_odds,
-    two_to_throw,
-)
+from crib_agents.external.answers import Answers, Failure, Uniforms, two_to_throw
+from crib_agents.external.checking import adds_up, checked_cards, checked_moves, checked_option_probs
 from crib_agents.external.importing import described
 from crib_env.layout import Rows
 from crib_env.observation import observe
@@ -33,7 +25,8 @@ class Player:
     """
 
     def __init__(self, given: Any, batched: bool | None = None) -> None:
-        self.given, self._act = given, getattr(given, "act", given)
+        self.given = given
+        self._act = getattr(given, "act", given)
         self._batched: bool | None = getattr(given, "batched", batched)
         self.trial_failure = ""
 
@@ -44,17 +37,18 @@ class Player:
         twin.given = self.given.seeded(seed)
         return twin
 
-    def moves(self, views: Rows, luck: Luck | None) -> Answers:
-        """Whole moves. Without `luck`, a discard's second card is asked for after every possible first."""
+    def moves(self, views: Rows, uniforms: Uniforms | None) -> Answers:
+        """Whole moves. Without `uniforms`, a second discard is asked for after every possible first."""
         if isinstance(self.given, Agent):
-            return _moves_of(self.given, views, drawing=luck is not None)
-        first = self.cards(views) if luck is None else self.cards(views).drawn(luck[:, 0])
+            return _moves_of(self.given, views, drawing=uniforms is not None)
+        first = self.cards(views) if uniforms is None else self.cards(views).drawn(uniforms[:, 0])
         if not len(begun := np.flatnonzero(two_to_throw(views)[first.rows])):
             return first
         rows = first.rows[begun]
-        make_moves(len(rows), halfway := views[rows], first.moves[begun])
+        halfway = views[rows]
+        make_moves(len(rows), halfway, first.moves[begun])
         try:
-            second = self.cards(halfway) if luck is None else self.cards(halfway).drawn(luck[rows, 1])
+            second = self.cards(halfway) if uniforms is None else self.cards(halfway).drawn(uniforms[rows, 1])
         except Failure as failure:
             failure.index = None if failure.index is None else int(rows[failure.index])
             failure.args = (f"{failure} (for its second discard, once the first had gone)",)
@@ -62,7 +56,7 @@ class Player:
         return _completed(first, begun, second)
 
     def cards(self, views: Rows) -> Answers:
-        """The next card alone."""
+        """The answers for the next card alone, even where two are to be thrown."""
         if self._batched is None:
             self._batched = self._takes_batches(views)
         observations, masks = observe(views)
@@ -87,13 +81,14 @@ class Player:
 
 
 def plays(given: Any) -> bool:
+    """Whether the object is a player, and not a factory of one."""
     if hasattr(given, "act"):
         return callable(given.act)
     return callable(given) and accepts(given, 2) and not (inspect.isfunction(given) and accepts(given, 0))
 
 
 def remembers(given: Any) -> bool:
-    """Whether it asks for a fresh player for each game."""
+    """Whether the object makes a fresh player for each game."""
     return callable(new_game := getattr(given, "new_game", None)) and accepts(new_game, 1)
 
 
@@ -107,7 +102,7 @@ def accepts(function: Callable[..., Any], arguments: int) -> bool:
 
 def _moves_of(agent: Agent, views: Rows, drawing: bool) -> Answers:
     if not drawing and type(agent).odds is not Agent.odds:
-        return checked_odds(views, agent.odds(views.copy()))
+        return checked_option_probs(views, agent.odds(views.copy()))
     chosen = np.asarray(agent.choose(views.copy()))
     if chosen.shape != (len(views), 2):
         raise Failure(f"gave moves of shape {chosen.shape}, not {(len(views), 2)}")
@@ -120,10 +115,13 @@ def _completed(first: Answers, begun: NDArray[np.int64], second: Answers) -> Ans
     copies[begun] = np.bincount(second.rows)
     origins = np.repeat(np.arange(len(copies)), copies)
     moves: Moves = first.moves[origins]
-    chances, thrown = first.chances[origins], np.isin(origins, begun, kind="table")
+    probs = first.probs[origins]
+    thrown = np.isin(origins, begun, kind="table")
     moves[thrown, 1] = second.moves[:, 0]
-    chances[thrown] *= second.chances
-    return Answers(first.rows[origins], moves, chances)
+    # On a short deck, the other card of a pair takes the suit of the one that has gone.
+    moves[:, 1] += moves[:, 1] == moves[:, 0]
+    probs[thrown] *= second.probs
+    return Answers(first.rows[origins], moves, probs)
 
 
 def _plain(answer: Any) -> Any:

@@ -1,14 +1,14 @@
 """A user's own Python object, class, factory or function as an agent."""
 
 import inspect
-import threading
 from collections.abc import Callable
-from concurrent.futures import Future, wait
+from concurrent.futures import wait
 from typing import Any, Self, TypeVar
 
 from crib_agents.agent import Agent
 from crib_agents.core.probs import Probs
-from crib_agents.external.answers import Answers, Failure, Luck
+from crib_agents.external import workers
+from crib_agents.external.answers import Answers, Failure, Uniforms
 from crib_agents.external.guarded import TIMEOUT, GuardedAgent
 from crib_agents.external.importing import described
 from crib_agents.external.players import Player, accepts, plays, remembers
@@ -21,7 +21,7 @@ Value = TypeVar("Value")
 class PythonAgent(GuardedAgent):
     """Wraps what `Player` can ask, or anything whose `new_game(seed)` makes such a player."""
 
-    largest_request = 4096
+    largest_request = 2048  # Beyond this, a batch of features outgrows the cache.
 
     def __init__(self, given: Any, name: str | None = None, timeout: float = TIMEOUT) -> None:
         super().__init__(name or getattr(given, "__name__", type(given).__name__), timeout)
@@ -32,9 +32,9 @@ class PythonAgent(GuardedAgent):
     def given(self) -> Any:
         return self._player.given
 
-    def ask(self, views: Rows, luck: Luck | None) -> Answers:
+    def ask(self, views: Rows, uniforms: Uniforms | None) -> Answers:
         self._check_forgets()
-        return self.in_time(lambda: self._player.moves(views, luck))
+        return self.in_time(lambda: self._player.moves(views, uniforms))
 
     def seeded(self, seed: int) -> Self:
         twin = super().seeded(seed)
@@ -51,26 +51,19 @@ class PythonAgent(GuardedAgent):
 
     def in_time(self, work: Callable[[], Value]) -> Value:
         """Run the user's code under the timeout. Whatever it raises becomes a `Failure`."""
-        answer: Future[Value] = Future()
-
-        def answering() -> None:
-            try:
-                answer.set_result(work())
-            except BaseException as error:
-                answer.set_exception(as_failure(error, self._player.trial_failure))
-
-        # A thread cannot be stopped, but a daemon can be left behind.
-        threading.Thread(target=answering, daemon=True).start()
+        answer = workers.submit(work)
         self.wait(lambda seconds: wait([answer], seconds).done)
+        if error := answer.exception():
+            raise as_failure(error, self._player.trial_failure)
         return answer.result()
 
     def alone(self, work: Callable[[], Value]) -> Value:
         """As `in_time`, for work that is not part of a request."""
-        with self._line.lock:
+        with self._channel.lock:
             return self.in_time(work)
 
     def _card_probs(self, views: Rows) -> Probs:
-        """A player that answers card by card has said just this."""
+        """A player that answers card by card is asked for just that."""
         if isinstance(self.given, Agent):
             return super()._card_probs(views)
         self._check_forgets()
@@ -94,6 +87,7 @@ def as_failure(error: BaseException, remark: str = "") -> Failure:
 
 
 def _made(given: Any, name: str) -> Any:
+    """The player itself, from a player or from a class or function that makes one."""
     if inspect.isclass(given) or not (plays(given) or remembers(given)):
         if not callable(given):
             raise _not_an_agent(name)

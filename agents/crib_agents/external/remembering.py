@@ -28,7 +28,8 @@ class Memories:
 
     def __init__(self, agent: PythonAgent, key: int) -> None:
         """The players' seeds follow from `key`."""
-        self._agent, self._key = agent, key
+        self._agent = agent
+        self._key = key
         self._players: dict[int, dict[int, Player]] = {}  # by game, then seat
         self._seated: set[int] = set()  # their ids
 
@@ -37,7 +38,7 @@ class Memories:
         agent = self._agent
         if isinstance(agent.given, Mixture):  # Its members keep no memory, so each is asked in one batch.
             return agent.given.choose_in_games(self._key, games, views)
-        luck = agent.luck(len(views))
+        uniforms = agent.uniforms(len(views))
         seats = zip(games.tolist(), views[:, at.TURN].tolist(), strict=True)
         players = [self._players.get(game, {}).get(seat) or self._seat(game, seat) for game, seat in seats]
 
@@ -45,7 +46,7 @@ class Memories:
             moves = no_moves(len(rows := range(len(views))[part]))
             for index, row in enumerate(rows):
                 try:
-                    moves[index] = players[row].moves(views[row : row + 1], luck[row : row + 1]).moves[0]
+                    moves[index] = players[row].moves(views[row : row + 1], uniforms[row : row + 1]).moves[0]
                 except BaseException as error:
                     failure = as_failure(error)
                     failure.index = index  # With that, no player is asked twice to find the position.

@@ -53,27 +53,27 @@ def _answers(agent: Agent, positions: Any) -> list[dict[str, Any]]:
 
 
 def _moves(agent: Agent, views: list[Row]) -> list[dict[str, Any]]:
-    """An agent that mixes also gives a move drawn from its odds, for a client that knows nothing of those."""
+    """An agent that mixes gives its policy, and a draw from it for a client that reads only `cards`."""
     try:
         moves, mix = _chosen(agent, np.stack(views))
     except BadInput as error:
         return [{"error": str(error)}] * len(views)
     answers: list[dict[str, Any]] = [{"cards": _texts(move)} for move in moves.tolist()]
     mixed = np.bincount(mix.rows)[mix.rows] > 1
-    for row, move, chance in zip(*(column[mixed].tolist() for column in mix), strict=True):
-        answers[row].setdefault("moves", []).append({"cards": _texts(move), "probability": chance})
+    for row, move, prob in zip(*(column[mixed].tolist() for column in mix), strict=True):
+        answers[row].setdefault("moves", []).append({"cards": _texts(move), "probability": prob})
     return answers
 
 
 def _chosen(agent: Agent, views: Rows) -> tuple[Moves, Answers]:
     if isinstance(agent, GuardedAgent):
         mix = agent.answers(views)
-        return mix.drawn(agent.luck(len(views))[:, 0]).moves, mix
+        return mix.drawn(agent.uniforms(len(views))[:, 0]).moves, mix
     if type(agent).odds is Agent.odds:
         return (moves := agent.choose(views)), Answers.certain(moves)
-    odds = agent.odds(views)
-    moves = agent.draw(views, odds) if isinstance(agent, MixingAgent) else agent.choose(views)
-    return moves, Answers.of_options(views, odds)
+    probs = agent.odds(views)
+    moves = agent.draw(views, probs) if isinstance(agent, MixingAgent) else agent.choose(views)
+    return moves, Answers.of_options(views, probs)
 
 
 def _texts(move: list[int]) -> list[str]:
