@@ -36,6 +36,8 @@ SCORES = 9
 HELD = SCORES + MAX_SEATS  # cards in hand
 SAID_GO = HELD + MAX_SEATS  # 1 once skipped in this count
 GO_ROOM = SAID_GO + MAX_SEATS  # the most room under 31 that the seat could not use: all it holds is higher
+# A short deck's ranks, which `engine/short_deck.py` reads. They take two fields of the seats that it lacks.
+SHORT_DECK = GO_ROOM + 2
 
 # The ledger of the deal's points, before any cap at the target. It is blank in a view.
 HEELS = GO_ROOM + MAX_SEATS

@@ -17,6 +17,7 @@ RANK_NAMES = (
 SUIT_NAMES = ("clubs", "diamonds", "hearts", "spades")
 JACK = RANKS.index("J")
 MAX_TEXT = 4096
+FEWEST_RANKS = 4  # A deal takes 13 cards.
 
 _RANK_WORDS = {
     **{word: rank for words in (RANKS.lower(), RANK_NAMES) for rank, word in enumerate(words)},
@@ -44,6 +45,10 @@ def card_text(card: int) -> str:
     return RANKS[card // 4] + SUITS[card % 4]
 
 
+def rank_text(card: int) -> str:
+    return RANKS[card // 4]
+
+
 def cards_text(cards: Iterable[int]) -> str:
     return " ".join(map(card_text, cards))
 
@@ -60,6 +65,31 @@ def parse_cards(text: str, count: int | None = None) -> list[int]:
 
 def parse_card(text: str) -> int:
     return parse_cards(text, 1)[0]
+
+
+def parse_ranks(text: str) -> int:
+    """A short deck's ranks, such as `5678` or `10 J Q K`, as a set with a bit for each rank."""
+    if not isinstance(text, str):
+        raise BadInput(f'ranks are written as text, such as "5678", not as {text!r:.40}')
+    try:
+        written = read_cards(text)
+    except BadInput as error:
+        raise BadInput(f'ranks are written like "5678" or "TJQK": {error}') from None
+    ranks = 0
+    for rank, suit in written:
+        if suit is not None:
+            raise BadInput(f'a short deck has no suits: give ranks alone, such as "5678", not {text!r:.40}')
+        if ranks & (1 << rank):
+            raise BadInput(f"the ranks {text!r:.40} name the {RANK_NAMES[rank]} twice")
+        ranks |= 1 << rank
+    if len(written) < FEWEST_RANKS:
+        raise BadInput(f'a short deck needs {FEWEST_RANKS} ranks or more, such as "5678", not {text!r:.40}')
+    return ranks
+
+
+def ranks_text(ranks: int) -> str:
+    """The set that `parse_ranks` gives, as text with the lowest rank first."""
+    return "".join(letter for rank, letter in enumerate(RANKS) if ranks & (1 << rank))
 
 
 def read_cards(text: str, count: int | None = None) -> list[Written]:

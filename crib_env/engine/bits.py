@@ -30,6 +30,13 @@ def suit_of(card: _Ints) -> _Ints:
 
 
 @_also_compiled
+def nibble(packed: _Ints, slot: int) -> _Ints:
+    """The four bits at `slot`. In a set of cards, those are the suits present of the rank `slot`."""
+    bits: _Ints = (packed >> (4 * slot)) & 15
+    return bits
+
+
+@_also_compiled
 def rank_at(packed_ranks: _Ints, slot: int) -> _Ints:
     """The rank at `slot`, or -1 if the slot is empty."""
     rank: _Ints = ((packed_ranks >> (4 * slot)) & 15) - 1
@@ -55,3 +62,9 @@ def of_rank(cards: int, rank: int) -> int:
 def from_rank(cards: int, rank: int) -> int:
     """The cards of a set that have this rank or a higher one."""
     return (cards >> (4 * rank)) << (4 * rank)
+
+
+@_also_compiled
+def unsigned(field: int) -> int:
+    """A number from 0 to 255, unchanged. The compiler then drops its test for an index from the end."""
+    return field & 255

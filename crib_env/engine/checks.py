@@ -7,9 +7,10 @@ from typing import Any
 import numpy as np
 
 from crib_env import layout as at
-from crib_env.deck.cards import card_text
+from crib_env.deck.cards import card_text, parse_ranks
 from crib_env.deck.counting import pips
 from crib_env.engine import reading, rules
+from crib_env.engine.views import view_as_seated
 from crib_env.errors import BadInput, IllegalMove
 from crib_env.layout import Row
 
@@ -35,6 +36,17 @@ def check_table(players: int, target: int) -> None:
         raise BadInput(f"target must be 121 or 61, not {target!r}")
 
 
+def checked_ranks(ranks: str | None, players: int, target: int) -> int:
+    """A short deck's ranks as a set of bits, or 0 for the full game."""
+    if ranks is None:
+        return 0
+    if players != 2:
+        raise BadInput(f"a short deck is for two players, not {players}")
+    if target != 121:
+        raise BadInput("a short deck plays one deal, in which nobody pegs out: leave out the target")
+    return parse_ranks(ranks)
+
+
 def checked_scores(scores: Sequence[int], players: int, target: int) -> list[int]:
     """The scores by seat of a game that is still going."""
     if isinstance(scores, str) or not hasattr(scores, "__len__") or len(scores) != players:
@@ -55,6 +67,7 @@ def checked_card(row: Row, action: Any) -> int:
         return card
     if row[at.PHASE] > at.PLAYING:
         raise IllegalMove(f"the {'game' if row[at.PHASE] == at.GAME_OVER else 'deal'} is over")
-    if card not in reading.hand(row, int(row[at.TURN])):
-        raise IllegalMove(f"seat {row[at.TURN]} does not hold {card_text(card)}")
+    seat = int(row[at.TURN])
+    if card not in reading.hand(view_as_seated(row, seat), seat):
+        raise IllegalMove(f"seat {seat} does not hold {card_text(card)}")
     raise IllegalMove(f"{card_text(card)} would take the count to {row[at.COUNT] + pips([card])}, past 31")

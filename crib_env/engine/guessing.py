@@ -4,7 +4,9 @@ import numpy as np
 
 from crib_env import layout as at
 from crib_env.engine import dealing, reading, rules
+from crib_env.engine.bits import rank_of
 from crib_env.engine.scoring import rank_points
+from crib_env.engine.short_deck import set_short_ranks, short_ranks
 from crib_env.errors import BadInput
 from crib_env.kernels.rng import mix
 from crib_env.layout import Row
@@ -29,22 +31,27 @@ def dealt_to(state: Row, seat: int) -> list[int]:
 
 
 def seats_from_pone(state: Row) -> list[int]:
-    players, dealer = int(state[at.PLAYERS]), int(state[at.DEALER])
+    players = int(state[at.PLAYERS])
+    dealer = int(state[at.DEALER])
     return [(dealer + 1 + places) % players for places in range(players)]
 
 
 def replayed(state: Row) -> Row:
     """The same deal played again from scores of 0, so that its ledger and its scores tell what was pegged."""
-    again, seats = np.zeros(at.SIZE, np.int8), seats_from_pone(state)
-    again[at.PLAYERS], again[at.TARGET] = state[at.PLAYERS], 121
+    seats = seats_from_pone(state)
+    again = np.zeros(at.SIZE, np.int8)
+    again[at.PLAYERS] = state[at.PLAYERS]
+    again[at.TARGET] = 121
     dealing.clear_table(again, int(state[at.DEALER]))
+    set_short_ranks(again, short_ranks(state))
     again[at.STARTER : at.HANDS] = state[at.STARTER : at.HANDS]
     for seat in seats:
         cards = dealt_to(state, seat)
         again[rules.hand_at(seat) :][: len(cards)] = cards
     thrown = [(seat, card) for seat in seats for card in reading.discards(state, seat)]
     for seat, card in thrown + reading.plays(state):
-        if seat != again[at.TURN] or not rules.is_legal(again, card):
+        named = 4 * rank_of(card) if short_ranks(state) else card  # as the seat's view would name it
+        if seat != again[at.TURN] or not rules.is_legal(again, named):
             raise BadInput("no deal fits this: its cards were not played in turn")
         rules.step(again, card, rank_points())
     return again

@@ -6,11 +6,14 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from crib_env import layout as at
-from crib_env.engine.dealing import clear_table, set_size, unseen_cards
+from crib_env.deck.cards import FEWEST_RANKS
+from crib_env.engine.bits import rank_of, unsigned
+from crib_env.engine.dealing import clear_table, deck_of, set_size, unseen_cards
 from crib_env.engine.rules import cards_dealt, hand_at, legal_count, places_left, seat_after
 from crib_env.engine.scoring import rank_pips
+from crib_env.engine.short_deck import set_short_ranks, short_ranks
 from crib_env.errors import BadInput
-from crib_env.kernels.compiled import Kernel, row_function
+from crib_env.kernels.compiled import Kernel, inlined, row_function
 from crib_env.layout import Row, Rows
 
 Observation: TypeAlias = NDArray[np.int8]
@@ -21,6 +24,7 @@ HAND = 0
 DISCARDS = HAND + 52
 STARTER = DISCARDS + 52
 LAID = STARTER + 52  # a plane for each seat: 1 for the deal's first card laid, 2 for the second...
+SHORT_DECK = LAID + 52 * 3  # A short deck has no fourth seat, and marks its own cards in that plane.
 # By seat.
 SCORES = LAID + 52 * at.MAX_SEATS
 HELD = SCORES + at.MAX_SEATS
@@ -52,22 +56,28 @@ def upper_bounds() -> Observation:
     return high
 
 
+@inlined
 @row_function
 def write_observation(view: Row, out: Observation) -> None:
-    players, seat = view[at.PLAYERS], view[at.VIEWER]
-    hand, held = hand_at(seat), view[at.HELD + seat]
+    players = view[at.PLAYERS]
+    seat = unsigned(view[at.VIEWER])
+    hand = hand_at(seat)
+    held = view[at.HELD + seat]
     for entry in range(SIZE):
         out[entry] = 0
     # A loop of a length that varies from game to game costs more than the writes that it would save.
     for slot in range(at.KEPT):
-        out[HAND + view[hand + slot]] = slot < held
+        out[HAND + unsigned(view[hand + slot])] = slot < held
     for slot in range(at.KEPT, cards_dealt(players)):
-        out[(HAND if slot < held else DISCARDS) + view[hand + slot]] = 1
+        out[(HAND if slot < held else DISCARDS) + unsigned(view[hand + slot])] = 1
     out[STARTER + max(view[at.STARTER], 0)] = view[at.STARTER] != at.NONE
     for play in range(view[at.LAID]):
-        out[LAID + 52 * places_left(players, seat, view[at.PLAYED_BY + play]) + view[at.PLAYS + play]] = (
-            play + 1
-        )
+        plane = LAID + 52 * places_left(players, seat, view[at.PLAYED_BY + play])
+        out[plane + unsigned(view[at.PLAYS + play])] = play + 1
+    ranks = short_ranks(view)
+    if ranks:
+        for card in range(52):
+            out[SHORT_DECK + card] = (ranks >> rank_of(card)) & 1
     for places in range(players):
         other = seat_after(players, seat, places)
         out[SCORES + places] = view[at.SCORES + other]
@@ -101,7 +111,8 @@ def _observe(i: int, views: Rows, observations: Observation, masks: Mask) -> Non
 
 def observe(views: Rows) -> tuple[Observation, Mask]:
     """Observations (n, SIZE) and action masks (n, 52) of views."""
-    observations, masks = np.empty((len(views), SIZE), np.int8), np.empty((len(views), 52), np.int8)
+    observations = np.empty((len(views), SIZE), np.int8)
+    masks = np.empty((len(views), 52), np.int8)
     _observe(len(views), np.ascontiguousarray(views), observations, masks)
     return observations, masks
 
@@ -113,7 +124,8 @@ def views_from(observations: ArrayLike) -> Rows:
         raise BadInput(f"an observation is {SIZE} numbers; got {given.dtype} of shape {given.shape}")
     with np.errstate(invalid="ignore"):
         whole = np.ascontiguousarray(given, np.int8)
-    views, sound = np.zeros((len(whole), at.SIZE), np.int8), np.empty(len(whole), np.bool_)
+    views = np.zeros((len(whole), at.SIZE), np.int8)
+    sound = np.empty(len(whole), np.bool_)
     _read(len(whole), whole, _HIGH, views, sound)
     if whole is not given:
         sound &= (whole == given).all(axis=1)
@@ -132,15 +144,20 @@ _HIGH = upper_bounds()
 def _read(
     i: int, observations: Observation, high: Observation, views: Rows, sound: NDArray[np.bool_]
 ) -> None:
-    seen, in_range = observations[i], True
+    """Rebuild a view, and say whether a game could give its observation."""
+    seen = observations[i]
+    view = views[i]
+    in_range = True
     for entry in range(SIZE):
         in_range &= (seen[entry] >= 0) & (seen[entry] <= high[entry])
-    sound[i] = in_range and _read_table(seen, views[i]) and _read_cards(seen, views[i])
+    sound[i] = in_range and _read_numbers(seen, view) and _read_deck(seen, view) and _read_cards(seen, view)
 
 
 @row_function
-def _read_table(seen: Observation, view: Row) -> bool:
-    players, seat = seen[PLAYERS], seen[SEAT]
+def _read_numbers(seen: Observation, view: Row) -> bool:
+    """Read all but the cards."""
+    players = seen[PLAYERS]
+    seat = seen[SEAT]
     if players < 2 or max(seat, seen[DEALER], seen[TURN]) >= players:
         return False
     view[at.PLAYERS] = players
@@ -165,11 +182,30 @@ def _read_table(seen: Observation, view: Row) -> bool:
 
 
 @row_function
+def _read_deck(seen: Observation, view: Row) -> bool:
+    """Read a short deck's ranks, if there are any."""
+    if view[at.PLAYERS] != 2:
+        return True
+    ranks = 0
+    for rank in range(13):
+        ranks |= (seen[SHORT_DECK + 4 * rank] & 1) << rank
+    whole_ranks = True
+    for card in range(52):
+        whole_ranks &= seen[SHORT_DECK + card] == (ranks >> rank_of(card)) & 1
+    set_short_ranks(view, ranks)
+    return whole_ranks and (ranks == 0 or set_size(ranks) >= FEWEST_RANKS)
+
+
+@row_function
 def _read_cards(seen: Observation, view: Row) -> bool:
-    players, seat = view[at.PLAYERS], view[at.VIEWER]
-    hand, held = hand_at(seat), view[at.HELD + seat]
+    """Read the cards. They must be distinct, of the deck, as many as the hands need, and make the count."""
+    players = view[at.PLAYERS]
+    seat = view[at.VIEWER]
+    hand = hand_at(seat)
+    held = view[at.HELD + seat]
     first_discard = max(held, at.KEPT)
-    thrown, cut = cards_dealt(players) - first_discard, int(view[at.PHASE] != at.DISCARDING)
+    thrown = cards_dealt(players) - first_discard
+    cut = int(view[at.PHASE] != at.DISCARDING)
     if not (
         _read_plane(seen, HAND, view, hand, held)
         and _read_plane(seen, DISCARDS, view, hand + first_discard, thrown)
@@ -186,23 +222,25 @@ def _read_cards(seen: Observation, view: Row) -> bool:
     view[at.LAID] = laid
     view[at.COUNT_START] = laid - seen[CARDS_IN_COUNT]
     for other in range(players):
-        slot, lowest = at.KEPT, min(view[at.HELD + other], at.KEPT)
+        slot = at.KEPT
         for play in range(min(laid, at.MAX_PLAYS)):
             if view[at.PLAYED_BY + play] == other:
                 slot -= 1
                 view[hand_at(other) + max(slot, 0)] = view[at.PLAYS + play]
-        if slot != lowest:
+        if slot != min(view[at.HELD + other], at.KEPT):
             return False
-    if 52 - set_size(unseen_cards(view)) != held + thrown + cut + laid or view[at.COUNT_START] < 0:
+    distinct = set_size(deck_of(view)) - set_size(unseen_cards(view))
+    if distinct != held + thrown + cut + laid or view[at.COUNT_START] < 0:
         return False
     count = 0
     for play in range(view[at.COUNT_START], laid):
-        count += rank_pips(view[at.PLAYS + play] >> 2)
+        count += rank_pips(rank_of(view[at.PLAYS + play]))
     return bool(count == view[at.COUNT] and (cut or laid == 0))
 
 
 @row_function
 def _read_plane(seen: Observation, plane: int, view: Row, field: int, expected: int) -> bool:
+    """Copy a plane's cards to the view from `field` on, and say whether there were as many as expected."""
     found = 0
     for card in range(52):
         if seen[plane + card]:

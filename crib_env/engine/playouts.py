@@ -9,6 +9,7 @@ from crib_env import layout as at
 from crib_env.engine import dealing, rules
 from crib_env.engine.checks import whole_number
 from crib_env.engine.scoring import RankPoints, rank_points
+from crib_env.engine.short_deck import short_ranks
 from crib_env.kernels.compiled import Kernel
 from crib_env.kernels.rng import below, mix, seed_key
 from crib_env.layout import Rows
@@ -25,12 +26,15 @@ def random_playouts(game: "Game", count: int, seed: int = 0) -> NDArray[np.int64
 
 
 @Kernel
-def _play_out(i: int, states: Rows, key: int, table: RankPoints) -> None:
-    state, key, draws = states[i], mix(key, i), 0
-    while state[at.PHASE] != at.GAME_OVER:
+def _play_out(i: int, states: Rows, key: int, points_table: RankPoints) -> None:
+    state = states[i]
+    key = mix(key, i)
+    last_phase = at.DEAL_OVER if short_ranks(state) else at.GAME_OVER
+    draws = 0
+    while state[at.PHASE] < last_phase:
         if state[at.PHASE] == at.DEAL_OVER:
             dealing.next_deal(state, key, draws)
         else:
             slot = below(mix(key, draws), rules.legal_count(state))
-            rules.step(state, state[rules.hand_at(state[at.TURN]) + slot], table)
+            rules.step(state, state[rules.hand_at(state[at.TURN]) + slot], points_table)
         draws += 1

@@ -3,25 +3,26 @@
 from dataclasses import dataclass
 
 from crib_env import layout as at
-from crib_env.deck.cards import card_text, cards_text
+from crib_env.deck.cards import card_text, cards_text, ranks_text
 from crib_env.engine.rules import legal_count
+from crib_env.engine.short_deck import short_ranks
 from crib_env.errors import BadInput
 from crib_env.layout import KEPT as KEPT
 from crib_env.layout import Row as Row
 
 
 def scores(row: Row) -> list[int]:
-    return _cards(row, at.SCORES, row[at.PLAYERS])
+    return _known(row, at.SCORES, row[at.PLAYERS])
 
 
 def hand(row: Row, seat: int) -> list[int]:
     """The cards that a seat still holds, as far as the row shows them."""
-    return _cards(row, at.HANDS + at.MAX_DEALT * seat, row[at.HELD + seat])
+    return _known(row, at.HANDS + at.MAX_DEALT * seat, row[at.HELD + seat])
 
 
 def discards(row: Row, seat: int) -> list[int]:
     first = max(int(row[at.HELD + seat]), at.KEPT)
-    return _cards(row, at.HANDS + at.MAX_DEALT * seat + first, at.MAX_DEALT - first)
+    return _known(row, at.HANDS + at.MAX_DEALT * seat + first, at.MAX_DEALT - first)
 
 
 def starter(row: Row) -> int | None:
@@ -31,9 +32,9 @@ def starter(row: Row) -> int | None:
 
 def plays(row: Row) -> list[tuple[int, int]]:
     """Each (seat, card) laid in this deal."""
-    return list(
-        zip(_cards(row, at.PLAYED_BY, row[at.LAID]), _cards(row, at.PLAYS, row[at.LAID]), strict=True)
-    )
+    seats = _known(row, at.PLAYED_BY, row[at.LAID])
+    cards = _known(row, at.PLAYS, row[at.LAID])
+    return list(zip(seats, cards, strict=True))
 
 
 def cards_in_count(row: Row) -> list[int]:
@@ -51,7 +52,7 @@ def winners(row: Row) -> list[int]:
 
 def cards_of(move: Row) -> list[int]:
     """The one or two cards of a move that an agent chose."""
-    return _cards(move, 0, len(move))
+    return _known(move, 0, len(move))
 
 
 @dataclass(frozen=True, init=False, repr=False)
@@ -74,10 +75,12 @@ class View:
     plays: list[tuple[int, int]]  # each (seat, card) laid
     count: int
     count_start: int  # how many of the plays came before this count
+    ranks: str | None  # a short deck's, such as "5678"; None in the full game
 
     def __init__(self, row: Row) -> None:
         fields = row.tolist()
-        seat, players = fields[at.VIEWER], fields[at.PLAYERS]
+        seat = fields[at.VIEWER]
+        players = fields[at.PLAYERS]
         if seat == at.NONE:
             raise BadInput("this is a whole state, not a seat's view of one: use game.view(seat)")
         turn = fields[at.TURN] if fields[at.PHASE] <= at.PLAYING else None
@@ -98,6 +101,7 @@ class View:
             plays=plays(row),
             count=fields[at.COUNT],
             count_start=fields[at.COUNT_START],
+            ranks=ranks_text(short_ranks(row)) or None,
         )
 
     def __repr__(self) -> str:
@@ -109,5 +113,6 @@ class View:
         )
 
 
-def _cards(row: Row, field: int, count: int) -> list[int]:
-    return [card for card in row[field : field + int(count)].tolist() if card != at.NONE]
+def _known(row: Row, field: int, count: int) -> list[int]:
+    """The values of `count` fields from `field` on, less those that are NONE."""
+    return [value for value in row[field : field + int(count)].tolist() if value != at.NONE]

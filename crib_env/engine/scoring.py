@@ -1,4 +1,4 @@
-"""Points for a card in the play and for a hand in the show, compiled."""
+"""Points for a card in the pegging and for a hand in the show, compiled."""
 
 import functools
 from typing import TypeAlias
@@ -7,6 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from crib_env.deck.cards import JACK
+from crib_env.engine.bits import nibble, rank_at, rank_of, suit_of
 from crib_env.kernels.compiled import row_function
 
 # Fifteens, pairs and runs of five ranks, indexed by the ranks as digits in base 13.
@@ -15,13 +16,14 @@ RankPoints: TypeAlias = NDArray[np.int8]
 
 @row_function
 def rank_pips(rank: int) -> int:
+    """What a card of this rank adds to the count."""
     return min(rank + 1, 10)
 
 
 @row_function
 def push_rank(history: int, rank: int) -> int:
-    """A history holds the ranks of one count, four bits each, the latest lowest. Empty is 0."""
-    return history << 4 | (rank + 1)
+    """Add a card to a history, which is the packed ranks of one count with the latest in slot 0."""
+    return (history << 4) | (rank + 1)
 
 
 @row_function
@@ -30,17 +32,20 @@ def peg_points(history: int, count: int, rank: int) -> int:
     count += rank_pips(rank)
     points = 2 * ((count == 15) | (count == 31))
     alike = 0
-    while history & 15 == rank + 1:
+    while rank_at(history, alike) == rank:
         alike += 1
-        history >>= 4
     if alike:
         return points + alike * (alike + 1)
-    ranks, length, run = 2 << rank, 1, 0
-    while history and not ranks & (1 << (history & 15)):
-        ranks |= 1 << (history & 15)
+    # Go back through the count until a rank repeats. The cards so far are a run if their bits have no gap.
+    ranks = 1 << rank
+    length = 1
+    run = 0
+    while history and not ranks & (1 << rank_at(history, 0)):
+        ranks |= 1 << rank_at(history, 0)
         history >>= 4
         length += 1
-        unbroken = ranks == (ranks & -ranks) * ((1 << length) - 1)
+        lowest = ranks & -ranks
+        unbroken = ranks == lowest * ((1 << length) - 1)
         run = length if unbroken & (length >= 3) else run
     return points + run
 
@@ -48,7 +53,7 @@ def peg_points(history: int, count: int, rank: int) -> int:
 @row_function
 def hand_index(a: int, b: int, c: int, d: int) -> int:
     """Where four cards start in the table of rank points; add the starter's rank."""
-    return ((((a >> 2) * 13 + (b >> 2)) * 13 + (c >> 2)) * 13 + (d >> 2)) * 13
+    return (((rank_of(a) * 13 + rank_of(b)) * 13 + rank_of(c)) * 13 + rank_of(d)) * 13
 
 
 @row_function
@@ -56,41 +61,58 @@ def suit_points(a: int, b: int, c: int, d: int, suit: int, crib: bool) -> int:
     """Flush and nobs, with a starter of `suit`."""
     jack = 4 * JACK + suit
     points = int((a == jack) | (b == jack) | (c == jack) | (d == jack))
-    if ((a ^ b) | (a ^ c) | (a ^ d)) & 3 == 0:
-        points += 5 if a & 3 == suit else 0 if crib else 4
+    differences = (a ^ b) | (a ^ c) | (a ^ d)
+    if suit_of(differences) == 0:
+        if suit_of(a) == suit:
+            points += 5
+        elif not crib:
+            points += 4
     return points
 
 
 @row_function
-def hand_points(table: RankPoints, a: int, b: int, c: int, d: int, starter: int, crib: bool) -> int:
-    points: int = table[hand_index(a, b, c, d) + (starter >> 2)]
-    return points + suit_points(a, b, c, d, starter & 3, crib)
+def hand_points(points_table: RankPoints, a: int, b: int, c: int, d: int, starter: int, crib: bool) -> int:
+    """What four cards and the starter score in the full game's show."""
+    points: int = points_table[hand_index(a, b, c, d) + rank_of(starter)]
+    return points + suit_points(a, b, c, d, suit_of(starter), crib)
 
 
 @functools.cache
 def rank_points() -> RankPoints:
-    table = np.empty(13**5, np.int8)
-    _fill_rank_points(table)
-    return table
+    """The table that `hand_index` points into."""
+    points_table = np.empty(13**5, np.int8)
+    _fill_rank_points(points_table)
+    return points_table
 
 
 @row_function
-def _fill_rank_points(table: RankPoints) -> None:
-    for index in range(len(table)):
-        # `ways` packs, four bits each, how many subsets add up to 0, 1, ... 15; `copies` likewise by rank.
-        ways, copies, points, digits = 1, 0, 0, index
+def _fill_rank_points(points_table: RankPoints) -> None:
+    for index in range(len(points_table)):
+        subsets = 1  # Nibble n is how many subsets of the cards so far add up to n.
+        copies = 0  # Nibble r is how many of them have rank r.
+        points = 0
+        digits = index
         for _ in range(5):
             rank = digits % 13
             digits //= 13
-            ways += ways << 4 * rank_pips(rank)
-            points += 2 * (copies >> 4 * rank & 15)
-            copies += 1 << 4 * rank
-        length, runs = 0, 1
-        for rank in range(14):
-            held = copies >> 4 * rank & 15
-            if held:
-                length, runs = length + 1, runs * held
-            else:
-                points += length * runs if length >= 3 else 0
-                length, runs = 0, 1
-        table[index] = points + 2 * (ways >> 60 & 15)
+            subsets += subsets << (4 * rank_pips(rank))
+            points += 2 * nibble(copies, rank)  # The card pairs with each earlier one of its rank.
+            copies += 1 << (4 * rank)
+        points_table[index] = points + 2 * nibble(subsets, 15) + _run_points(copies)
+
+
+@row_function
+def _run_points(copies: int) -> int:
+    """The runs of five cards, given as a nibble of copies for each rank. Only one stretch can be a run."""
+    length = 0
+    runs = 1
+    for rank in range(14):
+        if nibble(copies, rank):
+            length += 1
+            runs *= nibble(copies, rank)
+        elif length >= 3:
+            return length * runs
+        else:
+            length = 0
+            runs = 1
+    return 0

@@ -18,8 +18,7 @@ def cards_on(runner: Runner, actions: Any, count: int) -> Array:
         cards = runner.borrow(actions)
         _check_form(cards, count)
     else:
-        cards = runner.output("actions", (count,), np.int64)
-        cards.copy_to_device(checked_actions(actions, count))
+        cards = runner.put(checked_actions(actions, count))
     return cards
 
 

@@ -18,7 +18,7 @@ Seen: TypeAlias = dict[str, NDArray[np.int8]]
 
 
 class CribbageEnv(AECEnv[str, Seen, int | None]):
-    """It makes the checks of PettingZoo's stock wrappers itself, since they cost more than the game does."""
+    """The environment makes the checks of PettingZoo's stock wrappers itself, since they are slow."""
 
     metadata = {  # noqa: RUF012
         "name": "cribbage_v0",
@@ -28,14 +28,16 @@ class CribbageEnv(AECEnv[str, Seen, int | None]):
     }
 
     def __init__(self, episode: Episode, forfeit: bool) -> None:
-        self._episode, self._forfeit = episode, forfeit
+        self._episode = episode
+        self._forfeit = forfeit
         self.render_mode = episode.render_mode
         self.possible_agents = [f"player_{seat}" for seat in range(episode.settings.players)]
         self._seats = {agent: seat for seat, agent in enumerate(self.possible_agents)}
         self.observation_spaces = {agent: observation_space() for agent in self.possible_agents}  # type: ignore[misc]
         self.action_spaces = {agent: spaces.Discrete(52) for agent in self.possible_agents}  # type: ignore[misc]
         self.state_space = spaces.Box(at.NONE, 121, (at.SIZE,), np.int8)
-        self.agents, self.agent_selection = [], self.possible_agents[0]
+        self.agents = []
+        self.agent_selection = self.possible_agents[0]
 
     def observation_space(self, agent: str) -> spaces.Space[Any]:
         return self.observation_spaces[agent]
@@ -98,6 +100,7 @@ class CribbageEnv(AECEnv[str, Seen, int | None]):
         """There is nothing to release."""
 
     def _catch_up(self) -> None:
+        """Bring what PettingZoo shows of the game up to date."""
         state = self._episode.game.state
         self.agent_selection = self.possible_agents[state.item(at.TURN)]
         # Every deal ends with a point, so the cards shown change only when the scores do.
@@ -111,20 +114,28 @@ class CribbageEnv(AECEnv[str, Seen, int | None]):
 def env(
     players: int = 2,
     target: int = 121,
-    reward: str = "win",
-    episode: str = "game",
+    reward: str | None = None,
+    episode: str | None = None,
     render_mode: str | None = None,
+    ranks: str | None = None,
 ) -> CribbageEnv:
-    """Cribbage as a PettingZoo AEC environment. An illegal card warns and forfeits the game."""
-    return CribbageEnv(Episode(read_settings(players, target, reward, episode), render_mode), forfeit=True)
+    """Cribbage as a PettingZoo AEC environment. An illegal card warns and forfeits the game.
+
+    By default an episode is a game, and pays for the win. With `ranks`, such as "5678", it is one deal of
+    that short deck, and pays each seat its points less the other's.
+    """
+    settings = read_settings(players, target, reward, episode, ranks)
+    return CribbageEnv(Episode(settings, render_mode), forfeit=True)
 
 
 def raw_env(
     players: int = 2,
     target: int = 121,
-    reward: str = "win",
-    episode: str = "game",
+    reward: str | None = None,
+    episode: str | None = None,
     render_mode: str | None = None,
+    ranks: str | None = None,
 ) -> CribbageEnv:
     """As `env`, but an illegal card raises `IllegalMove` and changes nothing."""
-    return CribbageEnv(Episode(read_settings(players, target, reward, episode), render_mode), forfeit=False)
+    settings = read_settings(players, target, reward, episode, ranks)
+    return CribbageEnv(Episode(settings, render_mode), forfeit=False)

@@ -12,11 +12,11 @@ from crib_env import observation
 from crib_env.engine.checks import checked_card, whole_number
 from crib_env.envs import stepping
 from crib_env.envs.actions import cards_on
-from crib_env.envs.settings import check_choice, read_settings
+from crib_env.envs.settings import check_choice, checked_flag, read_settings
 from crib_env.envs.slots import Slots
 from crib_env.errors import IllegalMove
 from crib_env.kernels.backends import Gpu, Threads
-from crib_env.kernels.devices import Array, Runner
+from crib_env.kernels.devices import Array
 from crib_env.kernels.rng import mix
 
 
@@ -42,18 +42,27 @@ class BatchEnv:
         seed: int | None = 0,
         players: int = 2,
         target: int = 121,
-        reward: str = "win",
-        episode: str = "game",
+        reward: str | None = None,
+        episode: str | None = None,
         threads: int = 1,
         device: str = "cpu",
+        ranks: str | None = None,
+        copy: bool = True,
     ) -> None:
-        settings = read_settings(players, target, reward, episode)
+        """With `copy=False`, each call writes over the arrays that the last returned, and allocates none."""
+        settings = read_settings(players, target, reward, episode, ranks)
         check_choice("device", device, ("cpu", "cuda"))
         threads = whole_number("threads", threads, 1, 1024)
-        self._backend: Runner = Gpu() if device == "cuda" else Threads(threads)
+        self._backend: Gpu | Threads = Gpu() if device == "cuda" else Threads(threads)
         self._slots = Slots(num_games, seed, settings, self._backend)
-        self.num_games, self.players = self._slots.count, settings.players
+        self.num_games = self._slots.count
+        self.players = settings.players
+        self._copy = checked_flag("copy", copy)
+        self._buffers: dict[str, Array] = {}
         self._draws = 0
+
+    def __getstate__(self) -> dict[str, Any]:
+        return vars(self) | {"_buffers": {}}
 
     def reset(self, seed: int | None = None, options: Mapping[str, Any] | None = None) -> Step:
         """Start new games. `options` set up the first deal of each, and not of those that follow it."""
@@ -67,7 +76,9 @@ class BatchEnv:
 
     def step(self, actions: Array) -> Step:
         """Play a card in each game. If any is illegal, raise `IllegalMove` and change no game."""
-        backend, count, states = self._backend, self.num_games, self._slots.started_states()
+        backend = self._backend
+        count = self.num_games
+        states = self._slots.started_states()
         cards = cards_on(backend, actions, count)
         if (game := self._illegal_game(cards)) != at.NONE:
             try:
@@ -99,6 +110,7 @@ class BatchEnv:
         return self._backend.get(self._slots.started_states()).copy()
 
     def _illegal_game(self, cards: Array) -> int:
+        """A game whose card is illegal, or NONE."""
         backend = self._backend
         found = backend.flag if isinstance(backend, Gpu) else np.empty(1, np.int64)
         found[0] = at.NONE
@@ -108,17 +120,24 @@ class BatchEnv:
         return int(found[0])
 
     def _observe(self) -> tuple[Array, Array, Array]:
-        backend, output, count, slots = self._backend, self._output, self.num_games, self._slots
+        backend = self._backend
+        count = self.num_games
         in_turn = isinstance(backend, Threads) and backend.parts(count) == 1
-        views = output("views", (1 if in_turn else count, at.SIZE), np.int8)
+        views = self._buffer("views", (1 if in_turn else count, at.SIZE), np.int8)
         seen = (
-            output("observation", (count, observation.SIZE), np.int8),
-            output("action_mask", (count, 52), np.int8),
-            output("seat", (count,), np.int64),
+            self._output("observation", (count, observation.SIZE), np.int8),
+            self._output("action_mask", (count, 52), np.int8),
+            self._output("seat", (count,), np.int64),
         )
-        backend.run(stepping.observe_movers, count, slots.states, slots.counters, views, *seen)
+        backend.run(stepping.observe_movers, count, self._slots.states, self._slots.counters, views, *seen)
         return seen
 
     def _output(self, name: str, shape: tuple[int, ...], dtype: DTypeLike) -> Array:
-        backend = self._backend
-        return backend.output(name, shape, dtype) if isinstance(backend, Gpu) else np.empty(shape, dtype)
+        """An array to return to the caller."""
+        return self._backend.empty(shape, dtype) if self._copy else self._buffer(name, shape, dtype)
+
+    def _buffer(self, name: str, shape: tuple[int, ...], dtype: DTypeLike) -> Array:
+        """The same array at every call."""
+        if name not in self._buffers:
+            self._buffers[name] = self._backend.empty(shape, dtype)
+        return self._buffers[name]

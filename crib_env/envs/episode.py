@@ -10,12 +10,14 @@ from numpy.typing import NDArray
 
 from crib_env import layout as at
 from crib_env import observation
+from crib_env.deck.cards import ranks_text
 from crib_env.engine import rules
 from crib_env.engine.checks import checked_card, whole_number
 from crib_env.engine.events import Event, events_between
 from crib_env.engine.game import Game
 from crib_env.engine.scoring import rank_points
 from crib_env.engine.shown import nothing_shown, shown_of
+from crib_env.engine.views import view_as_seated
 from crib_env.envs.first_deal import read_options
 from crib_env.envs.rewards import pay_forfeit, step_and_pay
 from crib_env.envs.settings import RENDER_MODES, Settings, check_choice
@@ -31,7 +33,8 @@ class Episode:
 
     def __init__(self, settings: Settings, render_mode: str | None) -> None:
         check_choice("render_mode", render_mode, (None, *RENDER_MODES))
-        self.settings, self.render_mode = settings, render_mode
+        self.settings = settings
+        self.render_mode = render_mode
         self.over = False
         self.events: list[Event] = []  # for the renderer, which alone pays for them
         self._game: Game | None = None
@@ -47,21 +50,27 @@ class Episode:
 
     def reset(self, seed: int | None, options: Mapping[str, Any] | None) -> None:
         """Without a seed, go on to the last seed's next game."""
-        players, target = self.settings.players, self.settings.target
-        setup = read_options(options, players, target)
+        settings = self.settings
+        setup = read_options(options, settings)
         played = 0 if seed is not None or self._seed is None else self._played + 1
         if seed is None:
             seed = secrets.randbits(63) if self._seed is None else self._seed
-        self._game = Game(players, target, seed, played * GAME_STRIDE)
+        ranks = ranks_text(settings.ranks) if settings.ranks else None
+        self._game = Game(settings.players, settings.target, seed, played * GAME_STRIDE, ranks)
         if setup is not None:
             arrange(self._game.state, setup, self._game.key)
-        self._seed, self._played, self.over, self.events = seed, played, False, []
+        self._seed = seed
+        self._played = played
+        self.over = False
+        self.events = []
         self.shown = nothing_shown()
 
     def play(self, action: Any, forfeit: bool, keep_events: bool = False) -> list[float]:
         """Play for the seat to move, and return each seat's reward. An illegal card forfeits, or raises."""
-        game, settings = self.game, self.settings
-        state, rewards = game.state, np.zeros(settings.players, np.float32)
+        game = self.game
+        state = game.state
+        settings = self.settings
+        rewards = np.zeros(settings.players, np.float32)
         if self.over:
             raise IllegalMove("the episode is over: call reset()")
         if not (type(action) is int and 0 <= action < 52):
@@ -86,12 +95,14 @@ class Episode:
                     raise
                 warnings.warn(f"Illegal move, so the game is forfeited: {error}", stacklevel=3)
             pay_forfeit(state, settings.reward, rewards)
-            self.over, self.events = True, earlier
+            self.over = True
+            self.events = earlier
         paid: list[float] = rewards.tolist()
         return paid
 
     def observe(self, seat: int) -> dict[str, NDArray[np.int8]]:
-        seen, mask = np.empty(observation.SIZE, np.int8), np.empty(52, np.int8)
+        seen = np.empty(observation.SIZE, np.int8)
+        mask = np.empty(52, np.int8)
         observe_seat(self.game.state, seat, self._view, seen, mask)
         if self.over:
             mask[:] = 0
@@ -105,7 +116,7 @@ class Episode:
 
     def render(self, seat: int | None) -> str | NDArray[np.uint8] | None:
         """What `seat` has seen, or with None the whole table."""
-        row = self.game.state if seat is None else self.game.view(seat)
+        row = self.game.state if seat is None else view_as_seated(self.game.state, seat)
         return render(row, self.events, self.over, self.render_mode)
 
 

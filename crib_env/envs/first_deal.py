@@ -6,10 +6,22 @@ from typing import Any, cast
 import numpy as np
 
 from crib_env import layout as at
-from crib_env.deck.cards import JACK, Written, card_text, check_distinct, parse_cards
+from crib_env.deck.cards import (
+    JACK,
+    RANK_NAMES,
+    Written,
+    card_text,
+    check_distinct,
+    parse_cards,
+    ranks_text,
+    read_cards,
+)
+from crib_env.engine.bits import rank_of
 from crib_env.engine.checks import checked_scores, whole_number
 from crib_env.engine.dealing import clear_table
 from crib_env.engine.rules import HIS_HEELS
+from crib_env.engine.short_deck import set_short_ranks, short_ranks
+from crib_env.envs.settings import Settings
 from crib_env.errors import BadInput
 from crib_env.layout import Row, Rows
 
@@ -18,7 +30,7 @@ OPTIONS = ("scores", "dealer", "hands", "starter", "crib", "discards")
 _PROBE = "options"
 
 
-def read_options(options: Mapping[str, Any] | None, players: int, target: int) -> Row | None:
+def read_options(options: Mapping[str, Any] | None, settings: Settings) -> Row | None:
     """A state with NONE for the dealer and the cards that are left to chance, or None if everything is."""
     if options is None:
         return None
@@ -30,49 +42,53 @@ def read_options(options: Mapping[str, Any] | None, players: int, target: int) -
     given = {name: options[name] for name in OPTIONS if options.get(name) is not None}
     if not given:
         return None
+    players = settings.players
     setup = np.zeros(at.SIZE, np.int8)
-    setup[at.PLAYERS], setup[at.TARGET] = players, target
+    setup[at.PLAYERS] = players
+    setup[at.TARGET] = settings.target
     clear_table(setup, 0)
-    setup[at.DEALER] = (
-        whole_number("dealer", given["dealer"], 0, players - 1) if "dealer" in given else at.NONE
-    )
+    set_short_ranks(setup, settings.ranks)
+    setup[at.DEALER] = at.NONE
+    if "dealer" in given:
+        setup[at.DEALER] = whole_number("dealer", given["dealer"], 0, players - 1)
     if "scores" in given:
-        setup[at.SCORES : at.SCORES + players] = checked_scores(
-            _listed("scores", given["scores"]), players, target
-        )
+        if settings.ranks:
+            raise BadInput("a short deck plays one deal from 0-0, so it has no option scores")
+        scores = _listed("scores", given["scores"])
+        setup[at.SCORES : at.SCORES + players] = checked_scores(scores, players, settings.target)
     hands = _by_seat("hands", given.get("hands", [None] * players), players)
     if "discards" in given:
-        _place_for_the_play(setup, hands, _by_seat("discards", given["discards"], players))
+        _place_for_pegging(setup, hands, _by_seat("discards", given["discards"], players))
     else:
         _place_hands(setup, hands)
     if "starter" in given:
-        (setup[at.STARTER],) = _cards("starter", given["starter"], 1)
+        (setup[at.STARTER],) = _cards(setup, "starter", given["starter"], 1)
     if "crib" in given:
         if players != 3:
             raise BadInput("the option crib is for three players: only their crib gets a card from the deck")
-        (setup[at.CRIB_EXTRA],) = _cards("crib", given["crib"], 1)
+        (setup[at.CRIB_EXTRA],) = _cards(setup, "crib", given["crib"], 1)
+    if settings.ranks:
+        _give_suits(setup)
     check_distinct([Written(*divmod(card, 4)) for card in setup[at.CARDS :].tolist() if card != at.NONE])
     _check_heels(setup[None])
     return setup
 
 
-def read_batch_options(
-    options: Mapping[str, Any] | None, players: int, target: int, games: int
-) -> Rows | None:
+def read_batch_options(options: Mapping[str, Any] | None, settings: Settings, games: int) -> Rows | None:
     """One such state for all the games, or one for each if `scores` has a row for each."""
     scores = options.get("scores") if isinstance(options, Mapping) else None
     if options is None or not _has_rows(scores):
-        setup = read_options(options, players, target)
+        setup = read_options(options, settings)
         return None if setup is None else setup[None]
-    table = np.asarray(scores, object if isinstance(scores, list | tuple) else None)
-    if table.shape != (games, players):
-        raise BadInput(f"scores for each game must have shape {(games, players)}, not {table.shape}")
-    setups = np.tile(
-        cast(Row, read_options({**options, "scores": [0] * players}, players, target)), (games, 1)
-    )
-    for game, row in enumerate(table.tolist()):
+    players = settings.players
+    by_game = np.asarray(scores, object if isinstance(scores, list | tuple) else None)
+    if by_game.shape != (games, players):
+        raise BadInput(f"scores for each game must have shape {(games, players)}, not {by_game.shape}")
+    level = cast(Row, read_options({**options, "scores": [0] * players}, settings))
+    setups = np.tile(level, (games, 1))
+    for game, row in enumerate(by_game.tolist()):
         try:
-            setups[game, at.SCORES : at.SCORES + players] = checked_scores(row, players, target)
+            setups[game, at.SCORES : at.SCORES + players] = checked_scores(row, players, settings.target)
         except BadInput as error:
             raise BadInput(f"game {game}: {error}") from None
     _check_heels(setups)
@@ -87,7 +103,7 @@ def _has_rows(scores: Any) -> bool:
 
 def _check_heels(setups: Rows) -> None:
     first = setups[0]
-    if first[at.PHASE] == at.PLAYING and first[at.STARTER] >> 2 == JACK:
+    if first[at.PHASE] == at.PLAYING and rank_of(first[at.STARTER]) == JACK:
         dealers = slice(None) if first[at.DEALER] == at.NONE else first[at.DEALER]
         if setups[:, at.SCORES : at.HELD][:, dealers].max() >= first[at.TARGET] - HIS_HEELS:
             raise BadInput(
@@ -95,20 +111,35 @@ def _check_heels(setups: Rows) -> None:
             )
 
 
+def _give_suits(setup: Row) -> None:
+    """A short deck's cards are read as clubs. Check them against the deck, and make them distinct."""
+    fields = [field for field in range(at.CARDS, at.PLAYS) if setup[field] != at.NONE]
+    ranks = [rank_of(int(setup[field])) for field in fields]
+    check_distinct([Written(rank, None) for rank in ranks])
+    deck = short_ranks(setup)
+    for place, (field, rank) in enumerate(zip(fields, ranks, strict=True)):
+        if not deck & (1 << rank):
+            raise BadInput(f"the deck {ranks_text(deck)} has no {RANK_NAMES[rank]}")
+        setup[field] = 4 * rank + ranks[:place].count(rank)
+
+
 def _place_hands(setup: Row, hands: Sequence[Any]) -> None:
     for seat, hand in enumerate(hands):
         if hand is not None:
-            field, size = at.HANDS + at.MAX_DEALT * seat, int(setup[at.HELD + seat])
-            setup[field : field + size] = sorted(_cards(f"the hand of seat {seat}", hand, size))
+            field = at.HANDS + at.MAX_DEALT * seat
+            size = int(setup[at.HELD + seat])
+            setup[field : field + size] = sorted(_cards(setup, f"the hand of seat {seat}", hand, size))
 
 
-def _place_for_the_play(setup: Row, hands: Sequence[Any], discards: Sequence[Any]) -> None:
+def _place_for_pegging(setup: Row, hands: Sequence[Any], discards: Sequence[Any]) -> None:
     """A hand is all the cards dealt, or the four kept."""
     dealt = int(setup[at.HELD])
     setup[at.PHASE] = at.PLAYING
     for seat, (hand, discard) in enumerate(zip(hands, discards, strict=True)):
-        thrown = [] if discard is None else _cards(f"the discards of seat {seat}", discard, dealt - at.KEPT)
-        kept = [] if hand is None else _cards(f"the hand of seat {seat}", hand, at.KEPT, dealt)
+        thrown = (
+            [] if discard is None else _cards(setup, f"the discards of seat {seat}", discard, dealt - at.KEPT)
+        )
+        kept = [] if hand is None else _cards(setup, f"the hand of seat {seat}", hand, at.KEPT, dealt)
         if len(kept) == dealt:
             if not thrown:
                 raise BadInput(
@@ -119,7 +150,8 @@ def _place_for_the_play(setup: Row, hands: Sequence[Any], discards: Sequence[Any
                     raise BadInput(f"seat {seat} cannot discard {card_text(card)}, which it does not hold")
                 kept.remove(card)
         slots = setup[at.HANDS + at.MAX_DEALT * seat :]
-        slots[: len(kept)], slots[at.KEPT : at.KEPT + len(thrown)] = sorted(kept), sorted(thrown)
+        slots[: len(kept)] = sorted(kept)
+        slots[at.KEPT : at.KEPT + len(thrown)] = sorted(thrown)
         setup[at.HELD + seat] = at.KEPT
 
 
@@ -137,17 +169,23 @@ def _listed(name: str, value: Any) -> Sequence[Any]:
     return value
 
 
-def _cards(name: str, value: Any, *counts: int) -> list[int]:
-    """Cards from text, an int, or a list of either."""
+def _cards(setup: Row, name: str, value: Any, *counts: int) -> list[int]:
+    """Cards from text, an int, or a list of either. A short deck's need no suits, and all become clubs."""
+    suitless = bool(short_ranks(setup))
     if isinstance(value, np.ndarray):
         value = value.tolist()
     cards = []
     try:
         for part in value if isinstance(value, list | tuple) else [value]:
-            cards += parse_cards(part) if isinstance(part, str) else [whole_number("a card", part, 0, 51)]
+            if not isinstance(part, str):
+                cards.append(whole_number("a card", part, 0, 51))
+            elif suitless:
+                cards += [4 * card.rank for card in read_cards(part)]
+            else:
+                cards += parse_cards(part)
     except BadInput as error:
         raise BadInput(f"{name}: {error}") from None
     if len(cards) not in counts:
         wanted = " or ".join(map(str, counts))
         raise BadInput(f"{name} must be {wanted} card{'s' * (counts != (1,))}, not {len(cards)}")
-    return cards
+    return [4 * rank_of(card) for card in cards] if suitless else cards

@@ -19,26 +19,28 @@ WIN, SKUNK, POINTS = range(len(REWARDS))
 
 @inlined
 @row_function
-def step_and_pay(state: Row, card: int, kind: int, table: RankPoints, rewards: Rewards) -> None:
-    """Make a legal move."""
-    if kind == POINTS:
+def step_and_pay(state: Row, card: int, reward: int, points_table: RankPoints, rewards: Rewards) -> None:
+    """Make a legal move, and add what it pays. `reward` is WIN, SKUNK or POINTS."""
+    if reward == POINTS:
         for seat in range(state[at.PLAYERS]):
             rewards[seat] -= lead_of(state, seat)
-    rules.step(state, card, table)
-    if kind == POINTS:
+    rules.step(state, card, points_table)
+    if reward == POINTS:
         for seat in range(state[at.PLAYERS]):
             rewards[seat] += lead_of(state, seat)
     elif state[at.PHASE] == at.GAME_OVER:
-        _pay_result(state, kind, rewards)
+        _pay_result(state, reward, rewards)
 
 
 @row_function
-def pay_forfeit(state: Row, kind: int, rewards: Rewards) -> None:
+def pay_forfeit(state: Row, reward: int, rewards: Rewards) -> None:
     """The side to move takes the worst loss there is. For points, every other side pegs out."""
-    players, target = state[at.PLAYERS], state[at.TARGET]
-    side, sides = rules.side_of(players, state[at.TURN]), rules.side_count(players)
-    loss = _stake(players, kind, 0, target)
-    if kind == POINTS:
+    players = state[at.PLAYERS]
+    target = state[at.TARGET]
+    side = rules.side_of(players, state[at.TURN])
+    sides = rules.side_count(players)
+    loss = _stake(players, reward, 0, target)
+    if reward == POINTS:
         loss = target - (state[at.SCORES + side] - lead_of(state, side))
     for seat in range(players):
         rewards[seat] += -loss if rules.side_of(players, seat) == side else loss / (sides - 1)
@@ -54,18 +56,21 @@ def lead_of(state: Row, seat: int) -> float:
 
 
 @row_function
-def _stake(players: int, kind: int, score: int, target: int) -> float:
+def _stake(players: int, reward: int, score: int, target: int) -> float:
     """What a loser on `score` pays."""
-    games = rules.games_lost(score, target) if kind == SKUNK else 1
+    games = rules.games_lost(score, target) if reward == SKUNK else 1
     return games / (rules.side_count(players) - 1)
 
 
 @row_function
-def _pay_result(state: Row, kind: int, rewards: Rewards) -> None:
-    players, target, pot = state[at.PLAYERS], state[at.TARGET], 0.0
+def _pay_result(state: Row, reward: int, rewards: Rewards) -> None:
+    """Each loser pays its stake, and the winning seats share the pot."""
+    players = state[at.PLAYERS]
+    target = state[at.TARGET]
+    pot = 0.0
     for seat in range(players):
         if state[at.SCORES + seat] < target:
-            stake = _stake(players, kind, state[at.SCORES + seat], target)
+            stake = _stake(players, reward, state[at.SCORES + seat], target)
             rewards[seat] -= stake
             pot += stake
     for seat in range(players):

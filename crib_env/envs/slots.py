@@ -9,6 +9,7 @@ import numpy as np
 from crib_env import layout as at
 from crib_env.engine.checks import whole_number
 from crib_env.engine.scoring import rank_points
+from crib_env.engine.short_deck import set_short_ranks
 from crib_env.envs import stepping
 from crib_env.envs.first_deal import read_batch_options
 from crib_env.envs.settings import Settings
@@ -21,14 +22,20 @@ MAX_GAMES = 10**8
 
 
 class Slots:
+    """A slot holds one game at a time: its state, and the counters that `stepping.py` names."""
+
     counters: Array
 
     def __init__(self, count: int, seed: int | None, settings: Settings, backend: Runner) -> None:
         self.count = whole_number("the number of games", count, 1, MAX_GAMES)
-        self.settings, self.backend = settings, backend
-        states = np.zeros((self.count, at.SIZE), np.int8)
-        states[:, at.PLAYERS], states[:, at.TARGET] = settings.players, settings.target
-        self.states, self._points = backend.put(states), backend.put(rank_points())
+        self.settings = settings
+        self.backend = backend
+        blank = np.zeros(at.SIZE, np.int8)  # A restart keeps these three.
+        blank[at.PLAYERS] = settings.players
+        blank[at.TARGET] = settings.target
+        set_short_ranks(blank, settings.ranks)
+        self.states = backend.put(np.tile(blank, (self.count, 1)))
+        self._points = backend.put(rank_points())
         self._reseed(secrets.randbits(63) if seed is None else seed)
         self._started = False
 
@@ -38,13 +45,13 @@ class Slots:
 
     def __setstate__(self, saved: dict[str, Any]) -> None:
         vars(self).update(saved)
-        self.states, self.counters, self._points = map(
-            self.backend.put, (self.states, self.counters, rank_points())
-        )
+        self.states = self.backend.put(self.states)
+        self.counters = self.backend.put(self.counters)
+        self._points = self.backend.put(rank_points())
 
     def reset(self, seed: int | None, options: Mapping[str, Any] | None) -> Rows | None:
         """Without a seed, each slot goes on to its next game. Returns the options as `restart` takes them."""
-        setups = read_batch_options(options, self.settings.players, self.settings.target, self.count)
+        setups = read_batch_options(options, self.settings, self.count)
         if seed is not None:
             self._reseed(seed)
         self.restart(self.backend.put(np.arange(self.count)), setups)

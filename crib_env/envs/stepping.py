@@ -7,7 +7,9 @@ from numpy.typing import NDArray
 
 from crib_env import layout as at
 from crib_env.engine import dealing, rules
+from crib_env.engine.bits import unsigned
 from crib_env.engine.scoring import RankPoints
+from crib_env.engine.short_deck import short_ranks
 from crib_env.engine.shown import Shown, write_shown
 from crib_env.engine.views import copy_row, write_view
 from crib_env.envs.rewards import Rewards, pay_forfeit, step_and_pay
@@ -31,17 +33,18 @@ def arrange(state: Row, setup: Row, game_key: int) -> None:
     dealer = state[at.DEALER] if setup[at.DEALER] == at.NONE else setup[at.DEALER]
     copy_row(setup, state)
     if setup[at.PHASE] == at.PLAYING:
-        _start_at_the_play(state, setup, dealer, mix(game_key, 0))
-    elif dealing.unseen_cards(setup) == dealing.DECK:
+        _start_at_pegging(state, setup, dealer, mix(game_key, 0))
+    elif dealing.unseen_cards(setup) == dealing.deck_of(setup):
         dealing.deal(state, dealer, mix(game_key, 0))
     else:
-        state[at.DEALER], state[at.TURN] = dealer, rules.seat_after(state[at.PLAYERS], dealer, 1)
+        state[at.DEALER] = dealer
+        state[at.TURN] = rules.seat_after(state[at.PLAYERS], dealer, 1)
         dealing.deal_unseen(state, mix(game_key, 0))
 
 
 @row_function
-def _start_at_the_play(state: Row, setup: Row, dealer: int, key: int) -> None:
-    """A deal that his heels would end never gets to the play, so it is dealt again."""
+def _start_at_pegging(state: Row, setup: Row, dealer: int, key: int) -> None:
+    """A deal that his heels would end never gets to the pegging, so it is dealt again."""
     attempt = 0
     while attempt == 0 or state[at.PHASE] != at.PLAYING:
         copy_row(setup, state)
@@ -55,7 +58,8 @@ def _start_at_the_play(state: Row, setup: Row, dealer: int, key: int) -> None:
 def _restart(state: Row, counters: Ints, key: int) -> None:
     counters[GAME] += GAME_STRIDE
     counters[DEAL] = 0
-    dealing.start_game(state, state[at.PLAYERS], state[at.TARGET], mix(key, counters[GAME]))
+    game_key = mix(key, counters[GAME])
+    dealing.start_game(state, state[at.PLAYERS], state[at.TARGET], game_key, short_ranks(state))
 
 
 @inlined
@@ -93,16 +97,20 @@ def observe_movers(
     i: int, states: Rows, counters: Ints, views: Rows, observations: Observation, masks: Mask, seats: Ints
 ) -> None:
     """`views` is scratch: a row for each game, or just one if the games are taken in turn."""
-    view, legal = views[min(i, len(views) - 1)], 0
-    seats[i] = seat = states[i, at.TURN]
-    write_view(states[i], seat, view)
+    view = views[min(i, len(views) - 1)]
+    seats[i] = states[i, at.TURN]
+    write_view(states[i], seats[i], view)
     write_observation(view, observations[i])
+    # This is `write_mask` with no branches, and it keeps the set of legal cards too.
     for card in range(52):
         masks[i, card] = 0
-    hand, held = rules.hand_at(seat), view[at.HELD + seat]
+    seat = unsigned(view[at.TURN])
+    hand = rules.hand_at(seat)
+    held = view[at.HELD + seat]
     too_high = rules.first_too_high(view[at.COUNT])
+    legal = 0
     for slot in range(at.MAX_DEALT - 1, -1, -1):  # An empty slot comes first, and clears card 0 again.
-        card = view[hand + slot] * (slot < held)
+        card = unsigned(view[hand + slot]) * (slot < held)
         masks[i, card] = (slot < held) & (card < too_high)
         legal |= int(slot < held) << card
     legal &= (1 << too_high) - 1
@@ -112,8 +120,10 @@ def observe_movers(
 @inlined
 @Kernel
 def find_illegal(i: int, counters: Ints, cards: Ints, found: Ints) -> None:
+    """Put a game whose card is illegal in `found[0]`, which starts as NONE."""
     card = np.int64(cards[i])
-    if not (0 <= card < 52 and counters[i, LEGAL] >> card & 1) and found[0] == at.NONE:
+    is_legal = 0 <= card < 52 and (counters[i, LEGAL] >> card) & 1
+    if not is_legal and found[0] == at.NONE:
         found[0] = i
 
 
@@ -122,7 +132,7 @@ def find_illegal(i: int, counters: Ints, cards: Ints, found: Ints) -> None:
 def pick_random_cards(i: int, counters: Ints, key: int, call: int, cards: Ints) -> None:
     legal = counters[i, LEGAL]
     skipped = below(mix(mix(key, call), i), dealing.set_size(legal))
-    for slot in range(at.MAX_DEALT - 1):
+    for slot in range(at.MAX_DEALT - 1):  # Drop the lowest card, `skipped` times over.
         legal &= legal - (slot < skipped)
     cards[i] = dealing.lowest_card(legal)
 
@@ -134,9 +144,9 @@ def step_games(
     states: Rows,
     counters: Ints,
     key: int,
-    kind: int,
+    reward: int,
     one_deal: bool,
-    table: RankPoints,
+    points_table: RankPoints,
     cards: Ints,
     rewards: Rewards,
     done: Flags,
@@ -145,10 +155,10 @@ def step_games(
 ) -> None:
     """A legal card in every game, restarting those that end."""
     state = states[i]
-    last = state[at.PLAYERS] - 1
+    last = unsigned(state[at.PLAYERS] - 1)
     for seat in range(at.MAX_SEATS):  # Loops of a fixed length are unrolled.
         rewards[i, min(seat, last)] = 0
-    step_and_pay(state, cards[i], kind, table, rewards[i])
+    step_and_pay(state, cards[i], reward, points_table, rewards[i])
     for seat in range(at.MAX_SEATS):
         scores[i, min(seat, last)] = state[at.SCORES + min(seat, last)]
     deal_over[i] = state[at.PHASE] > at.PLAYING
@@ -164,9 +174,9 @@ def play_or_forfeit(
     states: Rows,
     counters: Ints,
     key: int,
-    kind: int,
+    reward: int,
     one_deal: bool,
-    table: RankPoints,
+    points_table: RankPoints,
     games: Ints,
     cards: Ints,
     rewards: Rewards,
@@ -178,12 +188,12 @@ def play_or_forfeit(
     game = games[i]
     legal[i] = rules.is_legal(states[game], cards[i])
     if legal[i]:
-        step_and_pay(states[game], cards[i], kind, table, rewards[game])
+        step_and_pay(states[game], cards[i], reward, points_table, rewards[game])
         if states[game, at.PHASE] > at.PLAYING:
             write_shown(states[game], shown[game])
         done[game] = _carry_on(states[game], counters[game], key, one_deal)
     else:
-        pay_forfeit(states[game], kind, rewards[game])
+        pay_forfeit(states[game], reward, rewards[game])
         done[game] = True
 
 

@@ -16,12 +16,18 @@ _ROWS_A_THREAD = 1024
 
 
 class Threads(Cpu):
+    """Shares a kernel's rows among `count` threads, of which the caller's is one."""
+
     def __init__(self, count: int, least_rows: int = _ROWS_A_THREAD) -> None:
-        self._count, self._least_rows = count, least_rows
+        self._count = count
+        self._least_rows = least_rows
         self._pools: dict[int, ThreadPoolExecutor] = {}  # by process: threads do not survive a fork
 
     def __reduce__(self) -> tuple[Any, ...]:
         return Threads, (self._count, self._least_rows)
+
+    def empty(self, shape: tuple[int, ...], dtype: DTypeLike) -> Array:
+        return np.empty(shape, dtype)
 
     def parts(self, rows: int) -> int:
         """How many threads would share that many rows."""
@@ -42,12 +48,11 @@ class Threads(Cpu):
 
 
 class Gpu(Runner):
-    """Its arrays have `__cuda_array_interface__`. Outputs are reused, since allocating stalls the device."""
+    """Runs kernels on CUDA, on arrays that have `__cuda_array_interface__`."""
 
     def __init__(self) -> None:
         # One number in the host's memory, which kernels can write too. `wait` before reading it.
         self.flag: Array = require_gpu().mapped_array(1, np.int64)
-        self._outputs: dict[str, Array] = {}
 
     def __reduce__(self) -> tuple[Any, ...]:
         return Gpu, ()
@@ -61,10 +66,8 @@ class Gpu(Runner):
     def get(self, array: Array) -> NDArray[Any]:
         return np.asarray(array.copy_to_host())
 
-    def output(self, name: str, shape: tuple[int, ...], dtype: DTypeLike) -> Array:
-        if name not in self._outputs:
-            self._outputs[name] = require_gpu().device_array(shape, dtype)
-        return self._outputs[name]
+    def empty(self, shape: tuple[int, ...], dtype: DTypeLike) -> Array:
+        return require_gpu().device_array(shape, dtype)
 
     def wait(self) -> None:
         require_gpu().synchronize()

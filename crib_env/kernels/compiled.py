@@ -55,8 +55,10 @@ class Kernel:
 
     def _configured(self, blocks: int) -> Any:
         """Some of our launches have to be small, so Numba's warning about them would tell a user nothing."""
-        kernel, config = self._cuda_kernel, import_cuda().config
-        warns, config.CUDA_LOW_OCCUPANCY_WARNINGS = config.CUDA_LOW_OCCUPANCY_WARNINGS, 0
+        kernel = self._cuda_kernel
+        config = import_cuda().config
+        warns = config.CUDA_LOW_OCCUPANCY_WARNINGS
+        config.CUDA_LOW_OCCUPANCY_WARNINGS = 0
         try:
             return kernel[blocks, _THREADS_PER_BLOCK]
         finally:
@@ -83,7 +85,7 @@ cuda: Any = None
 
 
 def _loop(start: int, stop: int, args: tuple[Any, ...]) -> None:
-    for i in range(start, stop):
+    for i in range(max(start, 0), stop):  # Known not to be negative, `i` needs no test as an index.
         _row(i, *args)
 
 

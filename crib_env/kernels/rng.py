@@ -21,17 +21,17 @@ def seed_key(seed: int, purpose: str = "deals") -> int:
 
 @row_function
 def mix(key: int, counter: int) -> int:
-    """A new key from a key and a counter, with the constants of Steele, Lea and Flood's SplitMix64."""
+    """A new key from a key and a counter, by SplitMix64 (Steele, Lea and Flood, 2014)."""
     bits = np.uint64(key) + np.uint64(counter + 1) * np.uint64(0x9E3779B97F4A7C15)
-    bits = (bits ^ bits >> np.uint64(30)) * np.uint64(0xBF58476D1CE4E5B9)
-    bits = (bits ^ bits >> np.uint64(27)) * np.uint64(0x94D049BB133111EB)
-    return np.int64(bits ^ bits >> np.uint64(31))  # type: ignore[return-value]
+    bits = (bits ^ (bits >> np.uint64(30))) * np.uint64(0xBF58476D1CE4E5B9)
+    bits = (bits ^ (bits >> np.uint64(27))) * np.uint64(0x94D049BB133111EB)
+    return np.int64(bits ^ (bits >> np.uint64(31)))  # type: ignore[return-value]
 
 
 @row_function
 def below(key: int, bound: int) -> int:
-    """A whole number from 0 to `bound` - 1, for a bound under a million."""
-    return (key & 0x7FFFFFFFFFF) * bound >> 43
+    """A whole number from 0 to `bound` - 1, for a bound under a million: 43 of the key's bits, scaled."""
+    return ((key & 0x7FFFFFFFFFF) * bound) >> 43
 
 
 @row_function
@@ -42,5 +42,5 @@ def fraction(key: int) -> float:
 
 @row_function
 def gumbel(key: int) -> float:
-    """Noise that makes the largest of some values a draw from their softmax."""
+    """Noise that makes the largest of some values a draw from their softmax: the Gumbel-max trick."""
     return -math.log(-math.log(fraction(key)))

@@ -4,9 +4,11 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from crib_env import layout as at
+from crib_env.deck.cards import card_text, rank_text
 from crib_env.engine import reading
 from crib_env.engine.events import Event
 from crib_env.engine.rules import cards_dealt
+from crib_env.engine.short_deck import short_ranks
 from crib_env.layout import Row
 from crib_env.render.telling import Teller
 
@@ -29,10 +31,13 @@ class Scene:
     count: int
     pile: list[int]  # the cards of this count
     news: list[str]
+    has_suits: bool  # A short deck's cards show their ranks alone.
 
 
 def scene_of(row: Row, events: Sequence[Event], over: bool) -> Scene:
-    teller = Teller([f"player_{seat}" for seat in range(row[at.PLAYERS])], int(row[at.TARGET]))
+    has_suits = not short_ranks(row)
+    names = [f"player_{seat}" for seat in range(row[at.PLAYERS])]
+    teller = Teller(names, int(row[at.TARGET]), label=card_text if has_suits else rank_text)
     news = list(map(teller.event, events))
     if over and row[at.PHASE] <= at.PLAYING:
         news.append(f"{teller.name(int(row[at.TURN]))} forfeits with an illegal card")
@@ -44,6 +49,7 @@ def scene_of(row: Row, events: Sequence[Event], over: bool) -> Scene:
         int(row[at.COUNT]),
         reading.cards_in_count(row),
         news,
+        has_suits,
     )
 
 

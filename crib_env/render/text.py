@@ -1,12 +1,13 @@
 """The environments' render modes."""
 
+import math
 import warnings
 from collections.abc import Sequence
 
 import numpy as np
 from numpy.typing import NDArray
 
-from crib_env.deck.cards import card_text
+from crib_env.deck.cards import card_text, rank_text
 from crib_env.engine.events import Event
 from crib_env.layout import Row
 from crib_env.render.scene import Scene, scene_of
@@ -32,18 +33,17 @@ def render(row: Row, events: Sequence[Event], over: bool, mode: str | None) -> s
 
 def _as_text(scene: Scene) -> str:
     """ASCII only, for any terminal or log."""
+    label = card_text if scene.has_suits else rank_text
+
+    def listed(cards: Sequence[int | None]) -> str:
+        return " ".join("??" if card is None else label(card) for card in cards)
+
     lines = list(scene.news)
+    track_length = math.ceil(scene.target / _HOLES_A_MARK)
     for seat in scene.seats:
-        track = "=" * -(-seat.score // _HOLES_A_MARK)
-        lines.append(
-            f"{seat.name} [{track:.<{-(-scene.target // _HOLES_A_MARK)}}] {seat.score:>3}  {seat.notes}"
-        )
-        lines.append(
-            f"  hand {_cards(seat.hand):<18} laid {_cards(seat.laid):<12} crib {_cards(seat.discards)}"
-        )
-    lines.append(f"starter {_cards([scene.starter])}   count {scene.count:>2}   {_cards(scene.pile)}")
+        track = "=" * math.ceil(seat.score / _HOLES_A_MARK)
+        lines.append(f"{seat.name} [{track:.<{track_length}}] {seat.score:>3}  {seat.notes}")
+        hand, laid, crib = map(listed, (seat.hand, seat.laid, seat.discards))
+        lines.append(f"  hand {hand:<18} laid {laid:<12} crib {crib}")
+    lines.append(f"starter {listed([scene.starter])}   count {scene.count:>2}   {listed(scene.pile)}")
     return "\n".join(line.rstrip() for line in lines)
-
-
-def _cards(cards: Sequence[int | None]) -> str:
-    return " ".join("??" if card is None else card_text(card) for card in cards)

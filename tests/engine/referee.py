@@ -22,7 +22,7 @@ def is_run(cards):
     return len(cards) >= 3 and len(ranks) == len(cards) == max(ranks) - min(ranks) + 1
 
 
-def show_points(hand, starter, crib):
+def show_points(hand, starter, crib, suits=True):
     five = [*hand, starter]
     points = sum(2 for size in (2, 3, 4, 5) for cards in combinations(five, size) if value(cards) == 15)
     points += sum(2 for a, b in combinations(five, 2) if rank(a) == rank(b))
@@ -30,6 +30,8 @@ def show_points(hand, starter, crib):
         if runs := sum(is_run(cards) for cards in combinations(five, size)):
             points += size * runs
             break
+    if not suits:
+        return points
     if len({suit(card) for card in five}) == 1:
         points += 5
     elif len({suit(card) for card in hand}) == 1 and not crib:
@@ -53,7 +55,8 @@ class PeggedOut(Exception):
 class Referee:
     """A deal. It waits for `turn` to play a `legal` card. Events are (kind, seat, cards, points, scores)."""
 
-    def __init__(self, hands, starter, crib, dealer, scores, target):
+    def __init__(self, hands, starter, crib, dealer, scores, target, suits=True):
+        self.suits = suits
         self.hands, self.starter, self.crib = [sorted(hand) for hand in hands], starter, list(crib)
         self.dealer, self.scores, self.target = dealer, list(scores), target
         self.players, self.events, self.pile = len(hands), [], []
@@ -98,8 +101,10 @@ class Referee:
         while any(self.hands):
             last = yield from self._count(last)
         for seat in self._from_left_of(self.dealer):
-            self._tell("hand", seat, kept[seat], show_points(kept[seat], self.starter, False))
-        self._tell("crib", self.dealer, sorted(self.crib), show_points(self.crib, self.starter, True))
+            self._tell("hand", seat, kept[seat], show_points(kept[seat], self.starter, False, self.suits))
+        self._tell(
+            "crib", self.dealer, sorted(self.crib), show_points(self.crib, self.starter, True, self.suits)
+        )
 
     def _count(self, last):
         """From 0 until nobody can play. Returns who laid last."""

@@ -158,15 +158,15 @@ class OnDevice:
     def copy_to_host(self):
         return self._array.copy()
 
-    def copy_to_device(self, array):
-        self._array[...] = array
-
 
 class Mapped(np.ndarray):
     """Stands in for memory that the host and the GPU share."""
 
 
-def test_the_gpu_path_gives_kernels_only_device_arrays(monkeypatch):
+@pytest.fixture
+def gpu_allocations(monkeypatch):
+    """Stands in for a GPU, whose kernels take only its own arrays. Lists those that are allocated."""
+
     def launch(kernel, rows, *args):
         assert not any(type(arg) is np.ndarray for arg in args)
         kernel(rows, *(arg._array if isinstance(arg, OnDevice) else arg for arg in args))
@@ -185,7 +185,12 @@ def test_the_gpu_path_gives_kernels_only_device_arrays(monkeypatch):
     )
     monkeypatch.setattr(backends, "require_gpu", lambda: cuda)
     monkeypatch.setattr(Kernel, "on_cuda", launch)
-    gpu, cpu = BatchEnv(4, device="cuda"), BatchEnv(4)
+    return allocations
+
+
+@pytest.mark.parametrize("ranks", [None, "5678"])
+def test_the_gpu_path_plays_the_cpus_games(gpu_allocations, ranks):
+    gpu, cpu = BatchEnv(4, device="cuda", ranks=ranks), BatchEnv(4, ranks=ranks)
     steps = [env.reset(options={"dealer": 1}) for env in (gpu, cpu)]
     with pytest.raises(IllegalMove, match=r"game 0: .* 0 to 51"):
         gpu.step(OnDevice(np.full(4, 99)))
@@ -197,7 +202,38 @@ def test_the_gpu_path_gives_kernels_only_device_arrays(monkeypatch):
             {name: got.copy_to_host() for name, got in vars(steps[0]).items()}, vars(steps[1])
         )
         steps = [env.step(env.random_actions()) for env in (gpu, cpu)]
-    for _ in range(2):
-        allocations.clear()
-        gpu.step(gpu.random_actions().copy_to_host())
-    assert not allocations
+    gpu.step(gpu.random_actions().copy_to_host())
+
+
+@pytest.mark.parametrize("device", ["cpu", "cuda"])
+def test_a_step_is_not_overwritten_by_later_ones(gpu_allocations, device):
+    def on_host(array):
+        return array.copy_to_host() if device == "cuda" else array.copy()
+
+    env = BatchEnv(4, device=device)
+    returned = list(vars(env.reset()).values())
+    then = list(map(on_host, returned))
+    for _ in range(30):
+        cards = env.random_actions()
+        latest = [cards, *vars(env.step(cards)).values()]
+        returned += latest
+        then += map(on_host, latest)
+    np.testing.assert_equal(list(map(on_host, returned)), then)
+
+
+@pytest.mark.parametrize("device", ["cpu", "cuda"])
+def test_arrays_are_reused_when_asked(gpu_allocations, device):
+    reusing, copying = BatchEnv(4, device=device, copy=False), BatchEnv(4)
+    for env in (reusing, copying):
+        env.reset()
+    first = reusing.step(reusing.random_actions())
+    copying.step(copying.random_actions())
+    gpu_allocations.clear()
+    for _ in range(30):
+        step, expected = (env.step(env.random_actions()) for env in (reusing, copying))
+        for name, array in vars(step).items():
+            assert array is getattr(first, name)
+            assert np.array_equal(
+                array.copy_to_host() if device == "cuda" else array, getattr(expected, name)
+            )
+    assert not gpu_allocations
