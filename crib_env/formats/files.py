@@ -21,9 +21,10 @@ Model = TypeVar("Model", bound=BaseModel)
 
 MAX_FILE_BYTES = 4 << 20
 MAX_NESTING = 32
-MAX_TOML_SYNTAX = 1 << 16  # characters, leaving out comments, white space and what strings hold
+MAX_TOML_CHARACTERS = 1 << 16
+MAX_TOML_DOTS = 4096  # tomllib's time and memory grow with the square of a dotted key's length.
 
-_PAUSES = [0.01 * 2**attempt for attempt in range(10)]  # ten seconds in all
+_RETRY_PAUSES = [0.01 * 2**attempt for attempt in range(10)]  # ten seconds in all
 # Text pasted from a page has spaces that JSON and TOML do not know. Strings and comments keep theirs.
 _STRING_OR_ODD_SPACE = re.compile(
     r"""("{3}(?:[^"\\]|\\[\s\S]|"(?!""))*+"{0,5}|'{3}(?:[^']|'(?!''))*+'{0,5}"""
@@ -70,7 +71,7 @@ def write_atomically(path: Path, data: bytes) -> None:
             file.write(data)
             file.flush()
             os.fsync(file.fileno())
-        for pause in _PAUSES:
+        for pause in _RETRY_PAUSES:
             with contextlib.suppress(PermissionError):  # Windows replaces no file that someone has open.
                 partial.replace(path)
                 return
@@ -114,16 +115,10 @@ def parse_json(text: str) -> Any:
 
 
 def parse_toml(text: str) -> dict[str, Any]:
-    # The parser's time and memory grow with the square of a dotted key's length, so look before it does.
-    syntax = _STRING_OR_ODD_SPACE.sub(lambda found: "x" if found[0][0] in "\"'" else "", text)
-    syntax = "\n".join(filter(None, syntax.replace(" ", "").replace("\t", "").split("\n")))
-    start = syntax[: MAX_TOML_SYNTAX + 1]
-    if "[" * (MAX_NESTING + 1) in start or any(
-        key.count(".") > MAX_NESTING for key in re.split("[\n=,]", start)
-    ):
-        raise _too_deep()
-    if len(syntax) > MAX_TOML_SYNTAX:
-        raise BadInput(f"its keys and values are over the limit of {MAX_TOML_SYNTAX:,} characters")
+    if len(text) > MAX_TOML_CHARACTERS or text.count(".") > MAX_TOML_DOTS:
+        raise BadInput(
+            f"it is over the limit of {MAX_TOML_CHARACTERS:,} characters or {MAX_TOML_DOTS:,} dots"
+        )
     try:
         value = tomllib.loads(_with_plain_spaces(text))
     except RecursionError:
@@ -200,9 +195,9 @@ def _without_repeats(pairs: Iterable[tuple[str, Any]]) -> dict[str, Any]:
 
 
 def _check_nesting(value: Any) -> None:
-    level, containers = [value], (dict, list)
+    level = [value]
     for _ in range(MAX_NESTING + 1):
-        level = [item for item in level if isinstance(item, containers)]
+        level = [item for item in level if isinstance(item, dict | list)]
         if not level:
             return
         level = [inner for item in level for inner in (item.values() if isinstance(item, dict) else item)]

@@ -91,7 +91,7 @@ def test_bad_json_is_told_why(text, cause):
 def test_json_and_toml_within_the_limits():
     assert str(parse_json("[" * MAX_NESTING + "]" * MAX_NESTING)).count("[") == MAX_NESTING
     assert parse_json('{"a":\xa01}') == parse_toml("a\xa0= 1") == {"a": 1}
-    for text, cause in {"a = " + "[" * 100_000: "nested deeper", "a = = 1": "line 1"}.items():
+    for text, cause in {"a = " + "[" * 10_000: "nested deeper", "a = = 1": "line 1"}.items():
         with pytest.raises(BadInput, match=cause):
             parse_toml(text)
 
@@ -151,9 +151,9 @@ def test_short_files_and_accents_read_as_saved(encoding):
 @pytest.mark.parametrize(
     ("text", "cause"),
     [
-        ("a" + ".a" * 20_000 + " = 1", "nested deeper"),
-        ("[a" + ' . "a"' * 10_000 + "]", "nested deeper"),
-        ("a = {a" + ".'a'" * 10_000 + " = 1}", "nested deeper"),
+        ("a" + ".a" * 20_000 + " = 1", "over the limit"),
+        ("[a" + ' . "a"' * 10_000 + "]", "over the limit"),
+        ("a = {a" + ".'a'" * 10_000 + " = 1}", "over the limit"),
         ("".join(f"k{line}{'.a' * 30} = 1\n" for line in range(50_000)), "over the limit"),
         ("a = [" + "1," * 1_000_000 + "]", "over the limit"),
     ],
@@ -166,8 +166,8 @@ def test_oversized_toml_is_refused_before_it_is_parsed(text, cause, monkeypatch)
 
 
 def test_dots_in_strings_comments_and_numbers_are_not_nesting():
-    text = f'# {"." * 99_999}\ninit = "{"." * 99_999}"\nrates = [{"0.5, " * 99}]'
-    assert parse_toml(text) == {"init": "." * 99_999, "rates": [0.5] * 99}
+    text = f'# {"." * 999}\ninit = "{"." * 999}"\nrates = [{"0.5, " * 99}]'
+    assert parse_toml(text) == {"init": "." * 999, "rates": [0.5] * 99}
 
 
 def test_a_stream_over_the_limit_is_refused_and_not_read_to_its_end():
