@@ -48,7 +48,7 @@ def print_costs(config: Config) -> None:
     """The parts of one iteration on one core, and what they imply for a cluster."""
     with contextlib.closing(warmed_up(config)) as trainer:
         assert trainer.device is CPU
-        agent, experience, deals = trainer.agent(), trainer.unstudied, config.deals_per_iteration
+        agent, experience, deals = trainer.agent(), trainer.pending, config.deals_per_iteration
         task, asked = trainer.task(experience.finished, 0), []
         acting = timed(lambda: act(agent, agent.table, task))
         learning = timed(lambda: trainer.learner.learn(experience, 0))

@@ -11,7 +11,7 @@ import typer
 from crib_app.output import console, note
 
 if TYPE_CHECKING:
-    from crib_training.running import Method, Onlookers
+    from crib_training.running import Callbacks, Method
 
 Out = Annotated[
     Path | None, typer.Option(metavar="DIR", help="The run's folder. [default: a new one in runs/]")
@@ -35,29 +35,34 @@ def changes_asked(settings: list[str] | None, **flags: object) -> dict[str, Any]
 
 
 @contextlib.contextmanager
-def in_view() -> Iterator["Onlookers"]:
+def in_view() -> Iterator["Callbacks"]:
     """Shows a run by a progress bar, or a line for each tenth in a log. Exits if it cannot go on."""
     from rich.progress import BarColumn, Progress, TaskProgressColumn, TextColumn
 
     from crib_training.run_folder import RunStopped
-    from crib_training.running import Onlookers
+    from crib_training.running import Callbacks
 
-    columns = TextColumn("Training"), BarColumn(20), TaskProgressColumn(), TextColumn("{task.description}")
+    stage = TextColumn("{task.fields[stage]}")
+    columns = stage, BarColumn(20), TaskProgressColumn(), TextColumn("{task.description}")
     bar = Progress(*columns, console=console(stderr=True), disable=not sys.stderr.isatty(), transient=True)
-    task, tenths_told = bar.add_task("getting ready", total=1), set()
+    task = bar.add_task("getting ready", total=1, stage="Training")
+    logged: set[tuple[str, int]] = set()
 
     def watch(method: "Method") -> None:
-        deals, seconds, done = method.deals, method.seconds, method.done
-        minutes_left, seconds_left = divmod(round(seconds * (1 - done) / done), 60)
-        text = f"{deals:,} deals, {deals / seconds:,.0f} a second, {minutes_left}:{seconds_left:02} left"
-        bar.update(task, completed=done, description=text)
-        if bar.disable and done >= 0.1 and int(10 * done) not in tenths_told:
-            tenths_told.add(int(10 * done))
-            note(f"Training {done:.0%}: {text}")
+        done = method.done
+        label = f"Training ({method.stage})"
+        minutes, seconds = divmod(round(method.seconds * (1 - done) / done), 60)
+        speed = method.deals / method.seconds
+        text = f"{method.deals:,} deals, {speed:,.0f} a second, {minutes}:{seconds:02} left"
+        bar.update(task, completed=done, description=text, stage=label)
+        tenth = (method.stage, int(10 * done))
+        if bar.disable and done >= 0.1 and tenth not in logged:
+            logged.add(tenth)
+            note(f"{label} {done:.0%}: {text}")
 
     try:
         with contextlib.redirect_stdout(sys.stderr), contextlib.nullcontext() if bar.disable else bar:
-            yield Onlookers(note, watch)
+            yield Callbacks(note, watch)
     except RunStopped as error:
         note(f"crib: {error}")
         raise typer.Exit(1) from None

@@ -70,7 +70,7 @@ def test_it_changes_only_the_values_of_late_cards():
 
 
 def test_a_fitted_lookahead_opens_from_its_file_and_outpegs_its_network(tmp_path):
-    write_checkpoint(tmp_path / "net.safetensors", with_lookahead(NET, deals=10_000))
+    write_checkpoint(tmp_path / "net.safetensors", with_lookahead(NET.trunk, deals=10_000))
     fitted = load(tmp_path / "net.safetensors")
     assert fitted.checkpoint.header.features_version == 2
     assert evaluate(fitted, NET.trunk, 2000, adjust=False, cores=1).points_gained.play > 0.005

@@ -12,7 +12,7 @@ from crib_agents.core.rollouts import play_out
 from crib_agents.network.checkpoints import Checkpoint, write_checkpoint
 from crib_agents.network.lookahead import LEADING
 from crib_agents.network.net import NetAgent, ShippedNet
-from crib_agents.network.opener import first_cards, is_first_card
+from crib_agents.network.opener import first_cards, is_first_card, without_opener
 from crib_agents.solving import cfr
 from crib_agents.solving.model import Opening
 from crib_agents.solving.whole_play import WholePlay
@@ -21,7 +21,7 @@ from crib_env import layout as at
 from crib_env.formats.position import Position
 from crib_env.kernels.devices import CPU
 from crib_env.observation import observe
-from crib_training.openings import Student, lesson_of, main, suits_score
+from crib_training.openings import Student, examples_of, main, suits_score
 from crib_training.selfplay.experience import deal_next
 
 NET = ShippedNet().network(2).trunk
@@ -81,17 +81,20 @@ def test_the_corrections_do_not_see_the_throw_and_are_not_taught_flushes_or_nobs
 
 def test_a_network_learns_the_odds_that_it_is_taught_and_opens_from_its_file(tmp_path):
     highest = np.broadcast_to(np.eye(13)[rank_sets(4)[:, -1]], (LEADING + 1, MOST_HANDS, 13))
-    lesson, student = lesson_of(NET, START, highest, 0), Student(ShippedNet().network(2))
+    examples, student = (
+        examples_of(NET, START, highest, 0),
+        Student(NetAgent(without_opener(ShippedNet().network(2).checkpoint))),
+    )
 
     def agreement():
         write_checkpoint(tmp_path / "net.safetensors", student.checkpoint())
-        odds = load(tmp_path / "net.safetensors").odds(lesson.views[::10])
-        return (odds[:, :4] * lesson.odds[::10]).sum(axis=1).mean()
+        odds = load(tmp_path / "net.safetensors").odds(examples.views[::10])
+        return (odds[:, :4] * examples.probs[::10]).sum(axis=1).mean()
 
     untaught = NetAgent(student.checkpoint()).opener
-    assert np.allclose(untaught.values(lesson.views), NET.values(lesson.views), atol=1e-5)
+    assert np.allclose(untaught.values(examples.views), NET.values(examples.views), atol=1e-5)
     before = agreement()
-    student.learn([lesson], 1, np.random.default_rng(0))
+    student.learn([examples], 1, np.random.default_rng(0))
     assert agreement() > before + 0.25
 
 

@@ -6,8 +6,8 @@ from importlib.util import find_spec
 import pytest
 
 from crib_training.arena import evaluate
+from crib_training.recipe import train
 from crib_training.selfplay.cluster import private_ray
-from crib_training.selfplay.method import train
 
 pytestmark = pytest.mark.skipif(not find_spec("ray"), reason="needs the cluster extra")
 
@@ -36,8 +36,8 @@ def test_training_finishes_and_learns_though_a_worker_is_killed(tiny, tmp_path):
         cluster = Cluster(initialize_head=True, head_node_args=node | {"include_dashboard": False})
         killed, nodes = [], []
 
-        def kill_a_worker(trainer):
-            if trainer.progress.iteration == 10:
+        def kill_a_worker(run):
+            if run.trainer.progress.iteration == 10:
                 nodes.extend(ray.nodes())
                 raylet = psutil.Process(second.all_processes["raylet"][0].process.pid)
                 killed.extend(one for one in raylet.children() if "ray::" in " ".join(one.cmdline()))

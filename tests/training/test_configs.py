@@ -10,8 +10,8 @@ from crib_training import torch_device
 from crib_training.selfplay.config import Config, load_config, parse_settings
 
 
-def test_quick_holds_every_default_and_explains_it():
-    text = (shipped_folder("configs") / "quick.toml").read_text()
+def test_one_file_holds_every_default_and_explains_it():
+    text = (shipped_folder("configs") / "defaults.toml").read_text()
     assert tomllib.loads(text) == Config().model_dump()
 
 
@@ -19,7 +19,7 @@ def test_quick_holds_every_default_and_explains_it():
 def test_a_shipped_config_survives_being_saved(name, tmp_path):
     config = load_config(name).changed({"init": 'C:\\runs\\"é" 🂡'}, "test")
     (tmp_path / "saved.toml").write_text(config.as_toml(), "utf-8")
-    assert load_config(tmp_path / "saved.toml") == config
+    assert load_config(tmp_path / "saved.toml").model_dump() == config.model_dump()
 
 
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])

@@ -28,8 +28,8 @@ from crib_env.kernels.compiled import Kernel, import_cuda
 from crib_env.kernels.devices import CPU
 from crib_env.observation import observe
 from crib_training.arena import evaluate
+from crib_training.recipe import train
 from crib_training.selfplay.experience import Task, act
-from crib_training.selfplay.method import train
 from crib_training.selfplay.seating import on_device
 from crib_training.torch_device import TorchDevice
 

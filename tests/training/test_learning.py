@@ -9,9 +9,9 @@ from crib_agents.network.net import ShippedNet
 from crib_env import layout as at
 from crib_env.kernels.devices import CPU
 from crib_training.arena import evaluate
+from crib_training.recipe import train
 from crib_training.selfplay.actors import spans
 from crib_training.selfplay.experience import Task, act
-from crib_training.selfplay.method import train
 from crib_training.selfplay.trainer import Trainer
 
 
@@ -66,7 +66,7 @@ def test_a_budget_in_minutes_ends_the_run(tiny, tmp_path):
 
 def test_a_budget_under_one_iteration_is_still_learnt_from(tiny, tmp_path):
     changes, steps = {"deals": 3000, "deals_per_iteration": 4096, "steps_per_iteration": 16}, []
-    train(tiny, tmp_path, changes=changes, watch=lambda trainer: steps.append(trainer.learner.moments()))
+    train(tiny, tmp_path, changes=changes, watch=lambda run: steps.append(run.trainer.learner.moments()))
     assert [int(taken.get("optimiser.play.embedding.step", 0)) for taken in steps[:1] + steps[-1:]] == [0, 8]
 
 

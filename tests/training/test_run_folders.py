@@ -12,9 +12,9 @@ import pytest
 import torch
 
 from crib_agents.network.checkpoints import read_checkpoint
+from crib_training.recipe import train
 from crib_training.run_folder import RunFolder
 from crib_training.selfplay.learner import Learner
-from crib_training.selfplay.method import train
 
 SAMPLES = Path(__file__).parents[1] / "samples"
 
@@ -29,7 +29,7 @@ def stopped(config, out, iterations=2, number=signal.SIGINT, raised=KeyboardInte
         train(
             config,
             out,
-            watch=lambda run: run.progress.iteration == iterations and signal.raise_signal(number),
+            watch=lambda run: run.trainer.progress.iteration == iterations and signal.raise_signal(number),
         )
 
 
@@ -43,7 +43,7 @@ def test_a_signal_saves_and_raises_and_the_resumed_run_equals_an_unbroken_one(
     config = tiny.changed({"deals": 1400, "table_fits": 1}, "test")
     stopped(config, tmp_path / "broken", iterations, number, raised)
     assert read_checkpoint(tmp_path / "broken").header.deals == 256 * iterations
-    resumed = train(tiny, tmp_path / "broken", resume=True)
+    resumed = train(None, tmp_path / "broken", resume=True)
     assert resumed.deals == 1400
     assert same_weights(resumed.model, train(config, tmp_path / "whole").model)
 
@@ -106,11 +106,11 @@ def test_a_run_that_could_not_start_leaves_its_folder_free(crib, tiny_file, monk
     assert crib("train", tiny_file, "--out", "run", "--games", 0).status == 0
 
 
-def test_the_sample_run_folder_resumes(tiny, tmp_path):
+def test_the_sample_run_folder_resumes(tmp_path):
     shutil.copytree(SAMPLES / "run-v1", tmp_path / "run")
     assert read_checkpoint(tmp_path / "run").header.deals == 32
     told = []
-    assert train(tiny, tmp_path / "run", resume=True, tell=told.append).deals == 64
+    assert train(None, tmp_path / "run", resume=True, tell=told.append).deals == 64
     assert told == [f"Resuming {tmp_path / 'run'} from 32 deals."]
 
 
@@ -136,3 +136,80 @@ def test_running_out_of_memory_names_the_setting_and_leaves_the_folder_free(
         ended = crib("train", tiny_file, "--out", "run")
     assert (ended.status, "out of memory; lower deals_per_iteration" in ended.err) == (1, True)
     assert crib("train", tiny_file, "--out", "run", "--games", 0).status == 0
+
+
+def test_resuming_takes_the_edits_to_its_config_and_keeps_what_was_set(crib, tiny, tiny_file):
+    def resume():
+        return crib("train", tiny_file, "--resume", "--games", 0)
+
+    assert crib("train", tiny_file, "--games", 0, "--deals", 64, "--set", "noise=0.7").status == 0
+    assert "Changed" not in resume().err
+    tiny_file.write_text(tiny.changed({"deals": 128, "learning_rate": 1e-4}, "test").as_toml())
+    assert "Changed: deals = 128, learning_rate = 0.0001." in resume().err
+    header = read_checkpoint("runs/tiny").header
+    assert (header.deals, header.config["learning_rate"], header.config["noise"]) == (128, 1e-4, 0.7)
+
+    tiny_file.write_text(tiny.changed({"players": 3}, "test").as_toml())
+    for refused in (resume(), crib("train", "full", "--out", "runs/tiny", "--resume")):
+        assert (refused.status, "cannot change" in refused.err) == (2, True)
+
+
+def test_a_run_with_no_record_of_its_config_takes_what_a_file_spells_out(crib):
+    shutil.copytree(SAMPLES / "run-v1", "run")
+    Path("more.toml").write_text("deals = 80")
+    assert (
+        crib("train", "more.toml", "--out", "run", "--resume", "--games", 0, "--json").json()["deals"] == 80
+    )
+    refused = crib("train", "full", "--out", "run", "--resume")
+    assert (refused.status, "cannot change" in refused.err) == (2, True)
+
+
+def test_a_run_of_one_method_is_not_resumed_as_the_other(crib):
+    shutil.copytree(SAMPLES / "run-v1", "run")
+    Path("policy").mkdir()
+    shutil.copy(SAMPLES / "ppo.safetensors", "policy/state.safetensors")
+    for config, out in (("ppo", "run"), ("quick", "policy")):
+        refused = crib("train", config, "--out", out, "--resume")
+        assert (refused.status, "PPO run" in refused.err) == (2, True)
+
+
+@pytest.mark.slow
+def test_a_resumed_counter_player_keeps_its_game_and_refuses_another(crib):
+    exploit = "exploit", "greedy", "--games", 12, "--deals", 32, "--set", "evaluations=0"
+    assert crib(*exploit, "--players", 3).status == 0
+    assert crib(*exploit, "--resume", "--json").json()["results"][0]["players"] == 3
+    for flag in ("--players", "--seed"):
+        refused = crib(*exploit, "--resume", flag, 2)
+        assert (refused.status, "cannot change" in refused.err) == (2, True)
+
+
+@pytest.mark.parametrize("resume", [[], ["--resume"]])
+@pytest.mark.parametrize("config", ["quick", "ppo"])
+@pytest.mark.parametrize("name", ["config.toml", "model.safetensors", "snapshots/1.safetensors"])
+def test_the_users_own_files_are_never_taken_for_a_run(crib, name, config, resume):
+    mine = Path("mine", name)
+    mine.parent.mkdir(parents=True)
+    Path("mine/tensorboard").mkdir()
+    mine.write_text("deals = 64\n")
+    refused = crib("train", config, "--out", "mine", "--deals", 16, *resume)
+    assert (refused.status, "another --out" in refused.err, "--resume" in refused.err) == (2, True, False)
+    assert mine.read_text() == "deals = 64\n"
+
+
+def test_a_run_killed_before_its_first_checkpoint_resumes_with_its_settings(crib):
+    Path("runs/early/tensorboard").mkdir(parents=True)
+    shutil.copy(SAMPLES / "run-v1/config.toml", "runs/early")
+    Path("runs/mine").mkdir()
+    Path("runs/mine/config.toml").write_text("deals = 99")
+    assert crib("train", "--resume", "--games", 0, "--json").json()["deals"] == 64
+
+
+def test_a_disk_that_fills_under_tensorboard_stops_the_run(crib, tiny_file, monkeypatch):
+    def full(_, record):
+        if b"loss" in record:
+            raise OSError(errno.ENOSPC, "No space left on device")
+
+    monkeypatch.setattr("tensorboard.summary.writer.record_writer.RecordWriter.write", full)
+    monkeypatch.setattr("threading.excepthook", lambda _: None)
+    ended = crib("train", tiny_file, "--games", 0)
+    assert (ended.status, "No space left on device" in ended.err) == (1, True)

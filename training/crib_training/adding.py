@@ -15,6 +15,7 @@ def parser_for(description: str | None) -> argparse.ArgumentParser:
     parser.add_argument("network", help="net, a checkpoint, or a run's folder")
     parser.add_argument("out", type=Path, help="the checkpoint to write")
     parser.add_argument("--seed", type=int, default=0)
+    parser.add_argument("--overwrite", action="store_true", help="replace the checkpoint if it exists")
     return parser
 
 
@@ -26,6 +27,8 @@ def run(
     try:
         if given.out.is_dir() or not given.out.parent.is_dir():
             raise BadInput(f"{given.out}: out must be a file in a folder that exists")
+        if given.out.exists() and not given.overwrite:
+            raise BadInput(f"{given.out} already exists: add --overwrite to replace it, or name another file")
         for checkpoint in add(network_for(load(given.network), 2), given):
             write_checkpoint(given.out, checkpoint)
     except (BadInput, OSError) as error:

@@ -3,11 +3,10 @@
 import contextlib
 import csv
 import io
-import time
 from pathlib import Path
+from typing import Any
 
-from tensorboard.compat.proto import event_pb2, summary_pb2
-from tensorboard.summary.writer.record_writer import RecordWriter
+from torch.utils.tensorboard import SummaryWriter
 
 from crib_env.errors import BadInput
 from crib_env.formats.files import read_text, write_atomically
@@ -17,22 +16,20 @@ _MAX_BYTES = 1 << 28
 
 
 class Curves:
-    """TensorBoard scalars, written at once: the stock writer's thread would hide a full disk from us."""
+    """TensorBoard scalars, by the number of deals."""
 
-    def __init__(self, folder: Path, first_step: int) -> None:
-        folder.mkdir(exist_ok=True)
-        self._file = folder / f"events.out.tfevents.{time.time_ns()}"
-        self._write(file_version="brain.Event:2")
-        # This tells TensorBoard to drop what a killed run logged after its last checkpoint.
-        self._write(step=first_step + 1, session_log=event_pb2.SessionLog(status=event_pb2.SessionLog.START))
+    def __init__(self, folder: Path, deals: int) -> None:
+        """TensorBoard drops what was logged after `deals`: a killed run plays that stretch again."""
+        self._writer: Any = SummaryWriter(folder, purge_step=deals + 1)  # type: ignore[no-untyped-call]
 
-    def add(self, step: int, figures: dict[str, float]) -> None:
-        values = [summary_pb2.Summary.Value(tag=tag, simple_value=value) for tag, value in figures.items()]
-        self._write(step=step, summary=summary_pb2.Summary(value=values))
+    def add(self, deals: int, figures: dict[str, float]) -> None:
+        for tag, figure in figures.items():
+            self._writer.add_scalar(tag, figure, deals)
+        self._writer.flush()  # This also raises any error of the writer's thread, such as a full disk.
 
-    def _write(self, **fields: object) -> None:
-        with self._file.open("ab") as file:
-            RecordWriter(file).write(event_pb2.Event(wall_time=time.time(), **fields).SerializeToString())
+    def close(self) -> None:
+        with contextlib.suppress(OSError):  # `add` has already raised it.
+            self._writer.close()
 
 
 class MetricsFile:
@@ -40,7 +37,8 @@ class MetricsFile:
 
     def __init__(self, path: Path, deals: int) -> None:
         """Rows from after `deals` are dropped: a killed run plays that stretch again."""
-        self._path, self._columns = path, list[str]()
+        self._path = path
+        self._columns: list[str] = []
         self._unwritten: list[dict[str, str]] = []
         if path.exists():
             self._rewrite([row for row in self._read() if int(row["deals"]) <= deals])
@@ -51,8 +49,9 @@ class MetricsFile:
         )
         # On Windows, a spreadsheet that shows the file keeps us out. The rows can wait for it.
         with contextlib.suppress(PermissionError):
+            fits = all(row.keys() <= set(self._columns) for row in self._unwritten)
             with self._path.open("a", encoding="utf-8", newline="") as file:
-                if fits := all(row.keys() <= set(self._columns) for row in self._unwritten):
+                if fits:
                     csv.DictWriter(file, self._columns, lineterminator="\n").writerows(self._unwritten)
             if not fits:
                 self._rewrite(self._read() + self._unwritten)
@@ -61,7 +60,8 @@ class MetricsFile:
     def _read(self) -> list[dict[str, str]]:
         refusal = BadInput(f"{self._path} is not a run's metrics of version {VERSION}: move it away")
         try:
-            rows = list(reader := csv.DictReader(io.StringIO(read_text(self._path, _MAX_BYTES))))
+            reader = csv.DictReader(io.StringIO(read_text(self._path, _MAX_BYTES)))
+            rows = list(reader)
         except csv.Error:
             raise refusal from None
         if reader.fieldnames and not {"deals", "version"} <= set(reader.fieldnames):
@@ -75,7 +75,8 @@ class MetricsFile:
     def _rewrite(self, rows: list[dict[str, str]]) -> None:
         names = dict.fromkeys(name for row in rows for name in row if name != "version")
         columns = [*(names or ["deals"]), "version"]
-        writer = csv.DictWriter(text := io.StringIO(), columns, lineterminator="\n")
+        text = io.StringIO()
+        writer = csv.DictWriter(text, columns, lineterminator="\n")
         writer.writeheader()
         writer.writerows(rows)
         write_atomically(self._path, text.getvalue().encode())

@@ -14,7 +14,7 @@ from crib_agents.network.checkpoints import Checkpoint, read_checkpoint, write_c
 from crib_env.errors import BadInput
 from crib_env.formats.files import write_atomically
 from crib_training.metrics import Curves, MetricsFile
-from crib_training.run_folder import RunFolder, RunStopped
+from crib_training.run_folder import RunFolder, RunStopped, snapshot_name
 from crib_training.stopping import stop_signals
 
 # Torch on the CPU and Numba on the GPU have no class of their own for this.
@@ -26,19 +26,26 @@ class Method(Protocol):
 
     snapshots: int
     checkpoint_seconds: float
-    config_file: str  # what to keep as config.toml, if anything
-    memory_settings: str  # those to lower when memory runs out
+    config_file: str  # what to write as config.toml, if anything
+
+    @property
+    def stage(self) -> str:
+        """The name of what the last iteration did."""
+
+    @property
+    def memory_settings(self) -> str:
+        """The settings to lower when memory runs out."""
 
     @property
     def deals(self) -> int: ...
 
     @property
     def seconds(self) -> float:
-        """Of training, without compiling, evaluating and saving."""
+        """The time spent training, without compiling, evaluating and saving."""
 
     @property
     def done(self) -> float:
-        """The share of the budget spent."""
+        """The share of the run that is over."""
 
     def restore(self, state: Checkpoint) -> None: ...
 
@@ -61,7 +68,7 @@ def _to_stderr(message: str) -> None:
 
 
 @dataclass(frozen=True)
-class Onlookers:
+class Callbacks:
     """Who hears of a run. If `watch` or `on_metrics` raises, the run is saved first."""
 
     tell: Callable[[str], None] = _to_stderr  # gets messages for the user
@@ -69,20 +76,18 @@ class Onlookers:
     on_metrics: Callable[[dict[str, float]], object] | None = None  # gets each row of metrics.csv
 
 
-def run(method: Method, folder: RunFolder, onlookers: Onlookers) -> None:
+def run(method: Method, folder: RunFolder, callbacks: Callbacks) -> None:
     """Train to the end of the budget. Ctrl-C, SIGTERM or SIGHUP saves the run, and then raises."""
-    out, threads = folder.path, torch.get_num_threads()
+    threads = torch.get_num_threads()
     with stop_signals() as signals, contextlib.closing(method), folder:
         is_new = not folder.config.exists() and not folder.metrics.exists()
         if folder.state.exists():
             method.restore(read_checkpoint(folder.state))
-            onlookers.tell(f"Resuming {out} from {method.deals:,} deals.")
-        elif folder.model.exists():
-            raise BadInput(f"{out} has no {folder.state.name} to resume: use --init {out} with another --out")
+            callbacks.tell(f"Resuming {folder.path} from {method.deals:,} deals.")
         elif folder.resume:
-            onlookers.tell(f"{out} has no checkpoint yet, so the run starts from the beginning.")
+            callbacks.tell(f"{folder.path} has no checkpoint yet, so the run starts from the beginning.")
         try:
-            _train(method, folder, onlookers, signals)
+            _train(method, folder, callbacks, signals)
         except (BadInput, RunStopped):
             if is_new and not folder.state.exists():  # Once put right, the same command should work.
                 folder.config.unlink(missing_ok=True)
@@ -91,41 +96,48 @@ def run(method: Method, folder: RunFolder, onlookers: Onlookers) -> None:
         finally:
             torch.set_num_threads(threads)
         if signals and method.done < 1:
-            onlookers.tell(
-                f"Stopped and saved at {method.deals:,} deals. To carry on, add: --out {out} --resume"
+            callbacks.tell(
+                f"Stopped and saved at {method.deals:,} deals. To carry on, add: --out {folder.path} --resume"
             )
 
 
-def _train(method: Method, folder: RunFolder, onlookers: Onlookers, signals: list[int]) -> None:
+def _train(method: Method, folder: RunFolder, callbacks: Callbacks, signals: list[int]) -> None:
     with _explained(method, folder):
-        table = MetricsFile(folder.metrics, method.deals)
-        curves = Curves(folder.path / "tensorboard", method.deals)
-        if method.config_file:
-            write_atomically(folder.config, method.config_file.encode())
-        method.prepare()
-    saved_at = time.monotonic()
-    while method.done < 1 and not signals:
+        metrics = MetricsFile(folder.metrics, method.deals)
+        curves = Curves(folder.curves, method.deals)
+    with contextlib.closing(curves):
         with _explained(method, folder):
-            taken, figures = _snapshots_due(method), method.iterate()
-            row = {"deals": method.deals, "seconds": method.seconds} | figures
-            if figures:
-                curves.add(method.deals, figures)
-                table.add(row)
-            snapshot = _snapshots_due(method) > taken
-            if snapshot or time.monotonic() - saved_at >= method.checkpoint_seconds:
-                _save(method, folder, snapshot)
-                saved_at = time.monotonic()
-        try:
-            if figures and onlookers.on_metrics:
-                onlookers.on_metrics(row)
-            if onlookers.watch:
-                onlookers.watch(method)
-        except BaseException:
+            if method.config_file:
+                write_atomically(folder.config, method.config_file.encode())
+            method.prepare()
+        saved_at = time.monotonic()
+        while method.done < 1 and not signals:
             with _explained(method, folder):
-                _save(method, folder)
-            raise
+                snapshots_taken = _snapshots_due(method)
+                figures = method.iterate()
+                row = {"deals": method.deals, "seconds": method.seconds} | figures
+                if figures:
+                    metrics.add(row)
+                    curves.add(method.deals, figures)
+                snapshot = _snapshots_due(method) > snapshots_taken
+                if snapshot or time.monotonic() - saved_at >= method.checkpoint_seconds:
+                    _save(method, folder, snapshot)
+                    saved_at = time.monotonic()
+            _call_back(callbacks, method, folder, row if figures else {})
     with _explained(method, folder):
         _save(method, folder)
+
+
+def _call_back(callbacks: Callbacks, method: Method, folder: RunFolder, row: dict[str, float]) -> None:
+    try:
+        if row and callbacks.on_metrics:
+            callbacks.on_metrics(row)
+        if callbacks.watch:
+            callbacks.watch(method)
+    except BaseException:
+        with _explained(method, folder):
+            _save(method, folder)
+        raise
 
 
 def _snapshots_due(method: Method) -> int:
@@ -133,13 +145,14 @@ def _snapshots_due(method: Method) -> int:
 
 
 def _save(method: Method, folder: RunFolder, snapshot: bool = False) -> None:
-    state, model = method.state(), method.model()
+    state = method.state()
+    model = method.model()
     if not all(np.isfinite(tensor).all() for tensor in state.tensors.values()):
         raise RunStopped("the weights are no longer finite; a lower learning_rate may cure that")
     if snapshot:
         folder.snapshots.mkdir(exist_ok=True)
         header = model.header.model_copy(update={"progress": {"seconds": method.seconds}})
-        write_checkpoint(folder.snapshots / f"{method.deals:012}.safetensors", replace(model, header=header))
+        write_checkpoint(folder.snapshots / snapshot_name(method.deals), replace(model, header=header))
     write_checkpoint(folder.state, state)
     write_checkpoint(folder.model, model)
 
@@ -158,5 +171,7 @@ def _explained(method: Method, folder: RunFolder) -> Iterator[None]:
             cause = f"it ran out of memory; lower {method.memory_settings}"
         else:
             raise
-        kept = f" The last good checkpoint is in {folder.path}; --resume carries on from it."
-        raise RunStopped(f"training stopped: {cause}.{kept * folder.state.exists()}") from None
+        message = f"training stopped: {cause}."
+        if folder.state.exists():
+            message += f" The last good checkpoint is in {folder.path}; --resume carries on from it."
+        raise RunStopped(message) from None

@@ -13,10 +13,10 @@ from crib_agents.network.checkpoints import read_checkpoint
 from crib_env.errors import BadInput
 from crib_env.formats.files import user_path
 from crib_training.ppo.method import Ppo
+from crib_training.recipe import Recipe
 from crib_training.run_folder import RunFolder, default_folder
-from crib_training.running import Method, Onlookers, run
-from crib_training.selfplay.config import load_config
-from crib_training.selfplay.method import SelfPlay
+from crib_training.running import Callbacks, Method, run
+from crib_training.selfplay.resolving import Source
 
 
 def train(
@@ -38,7 +38,7 @@ def train(
     if on_metrics is not None and not callable(on_metrics):
         raise BadInput(f"on_metrics is a function of a dict of figures, not {on_metrics!r:.60}")
     changes = {key: _plain(value) for key, value in settings.items()}
-    folder = start(os.fspath(config), out, resume, changes, Onlookers(on_metrics=on_metrics))
+    folder = start(os.fspath(config), out, resume, changes, Callbacks(on_metrics=on_metrics))
     return load(folder.model)
 
 
@@ -47,27 +47,30 @@ def start(
     out: str | os.PathLike[str] | None,
     resume: bool,
     changes: dict[str, Any],
-    onlookers: Onlookers,
+    callbacks: Callbacks,
 ) -> RunFolder:
     """Make a whole run. With no config, a new run is `quick`, and any run can be resumed."""
     name = None if config is None else Path(config.strip()).stem
     folder = RunFolder(user_path(out) if out else default_folder(name, resume), resume)
-    holds_ppo = resume and folder.state.exists() and not folder.config.exists() and _is_ppo(folder)
     method: Method
-    if holds_ppo or (config or "").strip().lower() == "ppo":
+    if _is_ppo(config, folder):
         method = Ppo(folder, changes)
     else:
-        method = SelfPlay(load_config(config or "quick"), folder, changes, onlookers.tell)
-    run(method, folder, onlookers)
+        method = Recipe(Source.named(config) if config else None, folder, changes, callbacks.tell)
+    run(method, folder, callbacks)
     return folder
 
 
-def _is_ppo(folder: RunFolder) -> bool:
-    return read_checkpoint(folder.state).header.kind == "ppo"
+def _is_ppo(config: str | None, folder: RunFolder) -> bool:
+    if config:
+        return config.strip().lower() == "ppo"
+    return folder.resume and folder.state.exists() and read_checkpoint(folder.state).header.kind == "ppo"
 
 
 def _plain(value: Any) -> Any:
-    """As a config would hold it."""
+    """A setting's value, as a config would hold it."""
     if isinstance(value, os.PathLike):
         return os.fspath(value)
+    if isinstance(value, list | tuple):
+        return [_plain(item) for item in value]
     return value.tolist() if isinstance(value, np.generic | np.ndarray) else value

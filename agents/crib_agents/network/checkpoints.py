@@ -31,6 +31,8 @@ class Header(BaseModel):
     kind: Literal["values", "ppo"]
     players: Literal[2, 3, 4] = 2
     objective: Objective = "win"
+    ranks: str = ""  # the short deck that it was trained on, if any
+    temperature: Annotated[float, Field(ge=0, allow_inf_nan=False)] = 0  # of its softmax policy; 0 is greedy
     features_version: int
     shape: dict[str, Widths]  # each network's hidden widths
     config: dict[str, Any] = {}
@@ -49,7 +51,8 @@ class Checkpoint:
         """A tensor of weights, which must have this shape."""
         if name not in self.tensors:
             raise BadInput(f"{self.source}: the tensor {name} is missing")
-        if (found := self.tensors[name].shape) != shape:
+        found = self.tensors[name].shape
+        if found != shape:
             raise BadInput(
                 f"{self.source}: the tensor {name} has shape {found}, but its header implies {shape}"
             )

@@ -8,12 +8,14 @@ from typing import Any, TypeVar
 import numpy as np
 from numpy.typing import NDArray
 
-from crib_agents.agent import Moves, no_moves
+from crib_agents.agent import MixingAgent, Moves, no_moves
 from crib_agents.core import options
 from crib_agents.core.probs import Probs
+from crib_agents.core.tensor_files import Tensors
 from crib_agents.core.win_table import WinTable, table_shape
+from crib_agents.features import sparse
 from crib_agents.features.sparse import CLOSED, Floats
-from crib_agents.features.versions import feature_set
+from crib_agents.features.versions import WITH_LOOKAHEAD, WITH_OPENINGS, feature_set
 from crib_agents.features.writing import FeatureWriter, blank_features
 from crib_agents.network.checkpoints import Checkpoint, Objective, read_checkpoint
 from crib_agents.network.inference import WIDTH, pack, score_views
@@ -27,19 +29,27 @@ from crib_env.kernels.devices import CPU
 from crib_env.layout import Rows
 
 PHASES = ("discard", "play")
+_PART_PREFIXES = ("lookahead.", "opener.")
 _SHIPPED_NAMES = {"win": "net", "skunk": "net-skunk"}
-_OPENING_MIX = 0.07  # in points. More would be harder to read, and would win less.
+_OPENING_TEMPERATURE = 0.07  # in points. More would be harder to exploit, and would win less.
 _Answers = TypeVar("_Answers", bound=NDArray[Any])
 
 
+def network_agent(checkpoint: Checkpoint) -> "NetAgent":
+    """The agent that a checkpoint stands for: it mixes its moves if the header has a temperature."""
+    return MixingNetAgent(checkpoint) if checkpoint.header.temperature else NetAgent(checkpoint)
+
+
 class NetAgent(ValueAgent):
-    """It makes the move of most value, but with an `opener` it mixes its first card of the play."""
+    """Makes the move of most value. With an `opener`, it mixes its first card of the pegging."""
 
     lookahead: Lookahead | None = None
     opener: Opener | None = None
 
     def __init__(self, checkpoint: Checkpoint) -> None:
-        self.checkpoint, self.name, header = checkpoint, checkpoint.source, checkpoint.header
+        self.checkpoint = checkpoint
+        self.name = checkpoint.source
+        header = checkpoint.header
         if header.kind != "values" or set(header.shape) != set(PHASES):
             raise BadInput(f"{self.name}: it holds no value network, as self-play makes")
         self.features = feature_set(header.features_version, self.name)
@@ -59,10 +69,7 @@ class NetAgent(ValueAgent):
         """The network with no lookahead or opener: quicker, for whatever plays many deals out by itself."""
         if not self.lookahead:
             return self
-        header = self.checkpoint.header.model_copy(update={"features_version": 1})
-        added = "lookahead.", "opener."
-        tensors = {name: one for name, one in self.checkpoint.tensors.items() if not name.startswith(added)}
-        return NetAgent(Checkpoint(header, tensors, self.checkpoint.source))
+        return network_agent(with_parts(self.checkpoint, {}))
 
     def check_players(self, players: int) -> None:
         if players != self.checkpoint.header.players:
@@ -71,7 +78,8 @@ class NetAgent(ValueAgent):
             )
 
     def values(self, views: Rows) -> Floats:
-        if (others := views[:, at.PLAYERS] != self.checkpoint.header.players).any():
+        others = views[:, at.PLAYERS] != self.checkpoint.header.players
+        if others.any():
             self.check_players(int(views[others.argmax(), at.PLAYERS]))
         values = np.empty((len(views), options.MAX_OPTIONS), np.float32)
         ids, weights, sizes, _ = blank_features(CPU, 1)
@@ -79,25 +87,41 @@ class NetAgent(ValueAgent):
         active = np.empty(self._widest, np.int16)
         score_views(np.ascontiguousarray(views), self._tables, self._networks, *scratch, active, values)
         if self.lookahead:
-            trust, ahead = self.lookahead(views)
-            np.copyto(values, trust * values + ahead, where=values > CLOSED)
+            scale, offsets = self.lookahead(views)
+            np.copyto(values, scale * values + offsets, where=values > CLOSED)
         return values
 
     def choose(self, views: Rows) -> Moves:
         if not self.opener:
             return super().choose(views)
-        first, values = is_first_card(views), np.empty((len(views), options.MAX_OPTIONS), np.float32)
+        first = is_first_card(views)
+        values = np.empty((len(views), options.MAX_OPTIONS), np.float32)
         values[~first] = self.values(views[~first])
-        values[first] = self.opener.noisy_values(views[first], _OPENING_MIX)
+        values[first] = self.opener.noisy_values(views[first], _OPENING_TEMPERATURE)
         return self.best_moves(views, values)
 
     def odds(self, views: Rows) -> Probs:
         if not self.opener:
             return super().odds(views)
-        first, odds = is_first_card(views), np.empty((len(views), options.MAX_OPTIONS))
-        odds[~first] = super().odds(views[~first])
-        odds[first] = SoftAgent(self.opener, _OPENING_MIX).odds(views[first])
-        return odds
+        first = is_first_card(views)
+        probs = np.empty((len(views), options.MAX_OPTIONS))
+        probs[~first] = super().odds(views[~first])
+        probs[first] = SoftAgent(self.opener, _OPENING_TEMPERATURE).odds(views[first])
+        return probs
+
+
+class MixingNetAgent(MixingAgent, NetAgent):
+    """Plays the policy that it was trained as: a softmax of its values, at its checkpoint's temperature."""
+
+    def odds(self, views: Rows) -> Probs:
+        policy = SoftAgent(self, self.checkpoint.header.temperature)
+        if not self.opener:
+            return policy.odds(views)
+        first = is_first_card(views)
+        probs = np.empty((len(views), options.MAX_OPTIONS))
+        probs[~first] = policy.odds(views[~first])
+        probs[first] = SoftAgent(self.opener, _OPENING_TEMPERATURE).odds(views[first])
+        return probs
 
 
 class ShippedNet(ValueAgent):
@@ -116,20 +140,22 @@ class ShippedNet(ValueAgent):
         return _shipped(f"{_SHIPPED_NAMES[self.objective]}-{players}p.safetensors")
 
     def values(self, views: Rows) -> Floats:
-        return self._by_table(NetAgent.values, views, np.empty((len(views), options.MAX_OPTIONS), np.float32))
+        return self._by_players(
+            NetAgent.values, views, np.empty((len(views), options.MAX_OPTIONS), np.float32)
+        )
 
     def choose(self, views: Rows) -> Moves:
-        return self._by_table(NetAgent.choose, views, no_moves(len(views)))
+        return self._by_players(NetAgent.choose, views, no_moves(len(views)))
 
     def odds(self, views: Rows) -> Probs:
-        return self._by_table(NetAgent.odds, views, np.empty((len(views), options.MAX_OPTIONS)))
+        return self._by_players(NetAgent.odds, views, np.empty((len(views), options.MAX_OPTIONS)))
 
-    def _by_table(
+    def _by_players(
         self, ask: Callable[[NetAgent, Rows], _Answers], views: Rows, answers: _Answers
     ) -> _Answers:
         for players in np.flatnonzero(np.bincount(views[:, at.PLAYERS])):
-            table = views[:, at.PLAYERS] == players
-            answers[table] = ask(self.network(int(players)), views[table])
+            rows = views[:, at.PLAYERS] == players
+            answers[rows] = ask(self.network(int(players)), views[rows])
         return answers
 
 
@@ -144,14 +170,30 @@ def network_for(given: object, players: int) -> NetAgent:
     )
 
 
+def parts_of(checkpoint: Checkpoint) -> Tensors:
+    """The tensors of a network's lookahead and opener, if it has them."""
+    return {name: tensor for name, tensor in checkpoint.tensors.items() if name.startswith(_PART_PREFIXES)}
+
+
+def with_parts(checkpoint: Checkpoint, parts: Tensors) -> Checkpoint:
+    """A network with these tensors in place of its own lookahead and opener."""
+    has_opener = any(name.startswith("opener.") for name in parts)
+    version = WITH_OPENINGS if has_opener else WITH_LOOKAHEAD if parts else sparse.VERSION
+    header = checkpoint.header.model_copy(update={"features_version": version})
+    own = {name: tensor for name, tensor in checkpoint.tensors.items() if not name.startswith(_PART_PREFIXES)}
+    return Checkpoint(header, own | parts, checkpoint.source)
+
+
 @functools.cache
 def _shipped(file: str) -> NetAgent:
     return NetAgent(read_checkpoint(shipped_folder("checkpoints") / file))
 
 
 def _layers(checkpoint: Checkpoint, phase: str, vocabulary: int) -> tuple[list[Floats], list[Floats]]:
+    """One phase's matrices and biases, as `pack` takes them."""
     widths = checkpoint.header.shape[phase]
-    matrices, biases = [checkpoint.tensor(f"{phase}.embedding", vocabulary, widths[0])], []
+    matrices = [checkpoint.tensor(f"{phase}.embedding", vocabulary, widths[0])]
+    biases = []
     for layer, (inputs, outputs) in enumerate(pairwise(widths)):
         matrices.append(checkpoint.tensor(f"{phase}.hidden.{layer}.weight", outputs, inputs).T)
         biases.append(checkpoint.tensor(f"{phase}.hidden.{layer}.bias", outputs))

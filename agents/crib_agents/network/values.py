@@ -36,14 +36,15 @@ class ValueAgent(Agent):
         return by_card[0] if np.ndim(observation) == 1 else by_card
 
     def best_moves(self, views: Rows, values: Floats, noise: float = 0.0, key: int = 0) -> Moves:
-        """With `noise`, each value gains Gumbel noise of that many points."""
+        """With `noise`, a draw from the softmax at that temperature, by the Gumbel-max trick."""
         moves: Moves = self.device.zeros((len(views), 2), np.int8)
         self.device.run(_choose_best, len(views), views, values, float(noise), key, moves)
         return moves
 
     def _card_probs(self, views: Rows) -> Probs:
-        """Only a card of the play may be mixed."""
-        playing, by_card = views[:, at.PHASE] == at.PLAYING, np.empty((len(views), 52))
+        """The discard is never mixed, so only the pegging needs the options' probabilities."""
+        playing = views[:, at.PHASE] == at.PLAYING
+        by_card = np.empty((len(views), 52))
         by_card[~playing] = super()._card_probs(views[~playing])
         by_card[playing] = first_card_probs(views[playing], self.odds(views[playing]))
         return by_card
@@ -53,7 +54,9 @@ class SoftAgent(MixingAgent):
     """Mixes a value network's moves by a softmax of `temperature` points. It always pegs out if it can."""
 
     def __init__(self, network: ValueAgent, temperature: float) -> None:
-        self.network, self.temperature, self.name = network, temperature, network.name
+        self.network = network
+        self.temperature = temperature
+        self.name = network.name
         self.action_values = network.action_values
 
     def check_players(self, players: int) -> None:
@@ -61,16 +64,17 @@ class SoftAgent(MixingAgent):
 
     def odds(self, views: Rows) -> Probs:
         values = self.network.values(views)
-        odds = softmax(values, self.temperature)
+        probs = softmax(values, self.temperature)
         best = probs_of_moves(views, self.network.best_moves(views, values))
-        return np.where(can_peg_out(views)[:, None], best, odds)
+        return np.where(can_peg_out(views)[:, None], best, probs)
 
 
 def softmax(values: Floats, temperature: float) -> Probs:
+    """By row, with no probability for an option that is CLOSED."""
     gaps = values.astype(np.float64) - values.max(axis=1, keepdims=True)
-    odds: Probs = np.exp(gaps / temperature) * (values > CLOSED)
-    odds /= odds.sum(axis=1, keepdims=True)
-    return odds
+    probs: Probs = np.exp(gaps / temperature) * (values > CLOSED)
+    probs /= probs.sum(axis=1, keepdims=True)
+    return probs
 
 
 def can_peg_out(views: Rows) -> NDArray[np.bool_]:
@@ -82,7 +86,8 @@ def can_peg_out(views: Rows) -> NDArray[np.bool_]:
 def card_values(views: Rows, values: Floats) -> Floats:
     """(n, 52), from each option's value: the best for a card, and NaN for one that no option plays."""
     by_card = np.full((len(views), 53), np.nan, np.float32)  # NONE falls in the last column.
-    moves, rows = option_moves(views), np.arange(len(views))[:, None, None]
+    moves = option_moves(views)
+    rows = np.arange(len(views))[:, None, None]
     np.fmax.at(by_card, (rows, moves[:, : values.shape[1]]), values[:, :, None])
     by_rank = np.fmax.reduce(by_card[:, :52].reshape(-1, 13, 4), axis=2).repeat(4, axis=1)
     playing = views[:, at.PHASE, None] == at.PLAYING  # where one option stands for every card of its rank
@@ -97,13 +102,16 @@ def _find_pegging_out(views: Rows, found: NDArray[np.bool_]) -> None:
 
 @Kernel
 def _choose_best(i: int, views: Rows, values: Floats, noise: float, key: int, moves: Moves) -> None:
-    view, best, best_value = views[i], at.NONE, 0.0
+    view = views[i]
+    best = at.NONE
+    best_value = 0.0
     for option in range(options.option_count(view)):
         if options.is_open(view, option):
             value = values[i, option] + 0.0
             if noise:
                 value += noise * gumbel(mix(mix(key, i), option))
             if best == at.NONE or value > best_value:
-                best, best_value = option, value
+                best = option
+                best_value = value
     winner = options.pegging_out(view)
     options.write_move(view, best if winner == at.NONE else winner, moves[i])

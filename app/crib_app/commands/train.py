@@ -11,7 +11,8 @@ def train(
     config: Annotated[
         str | None,
         typer.Argument(
-            metavar="[CONFIG]", help="A TOML file, or quick, full, adapt, gpu or ppo. [default: quick]"
+            metavar="[CONFIG]",
+            help="A TOML file, or quick, strong, full, short, league, adapt, gpu or ppo. [default: quick]",
         ),
     ] = None,
     out: Out = None,
@@ -20,7 +21,7 @@ def train(
     settings: Settings = None,
     resume: Resume = False,
     init: Annotated[
-        str | None, typer.Option(metavar="CHECKPOINT", help="Start from these weights, or from net's.")
+        str | None, typer.Option(metavar="CHECKPOINT", help="Start from this agent, or from net.")
     ] = None,
     cluster: Cluster = None,
     games: Annotated[
@@ -39,15 +40,16 @@ def train(
     from crib_training.starting import start
 
     changes = changes_asked(settings, minutes=minutes, deals=deals, init=init, cluster=cluster)
-    with in_view() as onlookers:
-        model = start(config, out, resume, changes, onlookers).model
+    with in_view() as callbacks:
+        model = start(config, out, resume, changes, callbacks).model
 
-    header, results = read_checkpoint(model).header, []
+    header = read_checkpoint(model).header
+    results = []
     note(f"Saved {model}, after {header.deals:,} deals.")
     for baseline in BASELINES if games else ():
         with progress(f"against {baseline}", games) as advance:
-            table = games, 0, header.players
-            results.append(evaluate(os.fspath(model), baseline, *table, adjust=False, on_games=advance))
+            match = games, 0, header.players
+            results.append(evaluate(os.fspath(model), baseline, *match, adjust=False, on_games=advance))
     if as_json:
         print_json(
             {"model": str(model), "deals": header.deals, "results": [one.as_json() for one in results]}

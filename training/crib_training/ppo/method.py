@@ -12,37 +12,42 @@ from crib_agents.network.checkpoints import Checkpoint, Header, read_checkpoint
 from crib_env.errors import BadInput
 from crib_env.formats.files import plain_keys, validated
 from crib_env.kernels.rng import mix, seed_key
+from crib_training.adam import adam_state, load_adam_state
 from crib_training.ppo.loop import Policy, Settings, learn
 from crib_training.run_folder import RunFolder, RunStopped
-from crib_training.running import Onlookers, run
+from crib_training.running import Callbacks, run
 from crib_training.selfplay.config import BUDGETS, parse_settings
 
 _FIXED = ("players", "reward", "seed", "widths")
-_MOMENTS = ("exp_avg", "exp_avg_sq")
 
 
 def train_ppo(out: Path, minutes: float | None, settings: list[str], resume: bool) -> Path:
     """Train into the folder `out` and return the model's path. `settings` are `key=value` texts."""
     folder = RunFolder(out, resume)
     changes = parse_settings(settings) | ({} if minutes is None else {"minutes": minutes})
-    run(Ppo(folder, changes), folder, Onlookers())
+    run(Ppo(folder, changes), folder, Callbacks())
     return folder.model
 
 
 class Ppo:
+    stage = "PPO"
+    checkpoint_seconds = 15.0
+    config_file = ""  # The settings are kept in the checkpoints.
+    memory_settings = "games, steps or widths"
+
     def __init__(self, folder: RunFolder, changes: dict[str, Any]) -> None:
         """A resumed run keeps its own settings; `changes` apply on top either way."""
         changes = plain_keys(changes)
         if extra := changes.keys() & {"init", "cluster"}:
             raise BadInput(f"the reference PPO does not take --{min(extra)}")
         self.settings = validated(Settings, changes)
-        if folder.resume and folder.config.exists():
+        if folder.resume and folder.config.exists() and folder.holds_run():
             raise BadInput(f"{folder.path} holds no PPO run to resume: choose another --out")
         if folder.resume and folder.state.exists():
             self.settings = _resumed(read_checkpoint(folder.state), self.settings, changes)
-        self.snapshots, self.checkpoint_seconds = self.settings.snapshots, 15.0
-        self.config_file, self.memory_settings = "", "games, steps or widths"
-        self.deals, self.seconds = 0, 0.0
+        self.snapshots = self.settings.snapshots
+        self.deals = 0
+        self.seconds = 0.0
         self._saved: Checkpoint | None = None
 
     @property
@@ -50,14 +55,15 @@ class Ppo:
         return self.settings.spent(self.deals, self.seconds)
 
     def restore(self, state: Checkpoint) -> None:
-        self.deals, self.seconds = state.header.deals, float(state.header.progress["seconds"])
+        self.deals = state.header.deals
+        self.seconds = float(state.header.progress["seconds"])
         self._saved = state
 
     def prepare(self) -> None:
         torch.set_num_threads(self.settings.threads or torch.get_num_threads())
         seed = mix(seed_key(self.settings.seed, "ppo"), self.deals)  # A resumed run gets new deals.
-        self._chance = torch.Generator().manual_seed(seed).get_state()
-        with self._own_chance():
+        self._rng_state = torch.Generator().manual_seed(seed).get_state()
+        with self._own_rng():
             self.policy = Policy(self.settings.widths)
         self.optimizer = torch.optim.Adam(self.policy.parameters(), fused=True)
         if self._saved:
@@ -65,9 +71,10 @@ class Ppo:
         self._updates = learn(self.policy, self.optimizer, self.settings, self.seconds, self.deals)
 
     def iterate(self) -> dict[str, float]:
-        with self._own_chance():
+        with self._own_rng():
             figures = next(self._updates)
-        self.deals, self.seconds = self.deals + int(figures.pop("deals")), figures.pop("seconds")
+        self.deals += int(figures.pop("deals"))
+        self.seconds = figures.pop("seconds")
         if not all(weights.isfinite().all() for weights in self.policy.parameters()):
             raise RunStopped("the weights are no longer finite; a lower learning_rate may cure that")
         return {f"ppo/{name}": figure for name, figure in figures.items()}
@@ -90,11 +97,7 @@ class Ppo:
 
     def state(self) -> Checkpoint:
         model = self.model()
-        moments = {
-            f"{name}.{part}": tensor.numpy()
-            for name, weights in self.policy.named_parameters()
-            for part, tensor in self.optimizer.state[weights].items()
-        }
+        moments = adam_state(self.optimizer, self.policy.named_parameters())
         return Checkpoint(model.header, model.tensors | moments)
 
     def close(self) -> None:
@@ -103,22 +106,15 @@ class Ppo:
     def _load(self, saved: Checkpoint) -> None:
         for name, weights in self.policy.named_parameters():
             weights.data = torch.tensor(saved.tensor(name, *weights.shape))
-            if saved.header.deals:  # Before the first update, the optimiser has no state.
-                self.optimizer.state[weights] = {
-                    "step": torch.tensor(saved.tensor(f"{name}.step").item()),
-                    **{
-                        part: torch.tensor(saved.tensor(f"{name}.{part}", *weights.shape))
-                        for part in _MOMENTS
-                    },
-                }
+        load_adam_state(self.optimizer, self.policy.named_parameters(), saved)
 
     @contextlib.contextmanager
-    def _own_chance(self) -> Iterator[None]:
+    def _own_rng(self) -> Iterator[None]:
         """The loop draws from torch's one generator, which the caller and its callbacks use too."""
         with torch.random.fork_rng(devices=[]):
-            torch.set_rng_state(self._chance)
+            torch.set_rng_state(self._rng_state)
             yield
-            self._chance = torch.get_rng_state()
+            self._rng_state = torch.get_rng_state()
 
 
 def _resumed(saved: Checkpoint, chosen: Settings, changes: dict[str, Any]) -> Settings:

@@ -1,5 +1,6 @@
 """Who plays an iteration's deals: this machine's cores, or its GPU."""
 
+import functools
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from itertools import accumulate, pairwise
@@ -12,6 +13,9 @@ from crib_agents.core.win_table import WinTable
 from crib_agents.network.net import NetAgent
 from crib_agents.network.values import ValueAgent
 from crib_training.selfplay.experience import Experience, Task, act
+
+# The agent for a task's `opponent`, or None for self-play.
+Opponents = Callable[[str], Agent | None]
 
 
 class Actors(Protocol):
@@ -36,8 +40,8 @@ def spans(count: int, sizes: list[int]) -> list[tuple[int, int]]:
 class Cores:
     """Actors on threads."""
 
-    def __init__(self, cores: int, opponent: Agent | None) -> None:
-        self._opponent = opponent
+    def __init__(self, cores: int, opponents: Opponents) -> None:
+        self._opponents = opponents
         # Adam's moments for rare features decay into denormals, which some CPUs are slow at.
         self._pool = ThreadPoolExecutor(cores, initializer=torch.set_flush_denormal, initargs=(True,))
         # Large tasks wait less for the GIL. Small ones come last, so that the threads finish together.
@@ -48,7 +52,8 @@ class Cores:
     ) -> list[Experience]:
         assert isinstance(agent, NetAgent), "a NetAgent has its own copy of the weights"
         learning = self._pool.submit(meanwhile)
-        results = list(self._pool.map(lambda task: act(agent, table, task, self._opponent), tasks))
+        opponents = [self._opponents(task.opponent) for task in tasks]
+        results = list(self._pool.map(functools.partial(act, agent, table), tasks, opponents))
         learning.result()
         return results
 
@@ -59,13 +64,14 @@ class Cores:
 class OnDevice:
     """One big batch, on the learner's own device and network."""
 
-    def __init__(self, opponent: Agent | None) -> None:
-        self._opponent, self.task_sizes = opponent, [1]
+    def __init__(self, opponents: Opponents) -> None:
+        self._opponents = opponents
+        self.task_sizes = [1]
 
     def play(
         self, agent: ValueAgent, table: WinTable, tasks: list[Task], meanwhile: Callable[[], None]
     ) -> list[Experience]:
-        results = [act(agent, table, task, self._opponent) for task in tasks]
+        results = [act(agent, table, task, self._opponents(task.opponent)) for task in tasks]
         meanwhile()
         return results
 

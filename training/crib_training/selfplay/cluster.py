@@ -24,7 +24,9 @@ from crib_env.errors import BadInput, MissingExtra
 from crib_env.kernels.cache import cache_root
 from crib_env.kernels.devices import Device
 from crib_training.run_folder import RunStopped
+from crib_training.selfplay.config import MAX_LEAGUE
 from crib_training.selfplay.experience import Experience, Task, act, moved
+from crib_training.selfplay.league import SNAPSHOTS_IN_MEMORY
 
 _RETRIES = 20
 
@@ -59,10 +61,10 @@ def _scratch_home() -> tempfile.TemporaryDirectory[str]:
 
 
 class Cluster:
-    def __init__(
-        self, address: str, cores: int, opponent: str, device: Device, snapshot: Callable[[], Checkpoint]
-    ):
-        self._opponent, self._device, self._snapshot = opponent, device, snapshot
+    def __init__(self, address: str, cores: int, device: Device, snapshot: Callable[[], Checkpoint]) -> None:
+        """`snapshot` gives the learner's latest weights."""
+        self._device = device
+        self._snapshot = snapshot
         self._cleanup = contextlib.ExitStack()
         local = address == "local"
         self._ray = self._cleanup.enter_context(
@@ -90,7 +92,7 @@ class Cluster:
     ) -> list[Experience]:
         weights = self._ray.put(self._snapshot())
         tasks = [replace(task, previous=self._device.get(task.previous)) for task in tasks]
-        results = [self._act.remote(weights, task, self._opponent) for task in tasks]
+        results = [self._act.remote(weights, task) for task in tasks]
         meanwhile()
         try:
             return [
@@ -113,14 +115,14 @@ def _import_ray() -> Any:
     return ray
 
 
-def _act_remotely(weights: Checkpoint, task: Task, opponent: str) -> Experience:
+def _act_remotely(weights: Checkpoint, task: Task) -> Experience:
     # What Ray hands over is read-only, which Numba would compile everything again for.
     agent = NetAgent(
         replace(weights, tensors={name: tensor.copy() for name, tensor in weights.tensors.items()})
     )
-    return act(agent, agent.table, replace(task, previous=task.previous.copy()), _opponent(opponent))
+    return act(agent, agent.table, replace(task, previous=task.previous.copy()), _opponent(task.opponent))
 
 
-@functools.cache
+@functools.lru_cache(MAX_LEAGUE + SNAPSHOTS_IN_MEMORY)
 def _opponent(spec: str) -> Agent | None:
     return load(spec) if spec else None

@@ -1,4 +1,8 @@
-"""The actor: play deals, try the other moves on the same cards, and report what each was worth."""
+"""The actor: it plays deals, tries the other moves on the same cards, and reports what each was worth.
+
+Rolling each move out on common random numbers is the "vine" estimator of Schulman et al., "Trust Region
+Policy Optimization" (2015).
+"""
 
 import itertools
 import math
@@ -30,7 +34,7 @@ _DISCARD_SPREAD = 0.7
 _SHORT_START = 90  # each side's score at the start of a short game
 
 
-class Lesson(NamedTuple):
+class Samples(NamedTuple):
     """Decisions of one phase, and what their options turned out to be worth."""
 
     views: Array  # (n, layout.SIZE)
@@ -39,8 +43,8 @@ class Lesson(NamedTuple):
 
 
 class Experience(NamedTuple):
-    discards: Lesson
-    plays: Lesson
+    discards: Samples
+    plays: Samples
     finished: Array  # (deals, layout.SIZE): the deals as they ended, which the next ones follow
 
 
@@ -50,8 +54,12 @@ class Decisions(NamedTuple):
     dealt: Array
     played: Array
     deals: Array  # which deal each choice was in
-    states: Array
+    states: Array  # before each choice
     moves: Array
+
+    def only(self, rows: Array) -> "Decisions":
+        """The same deals, with only some of their choices."""
+        return self._replace(deals=self.deals[rows], states=self.states[rows], moves=self.moves[rows])
 
 
 @dataclass(frozen=True)
@@ -66,31 +74,35 @@ class Task:
     discards_tried: int
     discard_share: float
     short_games: float
+    opponent: str = ""  # a spec, or nothing for self-play
 
 
 def act(learner: ValueAgent, table: WinTable, task: Task, opponent: Agent | None = None) -> Experience:
     """Self-play; or, with an opponent, seat 0's side plays against it and only that side learns."""
-    device, seats, values_seen = learner.device, _Seats(learner, opponent, task), []
+    device = learner.device
+    seats = _Seats(learner, opponent, task)
     dealt = deal_next(device, task.previous, task.players, mix(task.key, 0), task.short_games)
+    values_seen: list[Floats] = []
     decisions = play_deals(device, dealt, seats.choose, lambda: values_seen.append(seats.values))
-    (_, played, deals, states, moves), values = decisions, device.join(values_seen)
-
-    discarding = states[:, at.PHASE] == at.DISCARDING
-    studied = seats.learning(states) & (~discarding | (deals < math.ceil(task.discard_share * len(dealt))))
-    views, scratch = device.zeros(states.shape, np.int8), device.zeros(moves.shape, np.int8)
+    states = decisions.states
+    views = device.zeros(states.shape, np.int8)
     device.run(write_mover_views, len(states), states, views)
-    tried, breadth = device.zeros(values.shape, np.bool_), (float(task.play_margin), task.discards_tried)
-    device.run(_pick_trials, len(views), views, moves, values, *breadth, mix(task.key, 1), scratch, tried)
-    studied &= tried.sum(1) > 1
-    tried &= studied[:, None]
 
+    tried = _options_to_try(device, task, views, decisions.moves, device.join(values_seen))
+    discarding = states[:, at.PHASE] == at.DISCARDING
+    in_discard_share = decisions.deals < math.ceil(task.discard_share * len(dealt))
+    studied = seats.is_learner(states) & (~discarding | in_discard_share) & (tried.sum(1) > 1)
+    tried &= studied[:, None]
     targets = try_options(device, table, decisions, tried, seats.choose)
-    device.run(show_all, len(played), played, device.put(rank_points()))
-    thrown, playing, width = studied & discarding, studied & ~discarding, options.PLAY_OPTIONS
+    device.run(show_all, len(dealt), decisions.played, device.put(rank_points()))
+
+    discards = studied & discarding
+    plays = studied & ~discarding
+    width = options.PLAY_OPTIONS
     return Experience(
-        Lesson(views[thrown], tried[thrown], targets[thrown]),
-        Lesson(views[playing], tried[:, :width][playing], targets[:, :width][playing]),
-        played,
+        Samples(views[discards], tried[discards], targets[discards]),
+        Samples(views[plays], tried[:, :width][plays], targets[:, :width][plays]),
+        decisions.played,
     )
 
 
@@ -105,7 +117,8 @@ def play_deals(
     device: Device, dealt: Rows, choose: Choose, on_moves: Callable[[], None] = lambda: None
 ) -> Decisions:
     """Play up to the show. `on_moves` is called after each call of `choose`."""
-    played, steps = dealt + 0, list[tuple[Indices, Rows, Moves]]()
+    played = dealt + 0  # a copy, on any device
+    steps: list[tuple[Indices, Rows, Moves]] = []
 
     def note(deals: Indices, moves: Moves) -> None:
         steps.append((deals, played[deals], moves))
@@ -119,24 +132,26 @@ def try_options(
     device: Device, table: WinTable, decisions: Decisions, tried: Array, choose: Choose
 ) -> Floats:
     """What each option in `tried` (decisions, options) turns out to be worth on the same cards, in points."""
-    (dealt, played, deals, states, moves), trials = decisions, device.where(tried)
+    dealt, played, deals, states, moves = decisions
+    trials = device.where(tried)
     count = len(trials[0])
-    branches, scratch = device.zeros((count, at.SIZE), np.int8), device.zeros((count, 2), np.int8)
+    branches = device.zeros((count, at.SIZE), np.int8)
+    scratch = device.zeros((count, 2), np.int8)
     device.run(_branch, count, *trials, deals, states, moves, played, scratch, branches)
     play_out(device, branches, choose)
     targets: Floats = device.zeros(tried.shape, np.float32)
     tables = device.put(rank_points()), device.put(table.values), int(table.skunks)
-    device.run(_judge, count, *trials, deals, states, dealt, branches, *tables, targets)
+    device.run(_write_targets, count, *trials, deals, states, dealt, branches, *tables, targets)
     return targets
 
 
 def join_experience(device: Device, parts: list[Experience]) -> Experience:
-    def join_lessons(lessons: list[Lesson]) -> Lesson:
-        return Lesson(*(device.join(list(column)) for column in zip(*lessons, strict=True)))
+    def join_samples(phases: list[Samples]) -> Samples:
+        return Samples(*(device.join(list(column)) for column in zip(*phases, strict=True)))
 
     return Experience(
-        join_lessons([part.discards for part in parts]),
-        join_lessons([part.plays for part in parts]),
+        join_samples([part.discards for part in parts]),
+        join_samples([part.plays for part in parts]),
         device.join([part.finished for part in parts]),
     )
 
@@ -144,28 +159,40 @@ def join_experience(device: Device, parts: list[Experience]) -> Experience:
 def moved(experience: Experience, move: Callable[[Array], Array]) -> Experience:
     """With `move` applied to every array."""
     discards, plays, finished = experience
-    return Experience(Lesson(*map(move, discards)), Lesson(*map(move, plays)), move(finished))
+    return Experience(Samples(*map(move, discards)), Samples(*map(move, plays)), move(finished))
+
+
+def _options_to_try(device: Device, task: Task, views: Rows, made: Moves, values: Floats) -> Array:
+    """(decisions, options), bool. This spoils `values`."""
+    tried = device.zeros(values.shape, np.bool_)
+    scratch = device.zeros(made.shape, np.int8)
+    breadth = float(task.play_margin), task.discards_tried
+    device.run(_pick_trials, len(views), views, made, values, *breadth, mix(task.key, 1), scratch, tried)
+    return tried
 
 
 class _Seats:
     """Asks the learner, with noise, or the opponent. `values` are the learner's for the latest views."""
 
     def __init__(self, learner: ValueAgent, opponent: Agent | None, task: Task) -> None:
-        self._learner, self._opponent, self._task = learner, opponent and opponent.seeded(task.key), task
-        self._calls = itertools.count(2)
+        self._learner = learner
+        self._opponent = opponent and opponent.seeded(task.key)
+        self._task = task
+        self._calls = itertools.count(2)  # The deal and the choice of options use the keys before these.
 
-    def learning(self, rows: Array) -> Array:
+    def is_learner(self, rows: Array) -> Array:
         """Where it is the learner's turn."""
-        return rows[:, at.TURN] % (rules.side_count(self._task.players) if self._opponent else 1) == 0
+        sides = rules.side_count(self._task.players) if self._opponent else 1
+        return rows[:, at.TURN] % sides == 0
 
     def choose(self, views: Rows) -> Moves:
-        learner, device = self._learner, self._learner.device
+        learner = self._learner
         noise = self._task.noise, mix(self._task.key, next(self._calls))
         if not self._opponent:
             self.values: Floats = learner.values(views)
             return learner.best_moves(views, self.values, *noise)
-        ours = self.learning(views)
-        self.values = device.zeros((len(views), options.MAX_OPTIONS), np.float32)
+        ours = self.is_learner(views)
+        self.values = learner.device.zeros((len(views), options.MAX_OPTIONS), np.float32)
         self.values[ours] = learner.values(views[ours])
         moves = learner.best_moves(views, self.values, *noise)
         if not ours.all():
@@ -199,13 +226,18 @@ def _pick_trials(
     tried: NDArray[np.bool_],
 ) -> None:
     """The move made and its likely rivals. Only the view decides which, so the targets are unbiased."""
-    view, count, top = views[i], options.option_count(views[i]), values[i, 0]
+    view = views[i]
+    count = options.option_count(view)
+    top = values[i, 0]
     for option in range(count):
         options.write_move(view, option, scratch[i])
         tried[i, option] = scratch[i, 0] == made[i, 0] and scratch[i, 1] == made[i, 1]
         top = max(top, values[i, option])
     if view[at.PHASE] == at.PLAYING:
-        for option in range(count if options.pegging_out(view) == at.NONE else 0):
+        if options.pegging_out(view) != at.NONE:
+            return
+        for option in range(count):
+            # A card is tried with probability (margin / its gap to the best)^2.
             if (top - values[i, option]) ** 2 * fraction(mix(mix(key, i), option)) <= margin**2:
                 tried[i, option] = options.can_lay(view, option)
         return
@@ -231,7 +263,10 @@ def _branch(
     scratch: Moves,
     branches: Rows,
 ) -> None:
-    decision, branch, move = decisions[i], branches[i], scratch[i]
+    """The state after one option of one decision. For the move that was made, the deal as it ended."""
+    decision = decisions[i]
+    branch = branches[i]
+    move = scratch[i]
     as_played = played[deals[decision]]
     options.write_move(states[decision], choices[i], move)
     if move[0] == made[decision, 0] and move[1] == made[decision, 1]:
@@ -240,11 +275,12 @@ def _branch(
     copy_row(states[decision], branch)
     make_move(branch, move)
     while branch[at.PHASE] == at.DISCARDING:  # The others cannot see this discard, so theirs stand.
-        rules.move(branch, as_played[rules.hand_at(branch[at.TURN]) + branch[at.HELD + branch[at.TURN]] - 1])
+        seat = branch[at.TURN]
+        rules.move(branch, as_played[rules.hand_at(seat) + branch[at.HELD + seat] - 1])
 
 
 @Kernel
-def _judge(
+def _write_targets(
     i: int,
     decisions: Indices,
     choices: Indices,

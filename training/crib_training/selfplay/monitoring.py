@@ -1,5 +1,6 @@
 """Figures for a run's curves."""
 
+from crib_agents.agent import Agent
 from crib_agents.loading import load
 from crib_env import layout as at
 from crib_env.kernels.rng import mix, seed_key
@@ -17,7 +18,9 @@ def points_by_phase(finished: Rows) -> dict[str, float]:
     deals = finished[finished[:, at.SHOWN] == players + 1]
     if not len(deals):
         return {}
-    pegged, shown = deals[:, at.PEGGED : at.SHOWN], deals[:, at.SHOW_POINTS : at.CARDS]
+    pegged = deals[:, at.PEGGED : at.SHOWN]
+    shown = deals[:, at.SHOW_POINTS : at.CARDS]
+    # For each card laid, how many places to the dealer's left its player sits.
     places = (deals[:, at.PLAYED_BY : at.PLAYED_BY + at.MAX_PLAYS] - deals[:, at.DEALER, None]) % players
     return {
         "points/pone_play": float((pegged * (places == 1)).sum(1).mean()),
@@ -28,15 +31,17 @@ def points_by_phase(finished: Rows) -> dict[str, float]:
     }
 
 
-def win_rates(trainer: Trainer) -> dict[str, float]:
-    """Against the quick baselines, and a counter-player's opponent, on deals of their own."""
-    config, device, agent = trainer.config, trainer.device, trainer.agent()
+def win_rates(trainer: Trainer, agent: Agent) -> dict[str, float]:
+    """Against the quick baselines and the league's fixed agents, on deals that training does not use."""
+    config = trainer.config
+    rivals = {name: on_device(load(name), trainer.device, config.players) for name in _BASELINES}
+    for spec, opponent in trainer.league.agents.items():
+        rivals["opponent" if spec == config.opponent else spec] = opponent
     seed = mix(seed_key(config.seed, "curves"), trainer.progress.evaluations)
-    rivals = {name: on_device(load(name), device, config.players) for name in _BASELINES}
-    if trainer.opponent:
-        rivals["opponent"] = trainer.opponent
-    table = config.evaluation_games, seed, config.players
+    match = config.evaluation_games, seed, config.players
     return {
-        f"win_rate/{name}": evaluate(agent, rival, *table, adjust=False, cores=1, device=device).win_rate
+        f"win_rate/{name}": evaluate(
+            agent, rival, *match, adjust=False, cores=1, device=trainer.device
+        ).win_rate
         for name, rival in rivals.items()
     }

@@ -1,6 +1,6 @@
 """Any agent, made to take and give a device's arrays."""
 
-from crib_agents.agent import Agent, Moves
+from crib_agents.agent import Agent, MixingAgent, Moves
 from crib_agents.features.writing import FeatureWriter
 from crib_agents.network.net import NetAgent, ShippedNet
 from crib_agents.simple.baselines import ExpectedAgent, GreedyAgent, RandomAgent
@@ -15,7 +15,7 @@ def on_device(agent: Agent, device: Device, players: int) -> Agent:
         return agent
     if isinstance(agent, ShippedNet):
         agent = agent.network(players)
-    if isinstance(agent, NetAgent) and not agent.lookahead:
+    if isinstance(agent, NetAgent) and not agent.lookahead and not isinstance(agent, MixingAgent):
         network = ValueNetwork(agent.checkpoint.header.shape, device)
         network.load_checkpoint(agent.checkpoint)
         return TorchAgent(network, FeatureWriter(agent.table.values, device))
@@ -27,7 +27,9 @@ def on_device(agent: Agent, device: Device, players: int) -> Agent:
 
 class _OnHost(Agent):
     def __init__(self, agent: Agent, device: Device) -> None:
-        self._agent, self._device, self.name = agent, device, agent.name
+        self._agent = agent
+        self._device = device
+        self.name = agent.name
 
     def seeded(self, seed: int) -> Agent:
         return _OnHost(self._agent.seeded(seed), self._device)
