@@ -47,6 +47,7 @@ def test_the_same_seed_gives_the_same_weights_and_another_does_not(tiny, tmp_pat
 def test_other_games_train_from_given_weights(tiny, tmp_path, players, objective):
     start = ShippedNet().network(2).trunk
     changes = {"players": players, "objective": objective, "init": start.name, "table_deals": 64}
+    changes |= {f"{phase}_widths": widths for phase, widths in start.checkpoint.header.shape.items()}
     agent = load(train(tiny, tmp_path, changes=changes | {"learning_rate": 1e-4}).model)
     header = agent.checkpoint.header
     assert (header.players, header.objective) == (players, objective)
