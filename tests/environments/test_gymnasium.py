@@ -176,3 +176,30 @@ def test_a_copy_in_mid_game_plays_on_the_same_even_against_random(duplicate):
         seen = trace(env, env.reset()[0], 9)[-1][0]
         ours, theirs = trace(duplicate(env), seen, 80), trace(env, seen, 80)
         np.testing.assert_equal([step[:4] for step in ours], [step[:4] for step in theirs])
+
+
+@pytest.mark.filterwarnings("error:Illegal move")
+@pytest.mark.parametrize("learn", ["all", "play"])
+def test_on_a_short_deck_both_environments_play_pettingzoos_deal(learn):
+    def mixing(observation, action_mask):
+        return action_mask / action_mask.sum(axis=-1, keepdims=True)
+
+    arguments = {"ranks": "5678", "opponent": "guide", "helper": "greedy", "learn": learn, "seat": 1}
+    table, env, envs = (
+        crib_env.raw_env(ranks="5678"),
+        gymnasium.make(ID, **arguments),
+        gymnasium.make_vec(ID, **arguments),
+    )
+    agents = {"player_0": crib_agents.load("guide"), "player_1": crib_agents.load("greedy")}
+    for seed in range(12):
+        table.reset(seed=seed)
+        while not table.terminations["player_1"]:
+            table.step(agents[table.agent_selection].act(**table.last()[0]))
+        for each in (env, envs):
+            (seen, _), over, paid = each.reset(seed=seed), False, 0
+            while not over:
+                seen, reward, over, _, _ = each.step(agents["player_1"].act(**seen))
+                paid += reward
+            assert paid == np.diff(table.infos["player_1"]["scores"])
+    envs = gymnasium.make_vec(ID, 200, ranks="5678", opponent=[mixing, "random"])
+    assert sum(done.sum() for _, _, done, _, _ in trace(envs, envs.reset(seed=0)[0], 6)) == 200

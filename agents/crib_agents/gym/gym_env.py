@@ -29,16 +29,17 @@ class CribbageEnv(AgainstAgents, gymnasium.Env[Any, Any]):
         opponent: Any = "expected",
         players: int = 2,
         target: int = 121,
-        reward: str = "win",
-        episode: str = "game",
+        reward: str | None = None,
+        episode: str | None = None,
         render_mode: str | None = None,
         seat: int = 0,
         partner: Any = None,
         learn: str = "all",
         helper: Any = "net",
         flat: bool = False,
+        ranks: str | None = None,
     ) -> None:
-        self._episode = Episode(read_settings(players, target, reward, episode), render_mode)
+        self._episode = Episode(read_settings(players, target, reward, episode, ranks), render_mode)
         self._flat = checked_flag("flat", flat)
         self._others = Pool(1, opponent, partner, seat, players, learn, helper)
         self._unpaid = 0.0  # what was pegged before the learner's first move, to be paid with it
@@ -91,9 +92,10 @@ class CribbageEnv(AgainstAgents, gymnasium.Env[Any, Any]):
         game = episode.game
         reward = 0.0
         while not episode.over and not self._others.leaves_to_learner(game.state):
-            first, second = self._others.choose(_ONLY_GAME, game.view(game.turn)[None], self.np_random)[0]
-            for card in (first,) if second == at.NONE else (first, second):
-                reward += episode.play(int(card), forfeit=False, keep_events=True)[self.seat]
+            (move,) = self._others.choose(_ONLY_GAME, game.state[None], self.np_random).tolist()
+            for card in move:
+                if card != at.NONE:
+                    reward += episode.play(card, forfeit=False, keep_events=True)[self.seat]
         if self.render_mode == "human":
             self.render()
         return reward

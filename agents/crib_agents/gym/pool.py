@@ -11,6 +11,7 @@ from crib_agents.loading import load
 from crib_agents.simple.mixture import Member, Mixture
 from crib_env import layout as at
 from crib_env.engine.checks import whole_number
+from crib_env.engine.views import mover_views
 from crib_env.envs.settings import check_choice
 from crib_env.errors import BadInput
 from crib_env.layout import Rows
@@ -85,24 +86,33 @@ class Pool:
         own_turn = states.T[at.TURN] == self.seat
         return own_turn if self._phase is None else own_turn & (states.T[at.PHASE] == self._phase)
 
-    def choose(self, games: NDArray[np.int64], views: Rows, rng: np.random.Generator) -> Moves:
+    def choose(self, games: NDArray[np.int64], states: Rows, rng: np.random.Generator) -> Moves:
+        """The move in each state, to be played a card at a time.
+
+        The higher of two discards comes first, since on a short deck it changes the suit of no lower card.
+        """
+        moves = self._ask(games, states, rng)
+        return np.sort(moves, axis=1)[:, ::-1]
+
+    def close(self) -> None:
+        for agent_id in self._agents:
+            self._close(agent_id)
+
+    def _ask(self, games: NDArray[np.int64], states: Rows, rng: np.random.Generator) -> Moves:
         """Each agent is asked once, and reseeded first, so that `rng` is all there is to copy or to seed."""
+        views = mover_views(states)
         seed = int(rng.bit_generator.random_raw())
         if len(self._agents) == 1:
             ((agent_id, agent),) = self._agents.items()
             return agent.seeded(seed + agent_id).choose(views)
         movers = self._opponent_ids[games]
         for seat, ally_id in self._ally_ids.items():
-            movers[views[:, at.TURN] == seat] = ally_id
+            movers[states[:, at.TURN] == seat] = ally_id
         moves = no_moves(len(views))
         for agent_id in np.unique(movers).tolist():
             rows = movers == agent_id
             moves[rows] = self._agents[agent_id].seeded(seed + agent_id).choose(views[rows])
         return moves
-
-    def close(self) -> None:
-        for agent_id in self._agents:
-            self._close(agent_id)
 
     def _add_ally(self, spec: Any) -> int:
         allies = mixture([spec])

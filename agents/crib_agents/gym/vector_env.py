@@ -15,7 +15,6 @@ from crib_agents.gym.same_step import FinalObservations, warn_of_wrong_lengths
 from crib_env import layout as at
 from crib_env.engine.checks import whole_number
 from crib_env.engine.shown import nothing_shown
-from crib_env.engine.views import mover_views
 from crib_env.envs.actions import checked_actions
 from crib_env.envs.first_deal import read_batch_options
 from crib_env.envs.flat import flat_space, flattened
@@ -30,7 +29,18 @@ from crib_env.render.text import render
 
 _AUTORESET_MODES = {spelling: mode for mode in AutoresetMode for spelling in (mode.name, mode.value)}
 
-_FIXED_ARGUMENTS = ("players", "target", "reward", "episode", "seat", "partner", "learn", "helper", "flat")
+_FIXED_ARGUMENTS = (
+    "players",
+    "target",
+    "reward",
+    "episode",
+    "seat",
+    "partner",
+    "learn",
+    "helper",
+    "flat",
+    "ranks",
+)
 
 
 class CribbageVectorEnv(AgainstAgents, VectorEnv[Any, Any, Any]):
@@ -48,8 +58,8 @@ class CribbageVectorEnv(AgainstAgents, VectorEnv[Any, Any, Any]):
         opponent: Any = "expected",
         players: int = 2,
         target: int = 121,
-        reward: str = "win",
-        episode: str = "game",
+        reward: str | None = None,
+        episode: str | None = None,
         render_mode: str | None = None,
         seat: int = 0,
         partner: Any = None,
@@ -58,6 +68,7 @@ class CribbageVectorEnv(AgainstAgents, VectorEnv[Any, Any, Any]):
         helper: Any = "net",
         flat: bool = False,
         max_episode_steps: int | None = None,
+        ranks: str | None = None,
     ) -> None:
         if autoreset_mode is None:
             autoreset_mode = self.metadata["autoreset_mode"]
@@ -70,7 +81,9 @@ class CribbageVectorEnv(AgainstAgents, VectorEnv[Any, Any, Any]):
         if max_episode_steps not in (None, -1):  # To Gymnasium, -1 is no limit.
             self._most_steps = whole_number("max_episode_steps", max_episode_steps, 1, 1 << 62)
         self._flat = checked_flag("flat", flat)
-        self._slots = Slots(num_envs, None, read_settings(players, target, reward, episode), Threads(1))
+        self._slots = Slots(
+            num_envs, None, read_settings(players, target, reward, episode, ranks), Threads(1)
+        )
         self.num_envs = self._slots.count
         self._others = Pool(self.num_envs, opponent, partner, seat, players, learn, helper)
         self.seat = self._others.seat
@@ -98,8 +111,7 @@ class CribbageVectorEnv(AgainstAgents, VectorEnv[Any, Any, Any]):
             super().reset(seed=seed)
             self._begin_episodes(np.arange(self.num_envs))
         elif seed is None and self._has_dealt:
-            settings = self._slots.settings
-            setups = read_batch_options(options, settings.players, settings.target, self.num_envs)
+            setups = read_batch_options(options, self._slots.settings, self.num_envs)
             self._restart(chosen, setups)
         else:
             raise BadInput("the games share one seed, so the first reset, or one with a seed, is of them all")
@@ -182,7 +194,7 @@ class CribbageVectorEnv(AgainstAgents, VectorEnv[Any, Any, Any]):
     def _play_others(self) -> None:
         states = self._states()
         while len(games := np.flatnonzero(~self._done & ~self._others.leaves_to_learner(states))):
-            moves = self._others.choose(games, mover_views(states[games]), self.np_random)
+            moves = self._others.choose(games, states[games], self.np_random)
             two = moves[:, 1] != at.NONE
             if len(self._play(games, moves[:, 0])) or len(self._play(games[two], moves[two, 1])):
                 raise IllegalMove("an opponent chose an illegal card")
