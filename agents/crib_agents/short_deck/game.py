@@ -1,0 +1,147 @@
+"""A whole short-deck game, on which a strategy's value and a best response are exact."""
+
+import functools
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from crib_agents.short_deck import passes
+from crib_agents.short_deck.deck import Deck
+from crib_agents.short_deck.passes import Vectors
+from crib_agents.short_deck.tree import DEALER, PONE, ROLES, build_tree
+
+
+class Table(NamedTuple):
+    """A number for each move of one role: its probability, its reach, its value or its regret."""
+
+    discard: NDArray[np.float64]  # (keeps, throws)
+    pegging: Vectors
+
+
+class Game:
+    """A *policy* is a `Table` of each move's probability, and a *strategy* is a policy for each role.
+
+    A policy's *reach* is the probability that it makes each move and all its own moves before it.
+    """
+
+    def __init__(self, ranks: str) -> None:
+        self.deck = Deck(ranks)
+        self.decisions, self._leaves = build_tree(self.deck)
+        self._show = self.deck.show_payoffs()
+
+    def zeros(self, role: int) -> Table:
+        sequences = self.decisions[role].starts[-1]
+        entries = len(self.deck.ranks) * len(self.deck.throws)
+        return Table(np.zeros(self.deck.hand_of.shape), np.zeros((sequences, entries), np.float32))
+
+    def policy_from(self, role: int, weights: Table) -> Table:
+        """The policy that makes each move in proportion to its weight, or evenly where none has any."""
+        policy = self.zeros(role)
+        scratch = np.empty(policy.pegging.shape[1], np.float32)
+        passes.normalise(self.decisions[role].starts, weights.pegging, scratch, policy.pegging)
+        discard = np.where(self.sum_by_hand(weights.discard) > 0, weights.discard, 1.0)
+        return policy._replace(discard=discard / self.sum_by_hand(discard))
+
+    def sum_by_hand(self, by_discard: NDArray[np.float64]) -> NDArray[np.float64]:
+        """For each (keep, throw), the sum over all the discards from the same hand."""
+        hand_of = self.deck.hand_of
+        return np.bincount(hand_of.ravel(), by_discard.ravel())[hand_of].astype(np.float64)
+
+    def reach(self, role: int, policy: Table) -> Table:
+        decisions = self.decisions[role]
+        reach = np.empty_like(policy.pegging)
+        reach[: len(policy.discard)] = np.tile(policy.discard, len(self.deck.ranks))
+        passes.spread_reach(decisions.parents, decisions.starts, policy.pegging, reach)
+        return Table(policy.discard, reach)
+
+    def values(self, role: int, policy: Table, other_reach: Table) -> tuple[Table, Vectors]:
+        """The counterfactual value of each move, and of each pegging decision, if the role plays `policy`."""
+        decisions = self.decisions[role]
+        values = self._leaf_values(role, self._payoffs(role), other_reach.pegging)
+        expected = np.empty((len(decisions.parents), values.shape[1]), np.float32)
+        passes.back_up_policy(decisions.parents, decisions.starts, policy.pegging, values, expected)
+        return Table(self._discard_values(role, values, other_reach), values), expected
+
+    def margin(self, role: int, policy: Table, other_policy: Table) -> float:
+        """The role's expected points less its opponent's."""
+        values, _ = self.values(role, policy, self.reach(1 - role, other_policy))
+        return float((policy.discard * values.discard).sum())
+
+    def best_response(self, role: int, other_policy: Table) -> tuple[Table, NDArray[np.float64]]:
+        """A best response, and the counterfactual value of each discard if the pegging follows it."""
+        decisions = self.decisions[role]
+        other_reach = self.reach(1 - role, other_policy)
+        values = self._leaf_values(role, self._payoffs(role), other_reach.pegging)
+        response = self.zeros(role)
+        passes.back_up_best(decisions.parents, decisions.starts, values, response.pegging)
+        discard_values = self._discard_values(role, values, other_reach)
+        best_first = np.argsort(-discard_values, axis=None, kind="stable")
+        _, first_of_hand = np.unique(self.deck.hand_of.flat[best_first], return_index=True)
+        response.discard.flat[best_first[first_of_hand]] = 1
+        return response, discard_values
+
+    def exploitability(self, strategy: Sequence[Table]) -> float:
+        """The mean over both roles of a best response's margin, which is half of NashConv."""
+        responses = (self.best_response(role, strategy[1 - role]) for role in ROLES)
+        return sum(float((response.discard * values).sum()) for response, values in responses) / 2
+
+    def average(self, strategies: Sequence[Sequence[Table]], weights: Sequence[float]) -> list[Table]:
+        """The strategy that plays like drawing one of these for each deal (Kuhn, 1953)."""
+        averaged = []
+        for role in ROLES:
+            total = self.zeros(role)
+            for strategy, weight in zip(strategies, weights, strict=True):
+                add_to(total, self.reach(role, strategy[role]), weight)
+            averaged.append(self.policy_from(role, total))
+        return averaged
+
+    @functools.cached_property
+    def possible(self) -> list[NDArray[np.bool_]]:
+        """By role, (decisions, starters * throws): the information states that some deal and play lead to."""
+        possible = []
+        for role, decisions in enumerate(self.decisions):
+            everywhere = self.zeros(1 - role).pegging + 1
+            arrivals = self._leaf_values(role, np.ones_like(self._leaves.margins), everywhere)
+            passes.back_up_best(decisions.parents, decisions.starts, arrivals, np.zeros_like(arrivals))
+            possible.append(arrivals[decisions.starts[:-1]] > 0)
+        return possible
+
+    @property
+    def information_states(self) -> int:
+        """How many have a choice: each hand in each role, and the pegging's."""
+        return 2 * len(self.deck.dealable) + sum(int(possible.sum()) for possible in self.possible)
+
+    def _payoffs(self, role: int) -> NDArray[np.float32]:
+        return self._leaves.margins if role == DEALER else -self._leaves.margins
+
+    def _leaf_values(self, role: int, payoffs: NDArray[np.float32], other_reach: Vectors) -> Vectors:
+        deck, leaves = self.deck, self._leaves
+        values = self.zeros(role).pegging
+        block = np.empty((values.shape[1], len(deck.throws)), np.float32)
+        tree = leaves.keeps, leaves.sequences, payoffs
+        passes.add_leaf_values(role, *tree, deck.hand_of, deck.deal_probs, other_reach, block, values)
+        return values
+
+    def _discard_values(self, role: int, pegging_values: Vectors, other_reach: Table) -> NDArray[np.float64]:
+        """The show does not depend on the pegging, so it is paid here and not at every leaf."""
+        keeps, throws = self.deck.hand_of.shape
+        pegging = pegging_values[:keeps].reshape(keeps, -1, throws).sum(axis=1, dtype=np.float64)
+        others = other_reach.discard.ravel()
+        show = -(self._show @ others) if role == PONE else others @ self._show
+        values: NDArray[np.float64] = pegging + show.reshape(keeps, throws)
+        return values
+
+
+def game_of(ranks: str) -> Game:
+    """The game on ranks such as "5678". The latest is kept, for a training run that measures as it goes."""
+    return _latest_game(Deck(ranks).name)
+
+
+_latest_game = functools.lru_cache(1)(Game)
+
+
+def add_to(total: Table, table: Table, weight: float) -> None:
+    total.discard[:] += weight * table.discard
+    total.pegging[:] += np.float32(weight) * table.pegging

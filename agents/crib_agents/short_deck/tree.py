@@ -1,0 +1,126 @@
+"""The pegging in sequence form (von Stengel, 1996), found by playing every pair of keeps in the engine.
+
+A *decision* is a seat's cards in hand and the cards laid so far, where it has two ranks or more to choose
+from. A *sequence* is a seat's keep, or one choice at a decision. Neither knows the starter or the seat's
+throw, since those do not change which cards can be laid or what they score.
+"""
+
+from typing import NamedTuple, TypeAlias
+
+import numpy as np
+from numpy.typing import NDArray
+
+from crib_agents.core.probs import option_moves
+from crib_agents.core.rollouts import make_moves
+from crib_agents.short_deck.deck import Deck
+from crib_env import layout as at
+from crib_env.engine.bits import rank_of
+from crib_env.engine.dealing import clear_table
+from crib_env.engine.rules import hand_at
+from crib_env.engine.short_deck import set_short_ranks
+from crib_env.layout import Row, Rows
+
+Indices: TypeAlias = NDArray[np.int64]
+
+# In the tree's states, a role's number is also its seat.
+ROLES = PONE, DEALER = range(2)
+_MOST_LAID = 2 * at.KEPT - 2  # before a decision, which needs two cards in hand
+
+
+class Decisions(NamedTuple):
+    """One role's decisions, each after its ancestors. Its first sequences are its keeps."""
+
+    keys: Indices  # ascending, from `decision_keys`
+    parents: Indices  # the role's sequence that leads to each
+    starts: Indices  # decision d's choices are the sequences from starts[d] up to starts[d + 1]
+    states: Rows  # a state at each, with no starter or throws
+
+
+class Leaves(NamedTuple):
+    """The ends of the pegging, in order of the pair of keeps."""
+
+    keeps: Indices  # (roles, leaves)
+    sequences: Indices  # (roles, leaves): each role's last
+    margins: NDArray[np.float32]  # the dealer's points in the pegging, less pone's
+
+
+def build_tree(deck: Deck) -> tuple[list[Decisions], Leaves]:
+    """Each role's decisions, and the leaves. The tree grows breadth first, by one card at a time."""
+    keeps = np.array(np.nonzero(deck.can_coexist(deck.keeps)))
+    states = _before_the_lead(deck, keeps)
+    sequences = keeps.copy()
+    levels: list[list[Decisions]] = [[], []]
+    next_sequence = [len(deck.keeps)] * 2
+    for _ in range(2 * at.KEPT):
+        moves = option_moves(states)
+        origins, options, nth_choice = choices_in(moves)
+        choices = np.bincount(origins)
+        extended = sequences[:, origins]
+        for role in ROLES:
+            deciding = (states[:, at.TURN] == role) & (choices > 1)
+            keys, firsts, decisions = np.unique(
+                decision_keys(states[deciding]), return_index=True, return_inverse=True
+            )
+            examples = np.flatnonzero(deciding)[firsts]
+            ends = next_sequence[role] + choices[examples].cumsum()
+            starts = ends - choices[examples]
+            levels[role].append(Decisions(keys, sequences[role, examples], starts, states[examples]))
+            next_sequence[role] += int(choices[examples].sum())
+            chosen = deciding[origins]
+            extended[role, chosen] = starts[decisions].repeat(choices[deciding]) + nth_choice[chosen]
+        keeps = keeps[:, origins]
+        sequences = extended
+        states = states[origins]
+        make_moves(len(states), states, moves[origins, options])
+
+    by_role = [Decisions(*map(np.concatenate, zip(*levels[role], strict=True))) for role in ROLES]
+    by_role = [
+        one._replace(starts=np.append(one.starts, next_sequence[role])) for role, one in enumerate(by_role)
+    ]
+    margins = states[:, at.SCORES + DEALER] - states[:, at.SCORES + PONE]
+    return by_role, Leaves(
+        np.ascontiguousarray(keeps), np.ascontiguousarray(sequences), margins.astype(np.float32)
+    )
+
+
+def choices_in(moves: NDArray[np.int8]) -> tuple[Indices, Indices, Indices]:
+    """From `option_moves` in the pegging: each open option's row, its number, and its place in that row."""
+    is_open = moves[:, : at.KEPT, 0] != at.NONE
+    rows, options = np.nonzero(is_open)
+    return rows, options, is_open.cumsum(axis=1)[rows, options] - 1
+
+
+def decision_keys(rows: Rows) -> Indices:
+    """A number for the decision of the seat to move in each view or state. Solution files store these.
+
+    Its digits in base 32 are the number of cards laid, each of those cards, and each card in hand.
+    """
+    seats = rows[:, at.TURN, None]
+    laid = rank_of(rows[:, at.PLAYS :][:, :_MOST_LAID]) + 1
+    by_other = (laid > 0) & (rows[:, at.PLAYED_BY :][:, :_MOST_LAID] != seats)
+    slots = np.arange(at.KEPT)
+    kept = np.take_along_axis(rows, at.HANDS + at.MAX_DEALT * seats + slots, axis=1)
+    in_hand = slots < np.take_along_axis(rows, at.HELD + seats, axis=1)
+    digits = np.column_stack([rows[:, at.LAID], laid + 16 * by_other, (rank_of(kept) + 1) * in_hand])
+    keys: Indices = digits @ 32 ** np.arange(digits.shape[1], dtype=np.int64)[::-1]
+    return keys
+
+
+def blank_state(deck: Deck) -> Row:
+    """The start of a deal with no cards placed."""
+    state = np.zeros(at.SIZE, np.int8)
+    state[at.PLAYERS] = 2
+    state[at.TARGET] = 121
+    clear_table(state, DEALER)
+    set_short_ranks(state, deck.rank_set)
+    return state
+
+
+def _before_the_lead(deck: Deck, keeps: Indices) -> Rows:
+    states = np.tile(blank_state(deck), (keeps.shape[1], 1))
+    states[:, at.PHASE] = at.PLAYING
+    for role in ROLES:
+        # Pegging reads no suits, so any will do that keep a hand's cards distinct and ascending.
+        states[:, hand_at(role) :][:, : at.KEPT] = 4 * deck.keeps[keeps[role]] + np.arange(at.KEPT)
+        states[:, at.HELD + role] = at.KEPT
+    return states
