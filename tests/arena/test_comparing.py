@@ -42,10 +42,17 @@ def test_the_interval_holds_the_truth_whether_or_not_seeds_differ(result, seeds,
     assert 0.925 < np.mean(held) < 0.99
 
 
-@pytest.mark.parametrize("change", [{"seed": 1}, {"opponent": "net"}, {"games": 2}, {"independent": True}])
+@pytest.mark.parametrize("change", [{"seed": 1}, {"opponent": "net"}, {"games": 2}])
 def test_results_on_other_cards_are_not_paired(result, change):
     with pytest.raises(BadInput, match=f"the same {next(iter(change))}"):
         compare(result, [result, dataclasses.replace(result, **change)])
+
+
+def test_a_users_agent_can_be_compared_with_ours_whatever_their_deals(result):
+    unpaired = evaluate(lambda observation, mask: mask.argmax(axis=-1), "greedy", 400, adjust=False)
+    found = compare(result, unpaired)
+    assert found.difference == pytest.approx(result.win_rate - unpaired.win_rate)
+    assert np.ptp(found.ci95) == pytest.approx(np.hypot(np.ptp(result.ci95), np.ptp(unpaired.ci95)), rel=0.2)
 
 
 @pytest.mark.parametrize("wrong", ["net", [], 0.5])

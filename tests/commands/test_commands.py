@@ -79,7 +79,7 @@ def test_a_tournament_keeps_the_matches_that_had_finished(crib, tmp_path, error,
     source = f"import crib_agents\nclass act(crib_agents.Agent):\n choose = None\n {seeded}"
     (tmp_path / "bad.py").write_text(source)
     words = "tournament", "guide", "greedy", "bad.py:act", "--games", 4, "--no-adjust"
-    text, ran = crib(*words), crib(*words, "--json")
+    text, ran = crib(*words), crib(*words, "--json", "--resume")
     assert (text.status, ran.status, "guide v greedy" in text.out) == (status, status, True)
     assert [result["opponent"] for result in json.loads(ran.out)["results"]] == ["greedy"]
 

@@ -1,6 +1,6 @@
 import contextlib
 import sys
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 
@@ -9,7 +9,9 @@ from crib_app.commands.options import (
     Adjust,
     Cores,
     Independent,
+    Paired,
     Players,
+    Ranks,
     Seed,
     Target,
     Thorough,
@@ -31,47 +33,56 @@ def eval(
     adjust: Adjust = True,
     thorough: Thorough = None,
     independent: Independent = False,
+    paired: Paired = False,
+    ranks: Ranks = None,
     cores: Cores = None,
     timeout: Timeout = 60,
     as_json: AsJson = False,
 ) -> None:
     """Measure an agent's win rate against each opponent.
 
-    Every sequence of deals is played from every side: seats are A B, A B B or A B A B, rotated.
+    The agent plays from every side: seats are A B, A B B or A B A B, rotated. Our own agents get the same
+    cards from each side. Yours gets fresh cards in every game, unless you give --paired.
 
     Example: crib eval net expected greedy --games 20000
     """
     from crib_env.engine.rules import side_count
-    from crib_training.arena import BASELINES, evaluate, print_results
-    from crib_training.arena.evaluation import check_match, seated
+    from crib_training.arena import BASELINES, evaluate
+    from crib_training.arena.evaluation import check_match
+    from crib_training.arena.report import print_margins, print_results
+    from crib_training.arena.seating import seated
 
     check_match(games, players, target, cores)
     if extra := -games % side_count(players):
         games += extra
-        note(f"Playing {games:,} games, so that every side holds each sequence of deals.")
-    results = []
+        note(f"Playing {games:,} games, so that the agent plays each side as often.")
+    results: list[Any] = []
     try:
         with (
             contextlib.redirect_stdout(sys.stderr),  # A user's agent may print.
             seated([agent, *(opponents or BASELINES)], players, timeout) as (player, *others),
         ):
-            for other in others:
+            # An opponent that is named twice plays once, since its cards would be the same again.
+            for other in {other.name: other for other in others}.values():
                 with progress(f"against {other.name}", games) as advance:
-                    table = games, seed, players, target
-                    results.append(
-                        evaluate(
-                            player,
-                            other,
-                            *table,
-                            adjust=adjust,
-                            thorough=thorough,
-                            cores=cores,
-                            on_games=advance,
-                            independent=independent,
-                        )
+                    result = evaluate(
+                        player,
+                        other,
+                        games,
+                        seed,
+                        players,
+                        target,
+                        adjust=adjust,
+                        thorough=thorough,
+                        cores=cores,
+                        on_games=advance,
+                        independent=independent,
+                        paired=paired,
+                        ranks=ranks,
                     )
+                results.append(result)
     finally:  # Matches that finished before a fault or Ctrl-C are worth keeping.
         if results and as_json:
             print_json({"agent": results[0].agent, "results": [result.as_json() for result in results]})
         elif results:
-            print_results(results, console())
+            (print_results if ranks is None else print_margins)(results, console())

@@ -14,12 +14,13 @@ _PRIOR_SETS = 2
 
 
 def rate_interval(shares: NDArray[np.float64], games_a_set: int) -> tuple[float, Interval]:
-    """A win rate from each set's share of wins, with Wilson's interval at `equivalent_games`."""
-    rate, games = min(max(float(shares.mean()), 0.0), 1.0), equivalent_games(shares, games_a_set)
+    """A win rate from each set's share of wins, with the interval of Wilson (1927) at `equivalent_games`."""
+    rate = _rate_of(shares)
+    games = equivalent_games(shares, games_a_set)
     t = student(freedom_of(len(shares)))
     centre = (games * rate + t**2 / 2) / (games + t**2)
-    reach = t * math.sqrt(games * rate * (1 - rate) + t**2 / 4) / (games + t**2)
-    return rate, (max(0.0, min(rate, centre - reach)), min(1.0, max(rate, centre + reach)))
+    half_width = t * math.sqrt(games * rate * (1 - rate) + t**2 / 4) / (games + t**2)
+    return rate, (max(0.0, min(rate, centre - half_width)), min(1.0, max(rate, centre + half_width)))
 
 
 def equivalent_games(shares: NDArray[np.float64], games_a_set: int) -> float:
@@ -27,7 +28,8 @@ def equivalent_games(shares: NDArray[np.float64], games_a_set: int) -> float:
 
     Near a rate of 0 or 1 the sets say little about their spread, so the games count as independent.
     """
-    sets, rate = len(shares), min(max(float(shares.mean()), 0.0), 1.0)
+    sets = len(shares)
+    rate = _rate_of(shares)
     # Both are in units of the variance of one even game, which is 1/4.
     seen = 4 * float(shares.var()) * sets * games_a_set
     if_independent = 4 * rate * (1 - rate) * (sets - 1)
@@ -35,12 +37,14 @@ def equivalent_games(shares: NDArray[np.float64], games_a_set: int) -> float:
 
 
 def mean_interval(
-    values: NDArray[np.float64], possible: Interval = (-math.inf, math.inf)
+    values: NDArray[np.float64], possible: Interval = (-math.inf, math.inf), ordinary_spread: float = 1
 ) -> tuple[float, Interval]:
-    """The mean of a value for each set, whose ordinary spread is about 1."""
+    """The mean of a value for each set, with Student's interval."""
     mean = float(values.mean())
-    reach = student(freedom_of(len(values))) * math.sqrt(set_variance(values) / len(values))
-    return mean, (max(mean - reach, possible[0]), min(mean + reach, possible[1]))
+    half_width = student(freedom_of(len(values))) * math.sqrt(
+        set_variance(values, ordinary_spread**2) / len(values)
+    )
+    return mean, (max(mean - half_width, possible[0]), min(mean + half_width, possible[1]))
 
 
 def set_variance(values: NDArray[np.float64], ordinary: float = 1) -> float:
@@ -56,3 +60,8 @@ def freedom_of(sets: int) -> int:
 def student(freedom: float) -> float:
     """How many standard errors a 95% interval reaches."""
     return float(stdtrit(freedom, 0.975))
+
+
+def _rate_of(shares: NDArray[np.float64]) -> float:
+    """Luck-adjusted shares can average a little outside 0 to 1."""
+    return float(shares.mean().clip(0, 1))

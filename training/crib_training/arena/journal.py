@@ -32,14 +32,20 @@ class Journal:
                     entry = json.loads(line)
                     self._saved[entry["key"]] = entry["value"]
 
+    def __contains__(self, key: Any) -> bool:
+        return _digest([__version__, key]) in self._saved
+
     def part(self, key: Any, compute: Callable[[], Any]) -> Any:
-        """What was saved under `key`, or else what `compute` gives. Both are JSON. Threads may share this."""
+        """What was saved under `key`, or else what `compute` gives. Threads may call this at once.
+
+        Both must be JSON, but for NumPy's arrays and numbers in the value, which come back as Python's.
+        """
         if self.path is None:
             return compute()
         name = _digest([__version__, key])
         if name in self._saved:
             return self._saved[name]
-        line = json.dumps({"key": name, "value": compute()})
+        line = json.dumps({"key": name, "value": compute()}, default=lambda array: array.tolist())
         with self._lock, self.path.open("a", encoding="utf-8") as file:
             file.write(f"\n{line}")  # The line before may have no end.
         return json.loads(line)["value"]

@@ -30,6 +30,8 @@ class Match:
     players: int = 2
     target: int = 121
     independent: bool = False  # whether the games of a set have cards of their own
+    stream: str = ""  # Matches with one seed are dealt the same cards only if this is the same too.
+    ranks: int = 0  # those of a short deck, as `parse_ranks` gives them
 
     @property
     def sides(self) -> int:
@@ -43,7 +45,12 @@ class Match:
 
     @property
     def key(self) -> int:
-        return seed_key(self.seed, "arena")
+        """The key of the cards."""
+        return seed_key(self.seed, f"arena{self.stream}")
+
+    def agent_key(self, who: int, sets: range) -> int:
+        """The key of the agent's or the opponent's random draws in these sets."""
+        return mix(mix(seed_key(self.seed, f"arena agents{self.stream}"), sets.start), who)
 
     def first_sequence(self, sets: range) -> int:
         return sets.start * self.sides // self.sharing
@@ -64,11 +71,12 @@ def play_sets(
 ) -> Sheet:
     """Play the sets with these numbers. After each round of moves, `on_games` hears how many more ended."""
     games = len(sets) * match.sides
-    states, waiting = device.zeros((games, at.SIZE), np.int8), device.zeros((games,), np.int8)
+    states = device.zeros((games, at.SIZE), np.int8)
+    waiting = device.zeros((games,), np.int8)
     deals = device.zeros((games,), np.int32)
     tallies = device.zeros((games, 2, len(referee.ROLES), len(referee.ENTRIES)), np.int32)
     notes = device.zeros((games, referee.NOTED_DEALS, referee.NOTE_SIZE), np.int8)
-    keys = [mix(mix(seed_key(match.seed, "arena agents"), sets.start), who) for who in range(2)]
+    keys = [match.agent_key(who, sets) for who in (referee.AGENT, referee.OPPONENT)]
     agents = [one.seeded(own) for one, own in zip((match.agent, match.opponent), keys, strict=True)]
     memories = {
         who: Memories(agent, keys[who])
@@ -78,16 +86,18 @@ def play_sets(
     shown = device.zeros((games if memories else 1, 52), np.int8)
     cards = match.key, match.first_sequence(sets), match.sharing
     sheet = states, waiting, deals, tallies, notes
-    shared = *sheet, *cards, device.put(rank_points()), sum(1 << who for who in memories), shown
+    remembering = sum(1 << who for who in memories)
+    shared = *sheet, *cards, device.put(rank_points()), remembering, shown
 
-    device.run(referee.start_games, games, states, waiting, match.players, match.target, *cards)
+    device.run(referee.start_games, games, states, waiting, match.players, match.target, match.ranks, *cards)
     ended = 0
     while ended < games:
         for who, agent in enumerate(agents):
             (asked,) = device.where(waiting == who)
             if not len(asked):
                 continue
-            views, deals_before = device.zeros((len(asked), at.SIZE), np.int8), deals[asked]
+            deals_before = deals[asked]
+            views = device.zeros((len(asked), at.SIZE), np.int8)
             device.run(referee.write_views, len(asked), asked, states, views)
             moves = memories[who].choose(asked, views) if who in memories else agent.choose(views)
             if getattr(moves, "shape", ()) != (len(asked), 2) or "int" not in str(moves.dtype):
@@ -98,8 +108,9 @@ def play_sets(
             for memory in memories.values():
                 for game in asked[deals[asked] > deals_before].tolist():
                     memory.deal_over(game, shown[game], last=waiting[game] == referee.NOBODY)
-        before, ended = ended, int((waiting == referee.NOBODY).sum())
-        on_games(ended - before)
+        newly_ended = int((waiting == referee.NOBODY).sum()) - ended
+        ended += newly_ended
+        on_games(newly_ended)
     scores = device.get(states)[:, at.SCORES : at.SCORES + match.sides]
     return Sheet(scores, device.get(deals), device.get(tallies), device.get(notes))
 

@@ -1,4 +1,4 @@
-"""Bradley-Terry ratings on the Elo scale, with intervals that allow for every pair having the same cards."""
+"""Ratings by Bradley and Terry (1952) on the Elo scale. Their intervals allow for pairs that share cards."""
 
 import math
 from collections.abc import Mapping
@@ -31,12 +31,13 @@ def fit_ratings(
     for _ in range(_NEWTON_STEPS):
         fitted = 1 / (1 + np.exp(-contrasts @ strengths))
         # How the strengths move with each pair's rate.
-        response = np.linalg.solve(contrasts.T * (fitted * (1 - fitted)) @ contrasts, contrasts.T)
-        strengths += (response @ (rates - fitted)).clip(-1, 1)
+        jacobian = np.linalg.solve(contrasts.T * (fitted * (1 - fitted)) @ contrasts, contrasts.T)
+        strengths += (jacobian @ (rates - fitted)).clip(-1, 1)
 
+    # The delta method carries the covariance of the pairs' rates over to the strengths.
     centred = by_set - by_set.mean(axis=1, keepdims=True)
     covariance = centred @ centred.T / sets**2
     stated = rates * (1 - rates) / [equivalent_games(pair, _GAMES_A_SET) for pair in by_set]
     np.fill_diagonal(covariance, np.maximum(covariance.diagonal(), stated))
-    reaches = student(freedom_of(sets)) * np.sqrt((response @ covariance @ response.T).diagonal())
-    return ELO * np.insert(strengths, anchor, 0), ELO * np.insert(reaches, anchor, 0)
+    half_widths = student(freedom_of(sets)) * np.sqrt((jacobian @ covariance @ jacobian.T).diagonal())
+    return ELO * np.insert(strengths, anchor, 0), ELO * np.insert(half_widths, anchor, 0)

@@ -12,6 +12,7 @@ from numpy.typing import NDArray
 from crib_env import layout as at
 from crib_env.engine import dealing, rules
 from crib_env.engine.scoring import RankPoints
+from crib_env.engine.short_deck import short_ranks
 from crib_env.engine.shown import Shown, write_shown
 from crib_env.engine.views import write_view
 from crib_env.kernels.compiled import Kernel, row_function
@@ -44,12 +45,16 @@ def start_games(
     waiting: NDArray[np.int8],
     players: int,
     target: int,
+    ranks: int,
     key: int,
     first: int,
     sharing: int,
 ) -> None:
     sides = rules.side_count(players)
-    dealing.start_game(states[i], players, target, mix(key, first + i // sharing))
+    game_key = mix(key, first + i // sharing)
+    dealing.start_game(states[i], players, target, game_key, ranks)
+    if ranks:  # A game is one deal, so each set gives the agent both roles.
+        dealing.deal(states[i], DEALER, game_key)
     waiting[i] = _awaited(states[i], i % sides)
 
 
@@ -72,7 +77,7 @@ def make_moves(
     key: int,
     first: int,
     sharing: int,
-    table: RankPoints,
+    points: RankPoints,
     remembering: int,
     shown: Shown,
 ) -> None:
@@ -82,18 +87,19 @@ def make_moves(
     environment would ask, and is to be told `shown`.
     """
     game = games[i]
-    state, sides = states[game], rules.side_count(states[game, at.PLAYERS])
+    state = states[game]
+    sides = rules.side_count(state[at.PLAYERS])
     card, second = moves[i, 0], moves[i, 1]
     two_cards = state[at.HELD + state[at.TURN]] == at.MAX_DEALT
     second_fits = (second != card and rules.is_legal(state, second)) if two_cards else second == at.NONE
     if not (second_fits and rules.is_legal(state, card)):
         waiting[game] = ILLEGAL
         return
-    rules.step(state, card, table)
+    rules.step(state, card, points)
     if two_cards:
-        rules.step(state, second, table)
+        rules.step(state, second, points)
     while rules.legal_count(state) == 1 and not remembering >> _awaited(state, game % sides) & 1:
-        rules.step(state, state[rules.hand_at(state[at.TURN])], table)
+        rules.step(state, state[rules.hand_at(state[at.TURN])], points)
 
     if state[at.PHASE] >= at.DEAL_OVER:
         if deals[game] < NOTED_DEALS:
@@ -101,7 +107,7 @@ def make_moves(
         if remembering:
             write_shown(state, shown[game])
         deals[game] += 1
-    if state[at.PHASE] == at.DEAL_OVER:
+    if state[at.PHASE] == at.DEAL_OVER and not short_ranks(state):
         dealing.next_deal(state, mix(key, first + game // sharing), deals[game])
         if deals[game] < NOTED_DEALS:
             for seat in range(at.MAX_SEATS):
@@ -111,15 +117,15 @@ def make_moves(
 
 @row_function
 def note_cards(state: Row, note: Notes) -> None:
-    a, b, c, d = rules.shown_cards(state, state[at.PLAYERS])
-    note[NOTED_CRIB], note[NOTED_CRIB + 1], note[NOTED_CRIB + 2], note[NOTED_CRIB + 3] = a, b, c, d
+    crib = rules.shown_cards(state, state[at.PLAYERS])
+    note[NOTED_CRIB], note[NOTED_CRIB + 1], note[NOTED_CRIB + 2], note[NOTED_CRIB + 3] = crib
     for play in range(state[at.LAID]):
         note[NOTED_PLAYS + play] = state[at.PLAYS + play]
 
 
 @row_function
 def noted_crib(note: Notes) -> int:
-    """As a set of cards."""
+    """A noted deal's crib, as a set of cards."""
     cards = 0
     for slot in range(NOTED_CRIB, NOTED_CRIB + at.KEPT):
         cards |= 1 << note[slot]
@@ -128,7 +134,7 @@ def noted_crib(note: Notes) -> int:
 
 @row_function
 def _awaited(state: Row, agent_side: int) -> int:
-    if state[at.PHASE] == at.GAME_OVER:
+    if state[at.PHASE] >= at.DEAL_OVER:
         return NOBODY
     return AGENT if rules.side_of(state[at.PLAYERS], state[at.TURN]) == agent_side else OPPONENT
 

@@ -7,16 +7,19 @@ from rich.console import Console
 from rich.table import Table
 from rich.text import Text
 
+from crib_training.arena.margins import Margin
 from crib_training.arena.results import Adjusted, Result
 from crib_training.arena.round_robin import Tournament
 
 
 def print_results(results: Sequence[Result], console: Console | None = None) -> None:
     """One agent's results, a row for each opponent."""
-    console, first = console or Console(), results[0]
+    console = console or Console()
+    first = results[0]
     even = " An even match is 33.3%." if first.players == 3 else ""
     console.print(
-        Text(f"{first.agent}: {first.games:,} games against each; {_table(first)}.{even}"), soft_wrap=True
+        Text(f"{first.agent}: {first.games:,} games against each; {_conditions(results)}.{even}"),
+        soft_wrap=True,
     )
 
     wins: dict[str, Callable[[Result], str]] = {"Wins (95% interval)": rate_text}
@@ -29,30 +32,53 @@ def print_results(results: Sequence[Result], console: Console | None = None) -> 
         "Game points": lambda result: "{:+.3f} ({:+.3f} to {:+.3f})".format(
             result.game_points, *result.game_points_ci95
         ),
-        "Play": lambda result: f"{result.points_gained.play:+.2f}",
+        "Pegging": lambda result: f"{result.points_gained.play:+.2f}",
         "Hand": lambda result: f"{result.points_gained.hand:+.2f}",
         "Crib": lambda result: f"{result.points_gained.crib:+.2f}",
     }
     for columns in (wins, margins):
         rows = [[result.opponent, *(cell(result) for cell in columns.values())] for result in results]
         print_table(console, ["Opponent", *columns], rows)
-    console.print(Text("\nGame points are a game; play, hand and crib are points gained a deal.", "dim"))
+    console.print(Text("\nGame points are a game; pegging, hand and crib are points gained a deal.", "dim"))
+
+
+def print_margins(results: Sequence[Margin], console: Console) -> None:
+    """One agent's results on a short deck, a row for each opponent."""
+    first = results[0]
+    heading = (
+        f"{first.agent}: {first.games:,} deals against each; the short deck {first.ranks}, seed {first.seed}."
+    )
+    console.print(Text(heading), soft_wrap=True)
+    rows = [
+        [
+            one.opponent,
+            "{:+.2f} ({:+.2f} to {:+.2f})".format(one.margin, *one.ci95),
+            f"{one.as_pone:+.2f}",
+            f"{one.as_dealer:+.2f}",
+        ]
+        for one in results
+    ]
+    print_table(console, ["Opponent", "Margin (95% interval)", "As pone", "As dealer"], rows)
+    console.print(Text("\nA margin is the agent's points a deal, less its opponent's.", "dim"))
 
 
 def print_tournament(tournament: Tournament, console: Console) -> None:
-    first, places = tournament.results[0], [str(place + 1) for place in range(len(tournament.ratings))]
-    console.print(Text(f"{first.games:,} games a pair; {_table(first)}."))
+    first = tournament.results[0]
+    places = [str(place + 1) for place in range(len(tournament.ratings))]
+    console.print(Text(f"{first.games:,} games a pair; {_conditions(tournament.results)}."))
     rows = [
         [f"{place} {one.agent}", f"{one.rating:+.1f}", f"{one.ci95[1] - one.rating:.1f}"]
         + ["" if rate is None else f"{100 * rate:.1f}" for rate in rates]
         for place, one, rates in zip(places, tournament.ratings, tournament.cross_table(), strict=True)
     ]
     print_table(console, ["Agent", "Elo", "+/-", *(f"v {place}" for place in places)], rows)
-    reach = max(high - low for low, high in (result.best_estimate.ci95 for result in tournament.results)) / 2
+    half_width = (
+        max(high - low for low, high in (result.best_estimate.ci95 for result in tournament.results)) / 2
+    )
     legend = (
         f"\nElo is above {tournament.anchor}, with its 95% interval.\n"
         f"The rest is the % of games that the row wins{', luck-adjusted' if first.adjusted else ''}, "
-        f"each +/- {100 * reach:.1f} or less."
+        f"each +/- {100 * half_width:.1f} or less."
     )
     console.print(Text(legend, "dim"))
 
@@ -84,6 +110,10 @@ def rate_text(estimate: Result | Adjusted) -> str:
     return f"{estimate.win_rate:.{digits}%} ({100 * low:.{digits}f}-{100 * high:.{digits}f})"
 
 
-def _table(result: Result) -> str:
-    deals = ", independent deals" if result.independent else ""
-    return f"{result.players} players to {result.target}, seed {result.seed}{deals}"
+def _conditions(results: Sequence[Result]) -> str:
+    first = results[0]
+    independent = [result.independent for result in results]
+    deals = ""
+    if any(independent):
+        deals = ", independent deals" if all(independent) else ", independent deals where your agent plays"
+    return f"{first.players} players to {first.target}, seed {first.seed}{deals}"

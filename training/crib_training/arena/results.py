@@ -15,7 +15,7 @@ from crib_training.arena.matches import Match
 
 @dataclass(frozen=True)
 class Points:
-    """Points a deal. The play includes his heels."""
+    """Points a deal. `play` is the pegging, with his heels."""
 
     play: float
     hand: float
@@ -67,7 +67,7 @@ class Result:
         return self.adjusted or self
 
     def as_json(self) -> dict[str, Any]:
-        """All but the outcomes, of which there may be millions."""
+        """Every field but the outcomes, of which there may be millions."""
         adjusted = self.adjusted and dataclasses.replace(self.adjusted, outcomes=())
         return dataclasses.asdict(
             dataclasses.replace(self, adjusted=adjusted, outcomes=()),
@@ -85,7 +85,8 @@ def summarise(
     match: Match, scores: NDArray[np.int8], tally: NDArray[np.int64], adjusted: NDArray[np.float64] | None
 ) -> Result:
     """`tally` is the sum of the games' tallies, and `adjusted` each set's share without its luck."""
-    sides, shares = match.sides, win_shares(scores, match)
+    sides = match.sides
+    shares = win_shares(scores, match)
     stakes = [rules.games_lost(score, match.target) for score in range(match.target)]
     lost = np.array([*stakes, 0])[scores]
     own_loss = _own(lost, sides).ravel()
@@ -93,8 +94,10 @@ def summarise(
     payments = np.where(won, lost.sum(axis=1), -own_loss) / (sides - 1)
 
     a_deal = tally[..., referee.PLAY :] / np.maximum(tally[..., : referee.PLAY], 1)
-    mine, theirs = a_deal[referee.AGENT], a_deal[referee.OPPONENT]
-    gained = ((sides - 1) * (mine - theirs)[referee.PONE] + (mine - theirs)[referee.DEALER]) / sides
+    mine = a_deal[referee.AGENT]
+    theirs = a_deal[referee.OPPONENT]
+    lead = mine - theirs
+    gained = ((sides - 1) * lead[referee.PONE] + lead[referee.DEALER]) / sides
     possible = -max(stakes) / (sides - 1), float(max(stakes))
     win_rate, ci95 = rate_interval(shares, sides)
     game_points, game_points_ci95 = mean_interval(payments.reshape(-1, sides).mean(axis=1), possible)

@@ -1,4 +1,4 @@
-"""A tournament: every agent against every other, on the same deals."""
+"""A tournament: every agent against every other."""
 
 import dataclasses
 from collections.abc import Callable, Sequence
@@ -10,11 +10,13 @@ import numpy as np
 
 from crib_agents.external.guarded import TIMEOUT
 from crib_env.errors import BadInput
-from crib_training.arena.evaluation import check_match, play_match, seated
+from crib_training.arena.evaluation import check_match, deals_independently, play_match
 from crib_training.arena.intervals import Interval
+from crib_training.arena.journal import Journal
 from crib_training.arena.matches import Match
 from crib_training.arena.ratings import fit_ratings
 from crib_training.arena.results import Result, summarise
+from crib_training.arena.seating import is_users, seated
 
 YARDSTICK = "expected"
 MAX_AGENTS = 50
@@ -61,10 +63,13 @@ def tournament(
     on_games: Callable[[int], None] | None = None,
     on_result: Callable[[Result], None] | None = None,
     independent: bool = False,
+    paired: bool = False,
+    journal: Journal | None = None,
 ) -> Tournament:
     """Play `games` between each pair. Ratings are measured from `expected`, or else the last agent.
 
-    `on_result` gets each match as it ends, so that a later fault or Ctrl-C need not lose it.
+    Our own agents all meet on the same cards. A user's agent gets fresh cards in every game, unless `paired`.
+    `on_result` gets each match as it ends, and `journal` saves the games as they go.
     """
     check_match(games, players, target, cores)
     if players == 3:
@@ -75,18 +80,22 @@ def tournament(
         names = [entrant.name for entrant in entrants]
         if repeated := [name for name in names if names.count(name) > 1]:
             raise BadInput(f"two agents are both named {repeated[0]!r}")
-        results, shares = [], {}
+        results = []
+        shares = {}
         for a, b in combinations(range(len(entrants)), 2):
-            match = Match(entrants[a], entrants[b], seed, players, target, bool(independent))
-            played = play_match(match, games, adjust, thorough, cores, on_games=on_games)
+            pair = entrants[a], entrants[b]
+            match = Match(*pair, seed, players, target, deals_independently(*pair, independent, paired))
+            if match.independent and any(map(is_users, pair)):
+                match = dataclasses.replace(match, stream=f" {names[a]!r} against {names[b]!r}")
+            played = play_match(match, games, adjust, thorough, cores, on_games=on_games, journal=journal)
             results.append(summarise(match, *played))
             shares[a, b] = np.array(results[-1].best_estimate.outcomes)
             if on_result:
                 on_result(results[-1])
     anchor = YARDSTICK if YARDSTICK in names else names[-1]
-    values, reaches = (array.tolist() for array in fit_ratings(shares, names.index(anchor)))
+    values, half_widths = (array.tolist() for array in fit_ratings(shares, names.index(anchor)))
     ratings = [
-        Rating(name, value, (value - reach, value + reach))
-        for name, value, reach in zip(names, values, reaches, strict=True)
+        Rating(name, value, (value - half_width, value + half_width))
+        for name, value, half_width in zip(names, values, half_widths, strict=True)
     ]
     return Tournament(anchor, tuple(sorted(ratings, key=lambda one: -one.rating)), tuple(results))

@@ -13,6 +13,7 @@ from crib_agents.external.guarded import TIMEOUT, GuardedAgent
 from crib_agents.external.python_agents import PythonAgent
 from crib_agents.loading import load
 from crib_agents.network.checkpoints import MODEL_FILE
+from crib_agents.simple.mixture import Mixture
 from crib_env.formats.files import user_path
 
 
@@ -56,10 +57,8 @@ def _parts_of(agent: Agent) -> list[Agent]:
     """The agent, and every agent inside it, such as the members of a mixture."""
     parts = [agent]
     for part in parts:
-        for held in vars(part).values():
-            for inner in held if isinstance(held, list | tuple) else [held]:
-                if isinstance(inner, Agent) and not any(inner is known for known in parts):
-                    parts.append(inner)
+        held = [member.agent for member in part.members] if isinstance(part, Mixture) else vars(part).values()
+        parts += [inner for inner in held if isinstance(inner, Agent) and inner not in parts]
     return parts
 
 

@@ -1,0 +1,1 @@
+"""The benchmark: one fixed protocol, the file that holds what it found, and its tables."""
