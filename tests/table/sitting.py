@@ -15,7 +15,7 @@ CARD = re.compile(r"(?<![0-9A-Za-z])(?:10|[2-9ATJQK])[CDHS♣♦♥♠](?![0-9A-
 
 def without_cuts(text):
     """The cut for deal is from a shuffle of its own, so its cards say nothing of the deal's."""
-    return re.sub(r'"cuts": ?\[.*?\], ?"events"', "", text)
+    return re.sub(r'"cuts": ?\[.*?\], ?"to_claim"', "", text)
 
 
 def new_game(players=2, target=61, number=0, **terms):

@@ -1,156 +1,33 @@
-"""The page, in Chromium. Any console error, or any request that leaves the table, fails a test."""
+"""Playing at the page, in Chromium."""
 
-import json
-import os
 import re
-import shutil
-import time
 
 import pytest
-from playwright.sync_api import expect, sync_playwright
+from playwright.sync_api import expect
 
-from crib_app.table.host import Terms
-from crib_app.table.sitting import Sitting
-from crib_app.web.sharing import limits
+from crib_app.table.dealing import Terms
+from crib_app.table.stored_game import StoredGame
 from crib_env.deck.cards import card_text, parse_card
-from crib_env.deck.counting import score_hand, score_play
 from crib_records.record import Deal, parse_record
 from crib_records.replay import RecordedGame
-from table.sitting import SAMPLE, SAMPLES, new_game, play_until, start
-
-CHROMIUM = os.environ.get("CHROMIUM") or next(
-    filter(None, map(shutil.which, ["chromium", "chromium-browser", "google-chrome"])), None
+from table.pages import (
+    FAST_CLOCK,
+    OPEN_CARDS,
+    WAITING,
+    at,
+    cards_in,
+    check_every_screen,
+    click_through,
+    fits,
+    key_through,
+    press,
+    saved,
+    set_speed,
+    waiting_for,
 )
-OFFLINE = (
-    "--disable-gpu --disable-quic --disable-background-networking --disable-component-update --disable-sync"
-)
-SCREENS = [(1366, 650), (1920, 950), (820, 1180), (390, 720), (360, 640), (375, 553), (844, 340)]
-PATIENCE = 120_000  # milliseconds: enough for a first compile
-WAITING = "document.querySelector('.game')?.dataset.waiting"
-FAST_CLOCK = """() => {
-    const [now, later] = [performance.now.bind(performance), setTimeout];
-    performance.now = () => 30 * now();
-    window.setTimeout = (action, wait) => later(action, wait > 4000 ? wait : wait / 30);
-}"""
-NAMES = "chips => chips.map(chip => chip.ariaLabel)"
-OPEN_CARDS = ".hand .card[aria-disabled=false]"
+from table.sitting import new_game
 
-pytestmark = pytest.mark.skipif(not CHROMIUM, reason="needs Chromium, on PATH or named by $CHROMIUM")
-expect.set_options(timeout=PATIENCE)
-
-
-@pytest.fixture(scope="module")
-def browser():
-    with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=CHROMIUM, args=OFFLINE.split())
-
-
-@pytest.fixture
-def visit(browser, served, monkeypatch):
-    """Opens a fragment of the owner's page, or a friend's link, in a browser context of its own."""
-    contexts, faults = [], []
-    monkeypatch.setattr(limits, "RATE", 1e6)
-
-    def open_page(place="", width=1280, refusals=False, **settings):
-        def note(message):
-            if message.type == "error" and not (refusals and "Failed to load resource" in message.text):
-                faults.append(message.text)
-
-        address = served.guests if place.startswith(served.guests) else served.owner
-        item = {"name": "cribbage-settings-1", "value": json.dumps({"speed": "instant"} | settings)}
-        stored = {"origins": [{"origin": address.rstrip("/"), "localStorage": [item]}]}
-        context = browser.new_context(viewport={"width": width, "height": 760}, storage_state=stored)
-        contexts.append(context)
-        context.set_default_timeout(PATIENCE)
-        context.on("console", note)
-        context.on("weberror", lambda error: faults.append(error.error))
-        context.on("request", lambda request: request.url.startswith(address) or faults.append(request.url))
-        page = context.new_page()
-        page.goto(address + place.removeprefix(address))
-        return page
-
-    yield open_page
-    for context in contexts:
-        context.close()
-    assert faults == []
-
-
-def press(page, name):
-    page.get_by_role("button", name=name, exact=True).first.click()
-
-
-def waiting_for(page):
-    return page.wait_for_function(f"() => {WAITING}").json_value()
-
-
-def saved(page, host):
-    return host.store.load(page.url.rsplit("/", 1)[1])
-
-
-def cards_in(locator):
-    return locator.evaluate_all("cards => cards.map(card => card.dataset.card)")
-
-
-def fits(page):
-    return page.evaluate("document.documentElement.scrollWidth <= innerWidth")
-
-
-def click_through(page, until, players=2):
-    while (waiting := waiting_for(page)) != until:
-        if waiting == "deal":
-            press(page, "Next deal")
-        elif waiting == "lay":
-            page.locator(OPEN_CARDS).last.click()
-        else:
-            for place in range(2 if players == 2 else 1):
-                page.locator(OPEN_CARDS).nth(place).click()
-            press(page, "Discard")
-
-
-def key_through(pages, until, players=2):
-    """Everyone plays by keyboard, and claims 2, until `until(page, what it waits for)` for each."""
-    throw = ["1", "2", "Enter"] if players == 2 else ["1", "Enter"]
-    playing, deadline = list(pages), time.monotonic() + PATIENCE / 500
-    while playing:
-        assert time.monotonic() < deadline, [page.inner_text("main") for page in playing]
-        for page in list(playing):
-            if until(page, waiting := page.evaluate(WAITING)):
-                playing.remove(page)
-            elif waiting:
-                for key in {"discard": throw, "claim": ["2", "Enter"]}.get(waiting, ["Enter"]):
-                    page.keyboard.press(key)
-            else:
-                page.wait_for_timeout(10)
-
-
-def set_speed(page, speed):
-    page.evaluate("speed => import('./parts/settings.js').then(({ remember }) => remember({ speed }))", speed)
-
-
-def at(stage):
-    return lambda _, waiting: waiting == stage
-
-
-def out_of_view(page, selectors):
-    """Those that are not wholly in the window, with nothing over them and no scrolling."""
-    return page.evaluate(
-        """(selectors) => selectors.filter((selector) => {
-            const found = [...document.querySelectorAll(selector)].filter((one) => one.checkVisibility());
-            return !found.length || scrollY > 0 || !found.every((one) => {
-                const { left, right, top, bottom } = one.getBoundingClientRect();
-                const hit = (y) => one.contains(document.elementFromPoint((left + right) / 2, y));
-                return left >= 0 && right <= innerWidth && hit(top + 2) && hit(bottom - 2);
-            });
-        })""",
-        selectors,
-    )
-
-
-def check_every_screen(page, *selectors):
-    for width, height in SCREENS:
-        page.set_viewport_size({"width": width, "height": height})
-        page.evaluate("new Promise(requestAnimationFrame).then(() => new Promise(requestAnimationFrame))")
-        assert out_of_view(page, selectors) == [], f"at {width}x{height}"
+pytestmark = pytest.mark.slow
 
 
 def with_a_friend(visit, seat=1, players=2, best_of=1, **guests):
@@ -340,7 +217,7 @@ def test_your_own_count_outlasts_skip_and_a_reload_and_the_rare_scores_are_expla
     hands = ["2H 4H 6H JH KC KD", "JS QD QC KS 9C 8C"]
     deal = {"dealer": 0, "hands": hands, "starter": "JD", "discards": ["", "9C 8C"]}
     record = new_game().record.model_copy(update={"names": ["You", "West"], "deals": [Deal(**deal)]})
-    host.store.add(Sitting("rare", RecordedGame(record)))
+    host.store.add(StoredGame.alone("rare", RecordedGame(record)))
     page = visit("#/game/rare", countOwn=True)
     waiting_for(page)
     press(page, "Settings")
@@ -429,144 +306,3 @@ def test_scores_are_pegged_one_at_a_time(visit, host):
     click_through(page, "deal")
     scores = dict.fromkeys(event.scores for turn in saved(page, host).turns for event in turn.events)
     assert page.evaluate("[...seen]") == [f"The board: {own} to {other}" for own, other in scores]
-
-
-def test_the_drills(visit):
-    page = visit("#/practice/count")
-    for extra, verdict in [(0, "Right. 1 of 1"), (2, "counted 2 too many in pairs. 1 of 2")]:
-        expect(page.locator(".to-count .card")).to_have_count(5)
-        *hand, starter = map(parse_card, cards_in(page.locator(".to-count .card")))
-        count = score_hand(hand, starter, "crib" in page.inner_text(".prompt"))
-        for kind in ("fifteen", "pair", "run", "flush", "nobs"):
-            points = sum(found.points for found in count.combinations if found.kind == kind)
-            page.fill(f"[name={kind}]", str(points + extra * (kind == "pair")))
-        press(page, f"Check: {count.total + extra} points")
-        expect(page.locator(".prompt")).to_contain_text(verdict)
-        expect(page.locator(".total")).to_have_text(str(count.total))
-        press(page, "Next hand")
-
-    page.get_by_role("link", name="Choose a discard").click()
-    answer_puzzle(page, 2)
-    page.get_by_label("At any score").check()
-    expect(page.locator(".placeholder")).to_be_visible()
-    answer_puzzle(page, 2)
-    page.get_by_role("link", name="Lay a card").click()
-    answer_puzzle(page, 1)
-    page.get_by_role("link", name="Your mistakes").click()
-    expect(page.locator(".notice")).to_contain_text("once a game has been reviewed")
-
-
-def answer_puzzle(page, cards):
-    expect(page.locator(".puzzle .placeholder")).to_be_visible()
-    for place in range(cards):
-        page.locator(OPEN_CARDS).nth(place).click()
-    press(page, "Check")
-    expect(page.locator(".prompt")).to_contain_text(re.compile(r"Yours ranks \d+ of \d+"))
-    expect(page.locator(".moves .chosen")).to_have_count(1)
-
-
-def pick(page, cards):
-    deck = page.locator(".deck-grid button")
-    for text in cards.split():
-        if text == "go":
-            press(page, "Go")
-        else:  # This waits for the card to be one that could come next.
-            deck.nth(13 * "SHCD".index(text[1]) + "A23456789TJQK".index(text[0])).click()
-        expect(page.locator(".picker[aria-busy]")).to_have_count(0)
-
-
-def test_a_deal_is_entered_by_clicking_reviewed_and_tried_again(visit):
-    page = visit("#/enter", width=375, refusals=True)
-    page.get_by_label("Against").fill("<b>Pat")
-    page.get_by_label("Scores at the start").fill("40*-45")
-    page.get_by_label("Scores at the start").blur()
-    pick(page, "2C 7D 8H 9C 9D KH 9C 2C")
-    press(page, "Undo")
-    pick(page, "9D 6S 9H 7D")
-    page.reload()
-    expect(page.locator(".picker .prompt")).to_have_text("Deal 1. The count is 16. What did <b>Pat lay?")
-    pick(page, "JD 2C go")
-    expect(page.locator(".picker .prompt")).to_have_text("Deal 1. What did <b>Pat lead?")
-    pick(page, "6C KH 7H 8H 3D QC")
-    expect(page.get_by_label("Scores on the board")).to_have_value("56-51")
-    page.get_by_label("Scores on the board").fill("56-5l")
-    press(page, "Next deal")
-    expect(page.locator(".answer .fault")).to_contain_text("Deal 1, the scores")
-    page.get_by_label("Scores on the board").fill("54-51")
-    press(page, "Next deal")
-    expect(page.locator(".picker .prompt")).to_contain_text("Deal 2")
-    assert fits(page)
-    press(page, "Review what is here")
-    expect(page.locator(".notes")).to_contain_text("A miscount in deal 1")
-    expect(page.locator("h1")).to_have_text("So far, 54\N{EN DASH}51")
-    expect(page.locator(".sheet")).to_contain_text("<b>Pat")
-    expect(page.locator(".tiles li").first).to_contain_text("Discard · your crib")
-    assert fits(page)
-    page.get_by_role("link", name="Practice").click()
-    page.get_by_role("link", name="Your mistakes").click()
-    answer_puzzle(page, 1 + ("two cards" in page.inner_text(".position .prompt")))
-    expect(page.locator(".ranking")).to_contain_text("In the game you")
-
-
-def test_analysis_asks_plays_on_and_recovers_from_a_lost_request(visit):
-    page = visit(
-        "#/analysis?players=4&dealer=1&hand=KH+QH+2D+2C&discards=JH&starter=6C&plays=QS+9H+2D+7S+AD",
-        refusals=True,
-    )
-    expect(page.get_by_label("Cards laid")).to_have_attribute("aria-invalid", "true")
-    page.route("**/api/analysis", lambda route: route.abort(), times=1)
-    press(page, "East")
-    expect(page.locator(".fault")).to_contain_text("not answering")
-    press(page, "Analyse")
-    page.locator(".moves button").click()
-    expect(page.get_by_label("Cards laid")).to_have_value(re.compile("East AD, You 2C$"))
-    expect(page.get_by_label("Scores")).to_have_value("2-0")
-    expect(page.locator(".picker .prompt")).to_have_text("What did West lead?")
-    page.get_by_label("Players").select_option("Three")
-    expect(page.get_by_label("Dealer")).to_have_value("1")
-
-
-def test_a_replay_ends_in_a_comparison(visit, host, client):
-    first = play_until(client, start(client))["id"]
-    again = play_until(client, client.get(f"/api/games/{host.rematch(first)}").json())["id"]
-    page = visit(f"#/game/{again}")
-    page.get_by_role("link", name="Compare the two games").click()
-    deals = [len(host.store.load(game).record.deals) for game in (first, again)]
-    expect(page.locator(".sheet")).to_have_count(sum(deals))
-    expect(page.locator(".heading")).to_contain_text("Over the two games you finish")
-
-
-def test_analysis_history_and_the_worked_hands(visit):
-    page = visit("#/analysis", width=360, refusals=True)
-    page.get_by_label("Your cards").fill("5h 5♣ jack of spades 10d 2c 2c")
-    press(page, "Analyse")
-    expect(page.locator(".fault")).to_have_text("2C appears twice.")
-    page.get_by_label("Your cards").fill("5h 5♣ jack of spades 10d 2c 9c")
-    press(page, "Analyse")
-    page.reload()
-    expect(page.locator(".moves tbody tr")).to_have_count(15)
-    assert cards_in(page.locator(".hand .card")) == ["2C", "5C", "5H", "9C", "TD", "JS"] and fits(page)
-
-    page.get_by_role("link", name="History").click()
-    page.set_input_files("[type=file]", [SAMPLES / "written" / "record-card-left-out.json", SAMPLE])
-    expect(page.locator(".message .fault")).to_have_text("Deal 3 stops short: South still holds 3D.")
-    press(page, "Dismiss")
-    expect(page.locator(".message")).to_have_count(1)
-    expect(page.locator(".games tbody tr")).to_have_count(1)
-    with page.expect_download() as download:
-        page.get_by_role("link", name="Export", exact=True).click()
-    assert download.value.path().read_text(encoding="utf-8") == SAMPLE.read_text(encoding="utf-8") and fits(
-        page
-    )
-    press(page, "Delete")
-    page.locator("dialog .danger").click()
-    expect(page.locator(".notice")).to_contain_text("No games yet")
-
-    page.get_by_role("link", name="Learn").click()
-    expect(page.locator(".total")).to_have_text(["12", "14", "4", "0", "0", "0", "28", "29"])
-    rows = [row.split("\t") for row in page.locator(".worked-play tbody tr").all_inner_texts()]
-    laid = [parse_card(name) for name in page.locator(".worked-play .chip").evaluate_all(NAMES)]
-    assert sum(int(row[3] or 0) for row in rows) == 2 + sum(
-        score_play(count[: place + 1]).total for count in (laid[:5], laid[5:]) for place in range(len(count))
-    )
-    assert fits(page)

@@ -7,7 +7,7 @@ import hmac
 import pytest
 
 from crib_app.table.board import outcome, teller_for
-from crib_app.table.host import Terms
+from crib_app.table.dealing import Terms
 from crib_env import layout as at
 from crib_env.deck.cards import cards_text
 from crib_env.errors import BadInput, IllegalMove
@@ -184,4 +184,4 @@ def test_a_match(host, best_of, skunks, losers, won):
             record = host.store.load(game_id).record
             assert record.deals[0].dealer == loser and not cuts(record) and record.muggins
             assert record.seed != ended.played.record.seed and shuffle_fault(record) is None
-    assert host.store.sitting(ended.id).match.won(2) == won
+    assert host.store.game(ended.id).match.won(2) == won

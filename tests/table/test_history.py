@@ -2,6 +2,7 @@ import contextlib
 import csv
 import io
 import json
+import re
 import shutil
 import sqlite3
 import time
@@ -12,8 +13,10 @@ import pytest
 
 from crib_app.table import history
 from crib_app.table.board import filed_under
-from crib_app.table.sitting import Sitting
-from crib_app.table.store import FILE_NAME, Store
+from crib_app.table.database import FILE_NAME
+from crib_app.table.history import History
+from crib_app.table.store import Store
+from crib_app.table.stored_game import OWNER, StoredGame
 from crib_records.record import parse_record
 from crib_records.replay import RecordedGame
 from crib_records.scoresheet import scoresheet
@@ -50,19 +53,10 @@ def test_an_unknown_opponent_of_the_first_release_is_given_a_name(tmp_path):
     with contextlib.closing(sqlite3.connect(shutil.copy(SAMPLES / FILE_NAME, tmp_path))) as db, db:
         db.execute("UPDATE games SET opponent = ''")
     with contextlib.closing(Store(tmp_path)) as store:
-        for game in store.latest(5):
-            assert game["opponent"] == filed_under(
-                store.load(game["id"]).record.model_copy(update={"opponent": ""})
+        for game in History(store, OWNER).latest(5):
+            assert game.opponent == filed_under(
+                store.load(game.id).record.model_copy(update={"opponent": ""})
             )
-
-
-def test_a_mended_record_is_matched_with_its_first_draft(client):
-    first = bring(client, WHOLE)
-    assert first["like"] is None and bring(client, ONE_DEAL)["like"] is None
-    mended = json.loads(
-        json.dumps(WHOLE).replace('"South"', '"Sue"').replace('"starter": "2c"', '"starter": "2h"')
-    )
-    assert bring(client, mended)["like"]["id"] == first["id"]
 
 
 @pytest.mark.parametrize(
@@ -98,7 +92,7 @@ def test_a_replay_is_marked_compared_and_kept_out_of_the_results(client):
 
 
 def test_an_opponent_that_is_not_here_is_not_swapped_for_another(client, host):
-    host.store.add(Sitting("gone", random_game(opponent="runs/mine")))
+    host.store.add(StoredGame.alone("gone", random_game(opponent="runs/mine")))
     assert not client.get("/api/games/gone").json()["can_replay"]
     assert "runs/mine is not at this table" in client.post("/api/games/gone/rematch").json()["error"]
 
@@ -127,7 +121,7 @@ def test_the_level_is_the_one_whose_errors_are_nearest(client, host):
     assert client.get("/api/history").json()["level"]["name"] is None
     for label, name in (("guide", "Club"), ("greedy", "Beginner")):
         own = {"decisions": 100, "cost": 110 * history.LEVEL_COSTS[label]}
-        host.store.save_review(game_id, {"seats": [own], "judge": history.judge_version(2)}, 0)
+        host.store.save_review(game_id, {"seats": [own], "judge": history.judge_version(2)})
         assert client.get("/api/history").json()["level"]["name"] == name
 
 
@@ -135,13 +129,53 @@ def test_the_level_is_the_one_whose_errors_are_nearest(client, host):
 def test_every_stored_game_is_added_up(tmp_path, sample):
     shutil.copy(SAMPLES / sample, tmp_path / FILE_NAME)
     with contextlib.closing(Store(tmp_path)) as store:
-        while (averages := history.averages(store, None))["uncounted"]:
+        past = History(store, OWNER)
+        while (averages := past.averages()).uncounted:
             pass
-        games = store.latest(100)
+        games = past.latest(100)
         for game in games:
-            record = store.load(game["id"]).record
-            assert (game["replay"], game["written"]) == (record.rematch, record.seed is None) and game[
-                "opponent"
-            ]
-        assert averages["games"] == sum(game["outcome"] is not None and not game["replay"] for game in games)
-        assert 2 < averages["hand"] < 14
+            record = store.load(game.id).record
+            assert (game.replay, game.written) == (record.rematch, record.seed is None) and game.opponent
+        assert averages.games == sum(game.outcome is not None and not game.replay for game in games)
+        assert 2 < averages.hand < 14
+
+
+@pytest.mark.parametrize("name", ["=1+1", "a;=1+1", 'a;"@SUM(A1)', "a; -1", "a,+1", "a|=1"])
+def test_no_name_becomes_a_formula_whatever_the_separator(client, name):
+    bring(client, WHOLE | {"names": ["North", name]})
+    sheet = zipfile.ZipFile(io.BytesIO(client.get("/api/history/export").content)).read("games.csv")
+    [row] = csv.DictReader(io.StringIO(sheet.decode("utf-8-sig")))
+    assert row["opponent"].replace("'", "") == name
+    cells = re.split("[;,|]", row["opponent"])
+    assert not any(cell.lstrip(' "').startswith(("=", "+", "-", "@")) for cell in cells)
+
+
+def test_a_resigned_game_does_not_count_as_well_played(client):
+    whole = bring(client, WHOLE)["id"]
+    at_once = start(client)["id"]
+    later = play_until(client, start(client), lambda game: game["starter"])["id"]
+    for game_id in (at_once, later):
+        client.post(f"/api/games/{game_id}/resign")
+    for game_id in (whole, at_once, later):
+        reviewed(client, game_id)
+    found = client.get("/api/history").json()
+    assert [game["id"] for game in found["games"] if game["cost"] is None] == [at_once]
+    assert [game["id"] for game in found["costs"]] == [whole]
+
+
+def test_a_match_is_listed_with_its_result_and_deleting_its_current_game_calls_it_off(client):
+    first = start(client, best_of=3)
+    assert (
+        not first["resigning_loses_match"] and start(client, best_of=3, skunks=True)["resigning_loses_match"]
+    )
+    second = client.post(f"/api/games/{first['id']}/resign").json()["match"]["next"]
+    assert client.get(f"/api/games/{second}").json()["resigning_loses_match"]
+    standing = {"best_of": 3, "won": [0, 1], "over": False, "outcome": None}
+    current = client.get("/api/unfinished").json()["games"][0]
+    assert (current["id"], current["number"], current["match_score"]) == (second, 2, standing)
+
+    client.delete(f"/api/games/{second}")
+    match = client.get(f"/api/games/{first['id']}").json()["match"]
+    assert match["over"] and not match["decided"] and match["next"] is None
+    [listed] = [one for one in client.get("/api/history").json()["matches"] if one["games"] == [first["id"]]]
+    assert listed["score"] == standing | {"over": True} and listed["unfinished"] is None

@@ -7,16 +7,23 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from crib_app.table.host import Host, Terms
+from crib_app.table.database import FILE_NAME
+from crib_app.table.dealing import Terms
+from crib_app.table.host import Host
 from crib_app.table.opponents import Opponents
-from crib_app.table.sitting import Sitting
-from crib_app.table.store import FILE_NAME, Store
+from crib_app.table.store import Store
+from crib_app.table.stored_game import StoredGame
 from crib_app.web import listening
-from crib_app.web.snapshots import snapshot
+from crib_app.web.snapshots import Surroundings, snapshot
 from crib_env.deck.cards import parse_card
 from crib_env.errors import BadInput
 from crib_records.record import MAX_BYTES, hash_of_seed
 from table.sitting import CARD, SAMPLE, new_game, next_request, play_until, random_steps, start, without_cuts
+
+NOWHERE = Surroundings(
+    **dict.fromkeys(Surroundings.model_fields, False)
+    | {"present": [], "fault": None, "revealed": None, "share_url": None}
+)
 
 
 def stored(host):
@@ -79,7 +86,8 @@ def test_a_snapshot_is_the_same_whatever_is_hidden(players):
                 cards if by == seat else [0] * len(cards) for by, cards in enumerate(deal.discards)
             ]
             other.turns = [turn._replace(view=None, cards=()) for turn in played.turns]
-            assert snapshot(Sitting("id", other), seat) == snapshot(Sitting("id", played), seat)
+            one, two = (snapshot(StoredGame.alone("id", each), seat, NOWHERE) for each in (other, played))
+            assert one == two
 
 
 def test_a_bad_move_says_why_and_changes_nothing(client, host):
@@ -131,7 +139,7 @@ def test_a_second_server_on_the_same_folder_keeps_in_step(host):
         for one in [host, Host(store, host.opponents)] * 4:
             played = one.store.load(game_id)
             if played.game.turn:
-                one.advance(game_id, played.step)
+                one.advance(game_id, 0, played.step)
             else:
                 one.move(game_id, 0, played.step, played.game.legal_cards()[: played.cards_wanted])
     assert len(host.store.load(game_id).turns) == 8
@@ -219,7 +227,7 @@ def test_every_level_plays_at_every_table(client, players):
 def test_other_sites_are_refused(client, host, headers):
     assert client.post("/api/games", json={}, headers=headers).status_code == 403
     assert client.get("/api/history", headers=headers).status_code == 403
-    assert host.store.count() == 0
+    assert client.get("/api/history").json()["total"] == 0
     assert client.post("/api/games", json={}, headers={"Origin": "http://127.0.0.1:8121"}).status_code == 201
 
 

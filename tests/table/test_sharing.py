@@ -1,106 +1,28 @@
 """Friends at the table, over real connections."""
 
-import contextlib
-import json
 import re
-import socket
-import subprocess
-import sys
 import time
 from concurrent.futures import ThreadPoolExecutor
-from urllib.parse import urlsplit
 
-import httpx
 import pytest
 
-from crib_app.table.live import MAX_WINDOWS
-from crib_app.web.sharing import limits
-from crib_app.web.sharing.address import open_for_guests
-from crib_app.web.sharing.guests import create_guest_app
+from crib_app.table import players
+from crib_app.table.archive import read_games
+from crib_app.web import live
+from crib_app.web.address import open_for_guests
 from crib_env.deck.cards import parse_card
 from crib_env.errors import BadInput
 from crib_records.record import hash_of_seed, parse_record
+from table.people import Person, play_until, seated
 from table.sitting import CARD, without_cuts
-
-PLAIN = httpx.create_ssl_context(verify=False)  # Nothing here is HTTPS, and loading certificates is slow.
-
-
-class Person(httpx.Client):
-    """Keeps all that it is sent."""
-
-    def __init__(self, url, token=None):
-        headers = {"Authorization": f"Bearer {token}"} if token else {}
-        super().__init__(base_url=f"{url}api", headers=headers, timeout=120, trust_env=False, verify=PLAIN)
-        self.token, self.heard, self.here = token, [], ""
-
-    def request(self, *words, **options):
-        response = super().request(*words, **options)
-        self.heard.append(f"{response.headers} {response.text}")
-        return response
-
-    def look(self):
-        return self.get(self.here).raise_for_status().json()
-
-    def events(self):
-        with self.stream("GET", f"{self.here}/events") as response:
-            self.heard.append(str(response.raise_for_status().headers))
-            for line in response.iter_lines():
-                self.heard.append(line)
-                if line.startswith("data:"):
-                    yield json.loads(line[5:])
-
-    def act(self, game):
-        path, details = {
-            "discard": ("move", {"cards": game["hand"][: game["cards_to_throw"]]}),
-            "lay": ("move", {"cards": game["legal"][:1]}),
-            "claim": ("claim", {"points": 4}),
-            "deal": ("next", {}),
-        }[game["asked"]]
-        return self.post(f"{self.here}/{path}", json={"step": game["step"]} | details)
-
-    def play_out(self):
-        done = 0
-        for game in self.events():
-            if game["asked"] == "end":
-                return game
-            if game["asked"] and game["step"] >= done:
-                done = self.act(game).raise_for_status().json()["step"]
-                if game["asked"] == "discard":  # Ask for what is still secret.
-                    self.get(f"{self.here}/record"), self.post(f"{self.here}/review")
-                    self.get(f"{self.here}/last-deal"), self.get("history"), self.get("seat")
 
 
 @pytest.fixture
-def seat_people(served, monkeypatch):
-    monkeypatch.setattr(limits, "RATE", 1e6)
-    with contextlib.ExitStack() as stack:
-        yield lambda **terms: seated(stack, served.owner, **terms)
+def seat_people(served, stack):
+    return lambda **terms: seated(stack, stack.enter_context(Person(served.owner, served.token)), **terms)
 
 
-def seated(stack, url, friends=(1,), **terms):
-    """The owner and each friend, by seat."""
-    people = {0: (owner := stack.enter_context(Person(url)))}
-    started = owner.post("games", json={"target": 61, "friends": friends} | terms).raise_for_status()
-    owner.here = f"games/{started.json()['id']}"
-    for seat in friends:
-        address, token = owner.post(f"{owner.here}/seats/{seat}/link").json()["url"].split("#/join?seat=")
-        owner.heard.pop()  # A link's own reply is the one time for its token.
-        people[seat] = guest = stack.enter_context(Person(address, token))
-        guest.here = f"games/{guest.post('seat', json={'name': f'Guest {seat}'}).json()['game']}"
-    return people
-
-
-def routes_of(app):
-    return {(method.upper(), path) for path, methods in app.openapi()["paths"].items() for method in methods}
-
-
-def play_until(people, done):
-    while not done(people[0].look()):
-        for person in people.values():
-            if (game := person.look())["asked"] and not done(game):
-                person.act(game).raise_for_status()
-
-
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "terms",
     [{"muggins": True}, {"players": 4, "friends": [1, 2]}],
@@ -111,18 +33,18 @@ def test_no_seat_is_sent_a_card_a_token_or_a_seed_before_its_time(seat_people, h
     game_id, save = people[0].here.split("/")[1], host.store.save
     history[1] = host.store.load(game_id)
 
-    def keep(sitting):
-        if sitting.id == game_id:
-            history[sitting.played.step] = sitting.played.clone()
-        save(sitting)
+    def keep(stored):
+        if stored.id == game_id:
+            history[stored.played.step] = stored.played.clone()
+        save(stored)
 
     host.store.save = keep
     with ThreadPoolExecutor(len(people)) as pool:
         ends = list(pool.map(Person.play_out, people.values()))
     seed, next_seed = ends[0]["seed"], host.store.load(ends[0]["match"]["next"]).record.seed
     assert hash_of_seed(seed) == ends[0]["seed_hash"]
-    links = [person.link for person in host.store.sitting(game_id).people.values() if person.link]
-    tokens = [person.token for person in people.values() if person.token]
+    links = [person.link for person in host.store.game(game_id).people.values() if person.link]
+    tokens = [person.token for person in people.values()] + [people[1].link]
 
     for seat, person in people.items():
         assert not any(secret in text for text in person.heard for secret in [*tokens, *links, next_seed])
@@ -140,7 +62,8 @@ def test_no_seat_is_sent_a_card_a_token_or_a_seed_before_its_time(seat_people, h
             steps.add(step)
         assert len(steps) > 25
     written = (
-        b"".join(file.read_bytes() for file in host.store.folder.iterdir()) + str(capfd.readouterr()).encode()
+        b"".join(file.read_bytes() for file in host.store.folder.glob("games*"))
+        + str(capfd.readouterr()).encode()
     )
     assert links[0].encode() in written and not any(token.encode() in written for token in tokens)
 
@@ -157,39 +80,7 @@ def seen_by(seat, played):
     return seen | {deal.starter}
 
 
-def test_every_route_with_no_token_another_games_and_a_withdrawn_one(seat_people, served, host):
-    people, elsewhere = seat_people(players=3, friends=[1, 2], hints=True), seat_people()
-    owner, guest, withdrawn = people.values()
-    assert owner.delete(f"{owner.here}/seats/2/link").status_code == 200
-    guests_routes = routes_of(create_guest_app(served.table))
-    assert {path.rpartition("/")[2] for _, path in guests_routes} == {
-        *(
-            "seat",
-            "{game_id}",
-            "events",
-            "move",
-            "claim",
-            "next",
-            "resign",
-            "hint",
-            "last-deal",
-            "review",
-            "record",
-        )
-    }
-    before, game_id = list(host.store._db.iterdump()), owner.here.split("/")[1]
-    with Person(served.guests) as nobody, Person(served.guests, guest.token[:-1]) as guesser:
-        for method, route in routes_of(served.app) | guests_routes:
-            path = route.format(game_id=game_id, seat=1).removeprefix("/api/")
-            for person in (nobody, guesser, withdrawn):
-                assert person.request(method, path, json={"step": 1}).status_code == 401, route
-            if "{game_id}" in route:
-                assert elsewhere[1].request(method, path, json={"step": 1}).status_code in (404, 405), route
-            if (method, route) not in guests_routes:
-                assert guest.request(method, path, json={"step": 1}).status_code in (404, 405), route
-    assert list(host.store._db.iterdump()) == before
-
-
+@pytest.mark.slow
 def test_a_token_acts_and_sees_as_its_own_seat_alone(seat_people):
     people = seat_people(players=3, friends=[1, 2], hints=True, muggins=True)
     here, games = people[0].here, [person.look() for person in people.values()]
@@ -248,19 +139,100 @@ def test_each_moves_on_from_the_show_at_their_own_pace(seat_people):
     assert guest.get(f"{guest.here}/last-deal").json()["events"] == show["events"]
 
 
-def test_a_stream_ends_with_its_link_and_an_agent_can_take_the_seat(seat_people, served):
+def test_an_invitation_is_used_once_and_then_belongs_to_that_browser(seat_people, served, stack):
+    owner, guest = seat_people().values()
+    game = guest.look()
+    stranger = stack.enter_context(Person(served.guests))
+    for other in (stranger, owner):
+        for path in ("link", "link/use"):
+            refused = other.post(path, json={"link": guest.link, "name": "Eve"})
+            assert refused.status_code == 410 and list(refused.json()) == ["error"]
+    with Person(served.guests, guest.link) as holder:
+        assert holder.get(guest.here).status_code == 401
+    assert guest.post("link", json={"link": guest.link}).json()["game"] == game["id"] and guest.look() == game
+
+    owner.start(friends=[1])
+    _, link = owner.invite()
+    assert "already have a seat" in owner.post("link/use", json={"link": link, "name": "Me"}).text
+    assert stranger.post("link", json={"link": link}).json()["host"] == "Host"
+    with ThreadPoolExecutor(4) as pool:
+        tries = pool.map(lambda name: stranger.post("link/use", json={"link": link, "name": name}), "ABCD")
+    assert sorted(reply.status_code for reply in tries) == [200, 410, 410, 410]
+
+
+def test_a_guest_moves_to_another_device_once_and_in_good_time(seat_people, served, stack, monkeypatch):
+    owner, guest = seat_people().values()
+    link = guest.post("me/link").json()["url"].rpartition("=")[2]
+    phone, thief = (stack.enter_context(Person(served.guests)) for _ in range(2))
+    assert phone.post("link", json={"link": link}).json()["player"] == "Guest 1"
+    assert phone.accept(link, None).get(guest.here).json() == guest.look()
+    assert thief.post("link/use", json={"link": link}).status_code == 410
+    monkeypatch.setattr(players, "DEVICE_LINK_SECONDS", 0)
+    link = guest.post("me/link").json()["url"].rpartition("=")[2]
+    assert thief.post("link/use", json={"link": link}).status_code == 410
+    assert owner.post("me/link").status_code == 403
+
+
+def test_a_new_link_unseats_nobody_unless_it_is_meant_to(seat_people):
     owner, guest = seat_people().values()
     owners, guests = owner.events(), guest.events()
     assert next(owners)["present"] == [0] and next(guests)["present"] == [0, 1]
-    owner.post(f"{owner.here}/seats/1/link").raise_for_status()
-    assert [event["status"] for event in guests] == [401]
+    for method in ("POST", "DELETE"):
+        assert owner.request(method, f"{owner.here}/seats/1/link").status_code == 409
+    assert "only the person" in guest.post(f"{owner.here}/seats/1/link?unseat=true").text
+    owner.invite(unseat=True)
+    assert [event["status"] for event in guests if "status" in event] == [404]
     assert next(game for game in owners if not game["people"][1]["joined"] and game["present"] == [0])
+
+
+def test_a_guest_whose_seat_goes_to_an_agent_keeps_their_games_and_the_credit_for_their_moves(
+    seat_people, host
+):
+    owner, guest = seat_people(best_of=5).values()
+    first = guest.here
+    owner.here = guest.here = f"games/{owner.post(f'{first}/resign').json()['match']['next']}"
+    guest.act(guest.look()).raise_for_status()
     assert owner.post(f"{owner.here}/seats/0/agent").status_code == 400
     owner.post(f"{owner.here}/seats/1/agent").raise_for_status()
-    assert next(game for game in owners if game["waiting_for"] == [0])["names"] == ["Host", "Beginner"]
-    owners.close()
-    for _ in range(500):
-        time.sleep(0.01 * len(served.table.live._tables))
+    assert guest.get(guest.here).status_code == 404 and guest.get(f"{first}/record").status_code == 200
+    assert [(game["level"], game["outcome"]) for game in guest.get("history").json()["games"]] == [
+        ("Host", 2)
+    ]
+
+    third = owner.post(f"{owner.here}/resign").json()["match"]["next"]
+    record = parse_record(owner.get(f"{owner.here}/record").text)
+    assert record.names == ["Host", "Guest 1 / Beginner"]
+    assert record.notes == ["Beginner took over from Guest 1 in deal 1, after move 1 of that seat."]
+    assert owner.get(f"games/{third}").json()["names"] == ["Host", "Beginner"]
+    levels = [game["level"] for game in owner.get("history").json()["games"]]
+    assert levels == ["Beginner", "Guest 1 / Beginner", "Guest 1"]
+    assert [game.handed_over for game in read_games(host.store.folder)] == [False, True, False]
+
+
+def test_a_rematch_is_started_once_and_a_deleted_game_stays_with_the_other_player(seat_people):
+    owner, guest = people = seat_people(muggins=True).values()
+    assert guest.post(f"{guest.here}/rematch").status_code == 400
+    assert guest.post(f"{guest.here}/resign").json()["can_rematch"]
+    again = guest.post(f"{guest.here}/rematch").json()["id"]
+    assert owner.look()["match"]["rematch"] and owner.post(f"{owner.here}/rematch").json()["id"] == again
+    for seat, person in enumerate(people):
+        person.here = f"games/{again}"
+        game = person.look()
+        assert (game["seat"], game["names"], game["muggins"]) == (seat, ["Host", "Guest 1"], True)
+    owner.delete(owner.here).raise_for_status()
+    assert owner.get(owner.here).status_code == 404 and owner.get("history").json()["total"] == 1
+    assert guest.look()["outcome"] > 0 and guest.get("history").json()["total"] == 2
+
+
+def test_a_page_that_polls_is_present_and_sets_the_agent_moving(seat_people, served, monkeypatch):
+    monkeypatch.setattr(live, "POLL_LEASE_SECONDS", 0.3)
+    owner, guest = seat_people(players=3).values()
+    assert 2 in owner.look()["waiting_for"]
+    while 2 in (game := guest.get(f"{guest.here}/poll").json())["waiting_for"]:
+        time.sleep(0.01)
+    assert game["present"] == [1]
+    while owner.look()["present"]:
+        time.sleep(0.05)
     assert not served.table.live._tables
 
 
@@ -274,40 +246,20 @@ def test_an_agent_that_fails_is_reported_and_tried_again(seat_people, host, monk
         watching = owner.events()
         assert "broken" in next(game["fault"] for game in watching if game["fault"])
         assert guest.look()["fault"] and "agent.py" not in guest.heard[-1]
-    assert not next(game for game in owner.events() if 2 not in game["waiting_for"])["fault"]
+    guest.post(f"{guest.here}/retry").raise_for_status()
+    assert not next(game for game in watching if 2 not in game["waiting_for"])["fault"]
 
 
 @pytest.mark.parametrize(
     ("name", "cause"),
     [(" ", "at least 1"), ("x" * 41, "at most 40"), ("\x1b[2J", "control"), ("host", "taken")],
 )
-def test_a_bad_name_says_why(seat_people, name, cause):
-    guest = seat_people()[1]
-    assert cause in guest.post("seat", json={"name": name}).json()["error"]
-    assert guest.look()["names"][1] == "Guest 1"
-
-
-def test_the_limits_on_guests(seat_people, served, monkeypatch):
-    owner, guest, other = seat_people(players=3, friends=[1, 2]).values()
-    assert guest.post("seat", content=b" " * (limits.MAX_BYTES + 1)).status_code == 413
-    windows = [guest.events() for _ in range(MAX_WINDOWS + 1)]
-    assert all(map(next, windows)) and "newer windows" in list(windows[0])[-1]["error"]
-
-    address = urlsplit(served.guests).hostname, urlsplit(served.guests).port
-    for limit, value, sent in [("REQUEST_SECONDS", 0.05, b"GET / HT"), ("MAX_CONNECTIONS", MAX_WINDOWS, b"")]:
-        with monkeypatch.context() as patch:
-            patch.setattr(limits, limit, value)
-            with (
-                socket.create_connection(address, timeout=5) as line,
-                contextlib.suppress(ConnectionResetError),
-            ):
-                line.sendall(sent)
-                assert line.recv(100) == b""
-
-    monkeypatch.setattr(limits, "RATE", 0.0)
-    monkeypatch.setattr(limits, "BURST", 3.0)
-    assert [guest.get(guest.here).status_code for _ in range(5)] == [200, 200, 200, 429, 429]
-    assert other.look() and owner.look()
+def test_a_bad_name_says_why_and_leaves_the_link_good(served, name, cause):
+    with Person(served.owner, served.token) as owner, Person(served.guests) as guest:
+        owner.start(friends=[1])
+        _, link = owner.invite()
+        assert cause in guest.post("link/use", json={"link": link, "name": name}).json()["error"]
+        assert guest.accept(link, "Ann").look()["names"] == ["Host", "Ann"]
 
 
 def test_without_share_there_are_no_friends(client):
@@ -332,31 +284,3 @@ def test_a_bad_address_says_why(share, url, cause):
 def test_links_carry_the_share_url():
     with open_for_guests("127.0.0.1:0", "https://crib.example/club") as guests:
         assert guests.url == "https://crib.example/club/"
-
-
-def test_a_killed_server_loses_no_move_and_keeps_its_links(tmp_path):
-    @contextlib.contextmanager
-    def table():
-        words = ["play", "--no-browser", "--port", "0", "--share", "127.0.0.1:0", "--opponent", "greedy"]
-        command = [sys.executable, "-m", "crib_app", *words, "--data", tmp_path]
-        with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as process:
-            try:
-                yield [process.stdout.readline().split()[-1] for _ in range(2)]
-            finally:
-                process.kill()
-
-    with contextlib.ExitStack() as stack:
-        with table() as (address, _):
-            people = seated(stack, address)
-            play_until(people, lambda game: game["deal"] == 2)
-            # The dealer's discard is out of turn, so it is only in the record.
-            early = people[people[0].look()["dealer"]]
-            move = early.look()
-            early.act(move).raise_for_status()
-            before = [person.look() for person in people.values()]
-        with table() as addresses:
-            for person, address, game in zip(people.values(), addresses, before, strict=True):
-                person.base_url = f"{address}api"
-                assert person.look() == game
-            assert early.act(move).status_code == 409
-            play_until(people, lambda game: game["deal"] == 3)

@@ -5,8 +5,9 @@ import sys
 
 import pytest
 
-from crib_app.table.sitting import Sitting
+from crib_app.table.history import History
 from crib_app.table.store import Store
+from crib_app.table.stored_game import OWNER, StoredGame
 from crib_env.deck.cards import card_text
 from table.sitting import new_game, random_steps
 
@@ -16,7 +17,7 @@ PLAY = ("play", "--terminal", "--opponent", "greedy", "--target", 61, "--data", 
 
 def latest_game(folder):
     with contextlib.closing(Store(folder / "data")) as store:
-        return store.load(store.latest(1)[0]["id"])
+        return store.load(History(store, OWNER).latest(1)[0].id)
 
 
 @pytest.fixture
@@ -62,7 +63,7 @@ def test_a_bad_entry_gets_a_second_try(crib, typing, tmp_path):
 def test_muggins_and_resigning_at_the_keyboard(crib, typing, tmp_path):
     with contextlib.closing(Store(tmp_path / "data")) as store:
         steps = random_steps(new_game(muggins=True, first_dealer=1))
-        store.add(Sitting("id", played := next(played for played in steps if played.to_claim)))
+        store.add(StoredGame.alone("id", played := next(played for played in steps if played.to_claim)))
     typing("thirty", "0", "resign", "no", "resign", "y")
     out = crib(*PLAY, "--resume").out
     assert "from 0 to 29" in out and f"You claim 0. Muggins! West pegs {played.to_claim.points}." in out

@@ -1,4 +1,5 @@
 import contextlib
+from collections.abc import Iterator
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -38,7 +39,8 @@ def play(
 
     Example: crib play --opponent expert --players 4
     """
-    from crib_app.table.host import Host, Terms
+    from crib_app.table.dealing import Terms
+    from crib_app.table.host import Host
     from crib_app.table.opponents import Opponents
     from crib_app.table.store import Store
     from crib_env.engine.checks import check_table
@@ -58,14 +60,21 @@ def play(
             return
         from crib_app.terminal.game import TerminalGame
 
-        if not resume:
-            game_id = host.start(Terms(players=players, target=target))
-        else:
-            games = (game["id"] for game in store.latest(store.count(), unfinished=True))
-            game_id = next((one for one in games if len(store.sitting(one).people) == 1), "")
-        if not game_id:
-            raise BadInput(f"there is no unfinished game against agents in {store.folder}")
+        game_id = _unfinished(host) if resume else host.start(Terms(players=players, target=target))
         TerminalGame(host, game_id).run()
+
+
+def _unfinished(host: "Host") -> str:
+    """The owner's latest unfinished game against agents alone."""
+    from crib_app.table.history import History
+    from crib_app.table.stored_game import OWNER
+    from crib_env.errors import BadInput
+
+    history = History(host.store, OWNER)
+    for game in history.latest(history.count(), unfinished=True):
+        if len(host.store.game(game.id).people) == 1:
+            return game.id
+    raise BadInput(f"there is no unfinished game against agents in {host.store.folder}")
 
 
 def _in_browser(
@@ -77,24 +86,36 @@ def _in_browser(
     share: str | None,
     url: str | None,
 ) -> None:
-    import threading
-    import webbrowser
-
+    from crib_app.web.address import open_for_guests
     from crib_app.web.listening import listen, serve
     from crib_app.web.server import create_app
-    from crib_app.web.sharing.address import open_for_guests
-    from crib_app.web.sharing.guests import serving_guests
 
     with contextlib.ExitStack() as stack:
         guests = None if share is None else stack.enter_context(open_for_guests(share, url))
         listener = stack.enter_context(listen(port))
-        app = create_app(host, players, target, guests and guests.url)
-        address = f"http://127.0.0.1:{listener.getsockname()[1]}/"
+        app = create_app(host, players, target, guests.url if guests else None)
+        address = f"http://127.0.0.1:{listener.getsockname()[1]}/#token={app.state.table.players.owner_token}"
         print(f"The table is at {address}")
         if guests:
-            stack.enter_context(serving_guests(app.state.table, guests.listener))
             print(f"Friends' links, which the page makes, lead to {guests.url}")
         print(f"Games are kept in {host.store.folder}. Ctrl-C stops it.", flush=True)
-        if open_it:  # Some browsers do not return until they are closed.
-            threading.Thread(target=webbrowser.open, args=(address,), daemon=True).start()
-        serve(app, listener)
+        if open_it:
+            stack.enter_context(_opened_in_browser(address, host.store.folder))
+        serve(app, [listener, guests.listener] if guests else [listener])
+
+
+@contextlib.contextmanager
+def _opened_in_browser(address: str, folder: Path) -> Iterator[None]:
+    """Open a private file that leads to the address, as Jupyter does, since a command line is public."""
+    import tempfile
+    import threading
+    import webbrowser
+
+    with tempfile.TemporaryDirectory(prefix="opening-", dir=folder) as private:
+        page = Path(private, "table.html").resolve()
+        redirect = f'<meta http-equiv="refresh" content="0;url={address}"><a href="{address}">The table</a>'
+        page.write_text(f"<!doctype html><title>Cribbage</title>{redirect}", encoding="utf-8")
+        print("If the browser does not show the table, open that address yourself, and keep it private.")
+        # Some browsers do not return until they are closed.
+        threading.Thread(target=webbrowser.open, args=(page.as_uri(),), daemon=True).start()
+        yield

@@ -1,6 +1,7 @@
 """How a game stands: its pegs, its skunk lines and its result. And the table's way of writing cards."""
 
-from collections.abc import Callable
+import functools
+from collections.abc import Callable, Sequence
 
 from crib_env.deck.cards import RANKS, SUIT_SYMBOLS, SUITS
 from crib_env.engine import rules
@@ -12,7 +13,8 @@ from crib_records.telling import ClubTeller
 
 
 def card_label(card: int, symbols: bool = True) -> str:
-    return rank_label(card // 4) + (SUIT_SYMBOLS if symbols else SUITS)[card % 4]
+    rank, suit = divmod(card, len(SUITS))
+    return rank_label(rank) + (SUIT_SYMBOLS if symbols else SUITS)[suit]
 
 
 def rank_label(rank: int) -> str:
@@ -23,6 +25,7 @@ def teller_for(record: Record, viewer: int, label: Callable[[int], str] = card_l
     return ClubTeller(record.names, record.target, viewer, label)
 
 
+@functools.cache
 def skunk_lines(target: int) -> list[int]:
     """The highest scores that are skunked and double skunked."""
     holes = reversed(range(target - 1))
@@ -44,19 +47,19 @@ def filed_under(record: Record) -> str:
     return record.opponent or " & ".join(others)
 
 
-def totals(played: RecordedGame) -> dict[str, int]:
-    """For the record's own seat: its lead over the best of the others, and sums over deals played out."""
-    seat, players, scores = played.record.seat, played.record.players, played.game.scores
-    side, lines = rules.side_of(players, seat), [line for line in scoresheet(played) if line.played_out]
+def totals(played: RecordedGame, seat: int) -> dict[str, int]:
+    """A seat's lead over the best of the other sides, and its sums over the deals that were played out."""
+    players = played.record.players
+    scores = played.game.scores
+    side = rules.side_of(players, seat)
+    lines = [line for line in scoresheet(played) if line.played_out]
     counts: dict[str, list[int | None]] = {
         "hand": [line.hands[seat].points for line in lines],
         "crib": [line.crib.points for line in lines if line.dealer == seat],
         "play": [line.pegged[side]["play"] for line in lines],
     }
-    sums = {
-        "spread": scores[seat]
-        - max(scores[other] for other in range(players) if rules.side_of(players, other) != side)
-    }
+    best_other = max(scores[other] for other in range(players) if rules.side_of(players, other) != side)
+    sums = {"spread": scores[seat] - best_other}
     for kind, points in counts.items():
         known = [each for each in points if each is not None]
         sums |= {f"{kind}s": len(known), f"{kind}_points": sum(known)}
@@ -64,12 +67,25 @@ def totals(played: RecordedGame) -> dict[str, int]:
 
 
 def pegs(played: RecordedGame) -> list[list[list[int]]]:
-    """Each side's two pegs at this deal's start, and after each of its events. The back peg leapfrogs."""
-    earlier = [event for turn in played.turns if turn.deal < played.game.deal_number for event in turn.events]
-    found = [[[0, 0] for _ in range(rules.side_count(played.game.players))]]
-    for event in [*(event for event in earlier if event.points), *played.events]:
-        found.append([list(pair) for pair in found[-1]])
-        for pair, score in zip(found[-1], event.scores, strict=False):
-            if score > max(pair):
-                pair[pair.index(min(pair))] = score
-    return found[-1 - len(played.events) :]
+    """Each side's two pegs at this deal's start, and after each of its events."""
+    sides = range(rules.side_count(played.game.players))
+    if played.record.seed is None:  # A real board's scores stand, whatever the cards came to.
+        line = scoresheet(played)[-1]
+        return [[[line.before[side], line.scores[side]] for side in sides]] * (1 + len(played.events))
+    holes = [[0, 0] for _ in sides]
+    deal = played.game.deal_number
+    for turn in played.turns:
+        for event in turn.events if turn.deal < deal else ():
+            _leapfrog(holes, event.scores)
+    found = [[list(pair) for pair in holes]]
+    for event in played.events:
+        _leapfrog(holes, event.scores)
+        found.append([list(pair) for pair in holes])
+    return found
+
+
+def _leapfrog(holes: list[list[int]], scores: Sequence[int]) -> None:
+    """A side that has scored moves its back peg ahead of its front one."""
+    for pair, score in zip(holes, scores, strict=False):
+        if score > max(pair):
+            pair[pair.index(min(pair))] = score

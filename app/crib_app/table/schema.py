@@ -53,6 +53,66 @@ _STEPS = [
     ) WHERE opponent = '' AND id IN (SELECT id FROM records WHERE json_valid(record));
     CREATE INDEX games_by_seed ON games (seed_hash)
     """,
+    # Games belong to players. All that depends on whose game it is moves to `seats`, a row for each person.
+    """
+    CREATE TABLE players (id INTEGER PRIMARY KEY, name TEXT NOT NULL);
+    INSERT INTO players VALUES (1, '');
+    CREATE TABLE tokens (hash TEXT PRIMARY KEY, player INTEGER NOT NULL REFERENCES players);
+    CREATE TABLE device_links (
+        player INTEGER PRIMARY KEY REFERENCES players, hash TEXT NOT NULL UNIQUE, expires REAL NOT NULL
+    );
+
+    CREATE TABLE new_seats (
+        game TEXT NOT NULL REFERENCES games ON DELETE CASCADE, seat INTEGER NOT NULL,
+        player INTEGER REFERENCES players, link TEXT, behind INTEGER NOT NULL DEFAULT 0,
+        removed INTEGER NOT NULL DEFAULT 0, hints INTEGER NOT NULL DEFAULT 0, opponent TEXT NOT NULL,
+        outcome INTEGER, cost REAL, decisions INTEGER, judge TEXT, spread INTEGER, hands INTEGER,
+        hand_points INTEGER, cribs INTEGER, crib_points INTEGER, plays INTEGER, play_points INTEGER,
+        PRIMARY KEY (game, seat)
+    );
+    INSERT INTO new_seats
+        SELECT id, seat, 1, NULL, coalesce(behind, 0), 0, 0, opponent, outcome,
+            CASE WHEN decisions IS NOT 0 THEN cost END, decisions, judge, spread, hands,
+            hand_points, cribs, crib_points, plays, play_points
+        FROM games LEFT JOIN seats USING (match, seat);
+    INSERT INTO new_seats (game, seat, link, behind, opponent)
+        SELECT id, seats.seat, link, behind, opponent FROM games JOIN seats USING (match)
+        WHERE seats.seat != games.seat;
+
+    CREATE TABLE new_games (
+        id TEXT PRIMARY KEY, started TEXT NOT NULL, moved TEXT NOT NULL, players INTEGER NOT NULL,
+        target INTEGER NOT NULL, agent TEXT NOT NULL, step INTEGER NOT NULL, scores TEXT NOT NULL,
+        match TEXT REFERENCES matches, number INTEGER NOT NULL, seed_hash TEXT, replay INTEGER NOT NULL,
+        imported INTEGER NOT NULL, handed_over INTEGER NOT NULL
+    );
+    INSERT INTO new_games
+        SELECT games.id, started, started, players, target, coalesce(agent, opponent), step, scores,
+            match, number, seed_hash, replay, seed_hash IS NULL, 0
+        FROM games LEFT JOIN matches ON matches.id = match ORDER BY games.rowid;
+
+    CREATE TABLE new_matches (
+        id TEXT PRIMARY KEY, best_of INTEGER NOT NULL, skunks INTEGER NOT NULL, hints INTEGER NOT NULL,
+        blind INTEGER NOT NULL, over INTEGER NOT NULL, rematch TEXT REFERENCES matches ON DELETE SET NULL,
+        names TEXT NOT NULL, results TEXT NOT NULL
+    );
+    INSERT INTO new_matches
+        SELECT id, best_of, skunks, hints, 0,
+            NOT EXISTS (SELECT 1 FROM games WHERE match = matches.id AND outcome IS NULL), NULL, '[]', results
+        FROM matches;
+
+    DROP TABLE seats;
+    DROP TABLE games;
+    DROP TABLE matches;
+    ALTER TABLE new_matches RENAME TO matches;
+    ALTER TABLE new_games RENAME TO games;
+    ALTER TABLE new_seats RENAME TO seats;
+    CREATE INDEX games_by_match ON games (match, number);
+    CREATE INDEX games_by_seed ON games (seed_hash);
+    CREATE INDEX seats_by_player ON seats (player);
+    CREATE INDEX seats_by_link ON seats (link);
+    CREATE VIEW own_games AS
+        SELECT *, seed_hash IS NULL AS written FROM seats JOIN games ON id = game WHERE NOT removed
+    """,
 ]
 VERSION = len(_STEPS)
 
@@ -61,25 +121,27 @@ def version_of(db: sqlite3.Connection) -> int:
     return int(db.execute("PRAGMA user_version").fetchone()[0])
 
 
-def migrate(db: sqlite3.Connection, path: Path) -> None:
-    """Bring the file up to date, inside the caller's transaction. An older file is copied first."""
-    version = version_of(db)
-    if 0 < version < VERSION:
-        _keep_a_copy(path, version)
-    for step in _STEPS[version:]:
+def migrate(db: sqlite3.Connection) -> None:
+    """Bring the tables up to date, inside the caller's transaction.
+
+    Foreign keys must be off, or rebuilding a table would delete the rows that refer to it.
+    """
+    for step in _STEPS[version_of(db) :]:
         for statement in step.split(";"):
             db.execute(statement)
     db.execute(f"PRAGMA user_version = {VERSION}")
 
 
-def _keep_a_copy(path: Path, version: int) -> None:
-    """Through SQLite, since the latest moves may be only in the write-ahead log."""
-    copy, number = path.with_suffix(f".v{version}.sqlite"), 1
+def keep_a_copy(path: Path, version: int) -> None:
+    """Copy a file through SQLite, since the latest moves may be only in the write-ahead log."""
+    copy = path.with_suffix(f".v{version}.sqlite")
+    number = 1
     while copy.exists():
         number += 1
         copy = path.with_suffix(f".v{version}-{number}.sqlite")
     partial = copy.with_suffix(".partial")
     partial.unlink(missing_ok=True)
+    partial.touch(0o600)
     with (
         contextlib.closing(sqlite3.connect(path)) as old,
         contextlib.closing(sqlite3.connect(partial)) as new,

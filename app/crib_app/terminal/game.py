@@ -5,12 +5,13 @@ import time
 
 from crib_agents.analysis import analyze
 from crib_app.table.board import teller_for
-from crib_app.table.host import Host
-from crib_app.table.store import StaleMove, StoreFailed
+from crib_app.table.database import StoreFailed
+from crib_app.table.host import Host, StaleMove
 from crib_app.terminal.screen import Screen
 from crib_env.deck.cards import RANK_NAMES, read_cards
 from crib_env.deck.counting import pips
 from crib_env.engine import reading, rules
+from crib_env.engine.bits import rank_of, suit_of
 from crib_env.engine.events import Event
 from crib_env.errors import BadInput
 from crib_records.club import MAX_CLAIM, uncounted
@@ -27,7 +28,9 @@ class _Quit(Exception):
 
 class TerminalGame:
     def __init__(self, host: Host, game_id: str) -> None:
-        self._host, self._id, self._screen = host, game_id, Screen()
+        self._host = host
+        self._id = game_id
+        self._screen = Screen()
         self._played = host.store.load(game_id)
         self._seat = self._played.record.seat
         self._teller = teller_for(self._played.record, self._seat, self._screen.label)
@@ -35,7 +38,8 @@ class TerminalGame:
 
     def run(self) -> None:
         """Play to the end, or until the person leaves. Every move has been saved either way."""
-        say, record = self._screen.say, self._played.record
+        say = self._screen.say
+        record = self._played.record
         say(f"Cribbage to {record.target}", "bold")
         say(HELP)
         say(f"Every deal is fixed by a secret seed, whose SHA-256 is {record.seed_hash}", "dim")
@@ -52,7 +56,7 @@ class TerminalGame:
         for left in uncounted(self._played.game.state):
             say(f"Not counted: {self._shown(left)}", "dim")
         path = self._host.store.folder / "records" / f"{self._id}.json"
-        path.parent.mkdir(exist_ok=True)
+        path.parent.mkdir(0o700, exist_ok=True)
         path.write_text(self._played.record.as_text(), encoding="utf-8")
         say(f"The seed was {record.seed}.", "dim")
         print(f'To see your mistakes and your luck: crib review "{path}"')
@@ -62,13 +66,13 @@ class TerminalGame:
         if played.game.deal_over:
             if self._watched:
                 self._read("Enter for the next deal: ")
-            self._played = self._host.advance(self._id, played.step).played
+            self._played = self._host.advance(self._id, self._seat, played.step).played
             self._open_deal()
             return
         if own := played.waiting_for[0] == self._seat:
             self._played = self._claim(due) if (due := played.to_claim) else self._ask()
         else:
-            self._played = self._host.advance(self._id, played.step).played
+            self._played = self._host.advance(self._id, self._seat, played.step).played
         for event in self._played.events[len(played.events) :]:
             if self._watched and not (own and event.kind in ("lay", "discard")):
                 time.sleep(_BEAT)
@@ -82,7 +86,9 @@ class TerminalGame:
             self._tell(event)
 
     def _tell(self, event: Event) -> None:
-        screen, game, seat = self._screen, self._played.game, self._seat
+        screen = self._screen
+        game = self._played.game
+        seat = self._seat
         if event.kind == "win":
             screen.say()
             screen.board(self._played)
@@ -99,8 +105,8 @@ class TerminalGame:
             words = f"{self._teller.event(event)}."
             if event.kind == "lay":
                 words = f"{self._teller.name(event.seat)}: {screen.cards(event.cards)}, {call(event)}."
-            standing = (event.scores[seat:] + event.scores[:seat])[: rules.side_count(game.players)]
-            scores = f" [{'-'.join(map(str, standing))}]" if event.points else ""
+            own_first = (event.scores[seat:] + event.scores[:seat])[: rules.side_count(game.players)]
+            scores = f" [{'-'.join(map(str, own_first))}]" if event.points else ""
             screen.say(f"  {words}{scores}", "bold" if event.points else "")
 
     def _held(self, count: Event) -> str:
@@ -117,8 +123,11 @@ class TerminalGame:
         return self._host.claim(self._id, self._seat, self._played.step, int(line)).played
 
     def _ask(self) -> RecordedGame:
-        screen, played, view = self._screen, self._played, self._played.view_to_move(self._seat)
-        hand, dealer = reading.hand(view, played.record.seat), played.game.dealer
+        screen = self._screen
+        played = self._played
+        view = played.view_to_move(self._seat)
+        hand = reading.hand(view, self._seat)
+        dealer = played.game.dealer
         if played.discarding:
             crib = "your" if dealer == played.record.seat else self._teller.whose(dealer)
             screen.say(f"You hold {screen.cards(hand)}")
@@ -138,7 +147,10 @@ class TerminalGame:
             elif line in ("", "help", "?"):
                 screen.say(HELP)
             elif line == "resign":
-                if self._read("You lose at these scores, skunk and all. Resign? (y/n) ") in ("y", "yes"):
+                loss = "You lose at these scores, skunk and all."
+                if self._host.store.game(self._id).resigning_loses_match(self._seat):
+                    loss += " That loses the match too."
+                if self._read(f"{loss} Resign? (y/n) ") in ("y", "yes"):
                     return self._host.resign(self._id, self._seat).played
             elif line == "go":
                 screen.say("You have a card that can be played. A go is said for you when you have none.")
@@ -156,10 +168,12 @@ class TerminalGame:
         chosen: list[int] = []
         for index, (rank, suit) in enumerate(typed):
             left = [card for card in hand if card not in chosen]
-            fitting = [card for card in left if card // 4 == rank and suit in (None, card % 4)]
+            fitting = [card for card in left if rank_of(card) == rank and suit in (None, suit_of(card))]
             if not fitting:
                 asked = RANK_NAMES[rank] if suit is None else self._screen.label(4 * rank + suit)
-                raise BadInput(f"you hold no {'other ' * any(card // 4 == rank for card in chosen)}{asked}")
+                raise BadInput(
+                    f"you hold no {'other ' * any(rank_of(card) == rank for card in chosen)}{asked}"
+                )
             if self._played.discarding and len(fitting) > typed[index:].count(typed[index]):
                 raise BadInput(f"say which {RANK_NAMES[rank]}: you hold {self._screen.cards(fitting)}")
             chosen.append(fitting[0])

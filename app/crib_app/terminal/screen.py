@@ -1,5 +1,6 @@
 """Cards, the board and hints as lines of text. Colour and symbols are extras: plain ASCII says it all."""
 
+import math
 import textwrap
 from collections.abc import Iterable
 
@@ -46,15 +47,17 @@ class Screen:
 
     def board(self, played: RecordedGame) -> None:
         """A track for each side: `o` is the back peg and `O` the front, and `|` a skunk line."""
-        target, teller = played.game.target, teller_for(played.record, played.record.seat)
+        target = played.game.target
+        teller = teller_for(played.record, played.record.seat)
         sides = sorted(side_seats(played.game.players), key=lambda seats: played.record.seat not in seats)
-        standing, width = pegs(played)[-1], min(_TRACK, max(10, self.console.width - 22))
+        holes = pegs(played)[-1]
+        width = min(_TRACK, max(10, self.console.width - 22))
 
         def place(score: int) -> int:
-            return -(-score * width // (target - 1)) if score < target else width + 1
+            return math.ceil(score * width / (target - 1)) if score < target else width + 1
 
         for seats in sides:
-            back, front = sorted(standing[seats[0]])
+            back, front = sorted(holes[seats[0]])
             track = ["=" if 0 < hole < place(front) else "." for hole in range(width + 1)] + ["*"]
             track[place(back)] = "o"
             track[place(front)] = "O"

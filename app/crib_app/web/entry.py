@@ -1,11 +1,10 @@
 """Entering a deal by clicking: what comes next in a form, and the form with one more card or go."""
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from pydantic import BaseModel
 
 from crib_app.web.position_form import PositionForm
-from crib_app.web.snapshots import Json
 from crib_env.deck.cards import Written
 from crib_env.engine import rules
 from crib_env.engine.reading import KEPT
@@ -32,7 +31,7 @@ class _Next(NamedTuple):
     play: Standing | None = None
 
 
-def entered(click: Click) -> Json:
+def entered(click: Click) -> dict[str, Any]:
     form = click.form
     for card in [None] if click.go else click.cards[:KEPT]:
         form = _with(form, None if card is None else _DECK[card], click.kept)

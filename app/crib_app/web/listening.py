@@ -1,42 +1,31 @@
-"""Sockets, and the server that runs an application on one."""
+"""Sockets, and the server that runs the application on them."""
 
+import asyncio
 import contextlib
 import errno
-import mimetypes
 import os
 import socket
-from pathlib import Path
+import threading
+import time
+from collections.abc import Iterator
 from typing import Any
 
+import h11
 import uvicorn
 from fastapi import FastAPI
-from fastapi.concurrency import run_in_threadpool
-from fastapi.exceptions import RequestValidationError
-from fastapi.staticfiles import StaticFiles
-from starlette.exceptions import HTTPException
+from uvicorn.protocols.http.h11_impl import H11Protocol
 
-from crib_app.web.refusals import refuse
+from crib_app.web import limits
 from crib_env.errors import BadInput
 
 DEFAULT_PORT = 8121
 _PORTS_TO_TRY = 20
 
 
-def add_page(app: FastAPI, private: bool) -> None:
-    """The page's files, and errors as it reads them. Only a `private` page hears of local faults."""
-    app.state.private = private
-    # Windows takes these from its registry, where they are often wrong, and browsers then refuse the files.
-    for suffix, kind in {".js": "text/javascript", ".css": "text/css", ".svg": "image/svg+xml"}.items():
-        mimetypes.add_type(kind, suffix)
-    app.mount("/", StaticFiles(directory=Path(__file__).parent / "page", html=True))
-    for refusal in (BadInput, RequestValidationError, HTTPException):
-        app.add_exception_handler(refusal, refuse)
-
-
 def bound(host: str, port: int) -> socket.socket:
     family = socket.AF_INET6 if ":" in host else socket.AF_INET
     try:
-        listener = socket.create_server((host, port), family=family, backlog=256)
+        listener = socket.create_server((host, port), family=family, backlog=limits.MAX_CONNECTIONS)
     except (OSError, TypeError) as error:  # The second is for a name that cannot be encoded.
         number = getattr(error, "errno", None) or -1
         causes = {errno.EADDRINUSE: "it is in use", errno.EADDRNOTAVAIL: f"{host} is not this computer"}
@@ -61,18 +50,66 @@ def listen(port: int | None) -> socket.socket:
         raise BadInput(f"{error}. Choose another, or leave --port out") from None
 
 
-class Server(uvicorn.Server):
-    def __init__(self, app: FastAPI, **options: Any) -> None:
-        quiet: dict[str, Any] = {"log_level": "warning", "access_log": False, "server_header": False}
-        super().__init__(uvicorn.Config(app, ws="none", timeout_graceful_shutdown=2, **quiet | options))
-        self._live = app.state.table.live
+class Connection(H11Protocol):
+    """Closes a connection on which no request has arrived in time.
 
+    Uvicorn waits for ever, and counts each such connection against `limit_concurrency`. Phones that drop off
+    the network would slowly use that up, and the table would then refuse everyone until it was restarted.
+    """
+
+    _deadline: asyncio.TimerHandle | None = None
+
+    def connection_made(self, transport: asyncio.Transport) -> None:  # type: ignore[override]
+        super().connection_made(transport)
+        self._await_request()
+
+    def on_response_complete(self) -> None:
+        self._await_request()
+        super().on_response_complete()
+
+    def _await_request(self) -> None:
+        if self._deadline:
+            self._deadline.cancel()
+        self._deadline = self.loop.call_later(limits.REQUEST_SECONDS, self._drop_if_stalled)
+
+    def _drop_if_stalled(self) -> None:
+        if self.conn.their_state in (h11.IDLE, h11.SEND_BODY):
+            self.transport.abort()
+
+
+class _Server(uvicorn.Server):
     async def shutdown(self, sockets: list[socket.socket] | None = None) -> None:
-        await run_in_threadpool(self._live.close)  # Streams of events would never end by themselves.
+        self.config.app.state.table.live.close()  # type: ignore[union-attr]  # Streams never end by themselves.
         await super().shutdown(sockets)
 
 
-def serve(app: FastAPI, listener: socket.socket) -> None:
-    """Until Ctrl-C."""
-    with contextlib.suppress(KeyboardInterrupt):
-        Server(app).run([listener])
+@contextlib.contextmanager
+def serving(app: FastAPI, listeners: list[socket.socket], **options: Any) -> Iterator[threading.Thread]:
+    """Run the server in a thread, so that a signal reaches the command as it would any other.
+
+    The thread is a daemon, as are the workers that it starts, so nothing waits for a thinking agent.
+    """
+    settings: dict[str, Any] = {
+        "http": Connection,
+        "ws": "none",
+        "limit_concurrency": limits.MAX_CONNECTIONS,
+        "timeout_graceful_shutdown": 1,
+        "log_level": "warning",
+        "access_log": False,
+        "server_header": False,
+    }
+    server = _Server(uvicorn.Config(app, **settings | options))
+    thread = threading.Thread(target=server.run, args=(listeners,), daemon=True)
+    thread.start()
+    try:
+        yield thread
+    finally:
+        server.should_exit = True
+        thread.join()
+
+
+def serve(app: FastAPI, listeners: list[socket.socket]) -> None:
+    """Serve until Ctrl-C."""
+    with contextlib.suppress(KeyboardInterrupt), serving(app, listeners) as thread:
+        while thread.is_alive():
+            time.sleep(0.5)  # On Windows, Ctrl-C does not interrupt a join.

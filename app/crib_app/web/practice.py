@@ -9,8 +9,9 @@ from crib_agents import load
 from crib_agents.analysis import analyze
 from crib_agents.review import has_choice
 from crib_app.web.entry import Click, entered
+from crib_app.web.judged import counted, ranking
 from crib_app.web.position_form import PositionForm
-from crib_app.web.snapshots import counted, ranking, scene, texts
+from crib_app.web.scenes import scene, texts
 from crib_env.deck.cards import card_text, parse_card, parse_cards
 from crib_env.deck.counting import score_hand
 from crib_env.engine import reading

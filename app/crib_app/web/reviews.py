@@ -1,80 +1,132 @@
-"""Reviews, worked out in the background while the page shows their progress, and then kept."""
+"""Reviews, worked out one at a time in the background, and then kept."""
 
+import contextlib
 import logging
+import multiprocessing
+import queue
+import signal
 import threading
+from collections.abc import Callable
+from dataclasses import dataclass
+from multiprocessing.connection import Connection
 from typing import Any
 
-from crib_agents.review import judge_version, review
-from crib_app.table.board import outcome
+import psutil
+
+from crib_agents.review import judge_version
+from crib_app.table.database import StoreFailed
 from crib_app.table.host import Host
-from crib_app.table.sitting import Sitting
-from crib_app.table.store import StoreFailed
-from crib_app.web.position_form import PositionForm
-from crib_app.web.snapshots import ranking, scene
+from crib_app.table.stored_game import StoredGame
+from crib_app.web import judged, limits
+from crib_app.web.queues import Busy
 from crib_env.errors import BadInput
+from crib_records.record import parse_record
+from crib_records.replay import RecordedGame
+
+Progress = Callable[[int, int], None]
+
+
+@dataclass
+class Pending:
+    player: int
+    done: int = 0
+    total: int = 0
 
 
 class Reviews:
-    def __init__(self, host: Host) -> None:
-        self._host = host
-        self._progress: dict[str, tuple[int, int]] = {}
+    def __init__(self, host: Host, apart: bool) -> None:
+        """With `apart`, the work is done in a process of the lowest priority, so that it delays no move."""
+        self._store = host.store
+        self._review = _Apart().review if apart else judged.review_body
+        self._waiting = queue.SimpleQueue[StoredGame | None]()
+        self._pending: dict[str, Pending] = {}  # by game
         self._failures: dict[str, str] = {}
-        self._asking, self._working = threading.Lock(), threading.Lock()
+        self._asking = threading.Lock()
         self._closed = False
 
-    def ask(self, game_id: str, seat: int) -> dict[str, Any]:
-        """The review from `seat` if it is ready; otherwise how far it has got, starting it if need be."""
-        sitting = self._host.finished(game_id)
-        with self._asking:
-            # The worker saves before it clears its progress, so look in the opposite order.
-            if (progress := self._progress.get(game_id)) is None:
-                if found := self.kept(game_id, sitting.played.game.players):
-                    return {"review": _from_seat(found, sitting, seat) | self._host.what_next(sitting)}
-                if failure := self._failures.pop(game_id, None):
-                    raise StoreFailed(f"the review failed: {failure}")
-                progress = self._progress[game_id] = (0, 0)
-                threading.Thread(target=self._work, args=(sitting,), daemon=True).start()
-        return {"review": None, "done": progress[0], "total": progress[1]}
-
-    def kept(self, game_id: str, players: int) -> dict[str, Any] | None:
-        """The stored review, unless it is damaged or an earlier judge made it."""
-        found = self._host.store.review(game_id)
-        return found if isinstance(found, dict) and found.get("judge") == judge_version(players) else None
+    def start(self) -> None:
+        threading.Thread(target=self._work, daemon=True).start()
 
     def close(self) -> None:
         self._closed = True
-        with self._working:
-            pass
+        self._waiting.put(None)
 
-    def _work(self, sitting: Sitting) -> None:
-        game_id, played = sitting.id, sitting.played
+    def ask(self, stored: StoredGame, player: int) -> dict[str, Any] | Pending:
+        """A finished game's review if it is ready, or else how far it has got.
+
+        A player has one place in the queue. Asking for a second review starts it once the first is done.
+        """
+        with self._asking:
+            # The worker saves before it clears its place, so look in the opposite order.
+            if pending := self._pending.get(stored.id):
+                return pending
+            if found := self.kept(stored.id, stored.played.game.players):
+                return found
+            if failure := self._failures.pop(stored.id, None):
+                raise StoreFailed(f"the review failed: {failure}")
+            if any(pending.player == player for pending in list(self._pending.values())):
+                return Pending(player)
+            if len(self._pending) >= limits.REVIEW_PLACES:
+                raise Busy("many games are waiting for their reviews")
+            pending = self._pending[stored.id] = Pending(player)
+            self._waiting.put(stored)
+            return pending
+
+    def kept(self, game_id: str, players: int) -> dict[str, Any] | None:
+        """The stored review, unless it is damaged or an earlier judge made it."""
+        found = self._store.review(game_id)
+        return found if isinstance(found, dict) and found.get("judge") == judge_version(players) else None
+
+    def _work(self) -> None:
+        while (stored := self._waiting.get()) and not self._closed:
+            try:
+                self._store.save_review(stored.id, self._reviewed(stored))
+            except Exception as error:
+                if not isinstance(error, BadInput) and not self._closed:
+                    logging.getLogger(__name__).exception("a review failed")
+                self._failures[stored.id] = str(error) or type(error).__name__
+            finally:
+                del self._pending[stored.id]
+
+    def _reviewed(self, stored: StoredGame) -> dict[str, Any]:
+        pending = self._pending[stored.id]
 
         def note(done: int, total: int) -> None:
             if self._closed:
                 raise BadInput("the table has closed")
-            self._progress[game_id] = (done, total)
+            pending.done = done
+            pending.total = total
 
+        return self._review(stored.played, list(stored.people), note)
+
+
+class _Apart:
+    """Reviews in a second process. It is started when first needed, and ends when its pipe closes."""
+
+    _pipe: Connection | None = None
+
+    def review(self, played: RecordedGame, seats: list[int], progress: Progress) -> dict[str, Any]:
+        if self._pipe is None:
+            context = multiprocessing.get_context("spawn")
+            self._pipe, theirs = context.Pipe()
+            with theirs:
+                context.Process(target=_serve_reviews, args=(theirs,), daemon=True).start()
         try:
-            with self._working:
-                reviewed = review(played, progress=note)
-                shown = reviewed.as_json()
-                for decision, entry in zip(reviewed.decisions, shown["decisions"], strict=True):
-                    if decision.turn.seat in sitting.people:
-                        view = decision.turn.view
-                        entry["form"] = PositionForm.from_view(view).model_dump()
-                        entry["scene"], entry["moves"] = scene(view), ranking(decision.analysis)
-                self._host.store.save_review(game_id, shown, sitting.owner)
-        except Exception as error:
-            if not isinstance(error, BadInput):
-                logging.getLogger(__name__).exception("a review failed")
-            self._failures[game_id] = str(error) or type(error).__name__
-        finally:
-            del self._progress[game_id]
+            self._pipe.send((played.record.as_text(), seats))
+            while isinstance(reply := self._pipe.recv(), tuple):
+                progress(*reply)
+        except (EOFError, OSError):
+            self._pipe = None
+            raise BadInput("the process that makes reviews has stopped") from None
+        body: dict[str, Any] = reply
+        return body
 
 
-def _from_seat(kept: dict[str, Any], sitting: Sitting, seat: int) -> dict[str, Any]:
-    """One review is kept for all the people at a game. Each can try only their own decisions again."""
-    for decision in kept["decisions"]:
-        for key in ("form", "scene", "moves") if decision["seat"] != seat else ():
-            decision.pop(key, None)
-    return kept | {"seat": seat, "outcome": outcome(sitting.played, seat)}
+def _serve_reviews(pipe: Connection) -> None:
+    signal.signal(signal.SIGINT, signal.SIG_IGN)  # The server ends this process.
+    psutil.Process().nice(getattr(psutil, "IDLE_PRIORITY_CLASS", 19))
+    with contextlib.suppress(EOFError, OSError):
+        while True:
+            text, seats = pipe.recv()
+            played = RecordedGame(parse_record(text))
+            pipe.send(judged.review_body(played, seats, lambda *progress: pipe.send(progress)))

@@ -4,19 +4,22 @@ import { lookOf, pegIcon } from "../parts/board.js";
 import { back, card, chips } from "../parts/cards.js";
 import { h } from "../parts/dom.js";
 import { nameOf } from "../parts/felt.js";
-import { pile, settled } from "./state.js";
+import { ended, pile, settled } from "./state.js";
 
 /** @type {(state: State, seat: number) => HTMLElement} */
 export function plate(state, seat) {
   const { game, told, fresh } = state;
   const side = game.sides.findIndex((seats) => seats.includes(seat));
+  /** @param {number} events */
   const scoreAt = (events) => Math.max(...game.pegs[events][side]);
   const gained = fresh && told > 0 ? scoreAt(told) - scoreAt(told - 1) : 0;
   const untold = game.events.slice(told).filter((event) => event.kind === "lay" && event.seat === seat);
-  const [own, held] = [seat === game.seat, game.held[seat] + untold.length];
+  const own = seat === game.seat;
+  const held = game.held[seat] + untold.length;
   const backs = { class: "backs", role: "img", "aria-label": `${held} cards in hand` };
+  /** @type {(text: string, kind?: string) => HTMLElement} */
   const tag = (text, kind = "") => h("span", { class: `tag ${kind}` }, text);
-  const games = game.match?.[game.outcome !== null && settled(state) ? "won" : "before"][side];
+  const games = game.match?.[ended(state) ? "won" : "before"][side];
   return h(
     "div",
     { class: `seat ${game.waiting_for.includes(seat) && settled(state) ? "turn" : ""}` },
@@ -50,19 +53,22 @@ export function waitingLine(game) {
   const others = game.waiting_for.filter((seat) => seat !== game.seat);
   const people = others.filter((seat) => game.people[seat]);
   if (!people.length) return others.length ? `${nameOf(game, others[0])} is thinking…` : "";
+  if (!game.reachable) return "Friends cannot reach this table. Start it again with crib play --share.";
   const task = game.discarding ? "discard" : game.to_claim ? "count" : "play";
-  const state = (seat) => {
+  /** @param {number} seat */
+  const taskOf = (seat) => {
     const person = game.people[seat];
     return !person?.joined ? "join" : person.behind ? "finish looking at the show" : task;
   };
   const names = new Intl.ListFormat("en-GB").format(people.map((seat) => game.names[seat]));
-  const tasks = new Set(people.map(state));
+  const tasks = new Set(people.map(taskOf));
   return `Waiting for ${names}${tasks.size === 1 ? ` to ${[...tasks][0]}` : ""}…`;
 }
 
 /** @param {Snapshot} game */
 export function dealLine(game) {
-  const [who, s] = game.dealer === game.seat ? ["You", ""] : [game.names[game.dealer], "s"];
+  const who = nameOf(game, game.dealer);
+  const s = game.dealer === game.seat ? "" : "s";
   const tie = game.cuts.length > 1 ? " after a tie," : "";
   if (game.cuts.length) return `${who} cut${s} low${tie} and deal${s}.`;
   const lost = game.deal === 1 && game.match && game.match.number > 1;

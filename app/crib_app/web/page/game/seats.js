@@ -1,108 +1,51 @@
-// The owner's list of friends' seats, with a link and a QR code for each.
-/** @import { Snapshot } from "./types" */
-import { post, remove } from "../parts/api.js";
-import { button, confirm, dialog, h, redraw, toast } from "../parts/dom.js";
-import { thisTab } from "../parts/storage.js";
-
-/** @param {Snapshot} game */
-export const friendsSeats = (game) =>
-  game.people.flatMap((person, seat) => (person && !person.owner ? [{ seat, ...person }] : []));
+// The host's list of friends' seats, with an invitation for each that is empty.
+/** @import { Actions, Snapshot, State } from "./types" */
+import { button, h } from "../parts/dom.js";
+import { shownLink } from "../parts/player.js";
 
 /**
- * The server keeps only a link's hash, so this tab remembers the links that it made.
- * @param {() => Snapshot} latest
+ * The seats that the player can give out: none, unless they started the game.
+ * @param {Snapshot} game
  */
-export function seats(latest) {
-  const list = h("div", { class: "stack seats" });
-  const key = (seat) => `link-${latest().match?.id}-${seat}`;
-  const path = (seat, what) => `games/${latest().id}/seats/${seat}/${what}`;
+export function friendsSeats(game) {
+  if (!game.people[game.seat]?.owner) return [];
+  return game.people.flatMap((person, seat) => (person && !person.owner ? [{ seat, ...person }] : []));
+}
 
-  async function invite(seat) {
-    thisTab.set(key(seat), await post(path(seat, "link")));
-    render();
-  }
-
-  function shared({ url, qr }) {
-    const field = h("input", {
-      readonly: true,
-      value: url,
-      "aria-label": "Link",
-      onfocus: () => field.select(),
-    });
-    const copy = () =>
-      navigator.clipboard.writeText(url).then(
-        () => toast("the link is copied"),
-        () => field.focus(),
-      );
-    return h(
+/** @type {(state: State, act: Actions, friend: ReturnType<typeof friendsSeats>[number]) => HTMLElement} */
+function entry({ game, links }, act, { seat, linked, joined }) {
+  const here = game.present.includes(seat) ? "is at the table" : "is away";
+  const status = joined ? here : linked ? "has not come yet" : "has no link";
+  const partner = game.sides.some((side) => side.includes(seat) && side.includes(game.seat));
+  // The table may have been restarted at another address since the link was made.
+  const live = game.reachable && linked && !joined && links[seat]?.url.startsWith(game.share_url ?? "");
+  const playing = game.outcome === null;
+  return h(
+    "section",
+    { class: "stack" },
+    h("h3", {}, game.names[seat], partner && ", your partner,", h("span", { class: "muted" }, ` ${status}`)),
+    live &&
+      shownLink(links[seat], "Send this, or let them scan it. It works once, for whoever opens it first."),
+    h(
       "div",
-      { class: "invitation" },
-      h("img", { src: qr, alt: "The link as a QR code" }),
-      h(
-        "div",
-        { class: "field" },
-        "Send this, or let them scan it. Whoever has it plays the seat.",
-        field,
-        button("Copy", copy),
-      ),
-    );
-  }
+      { class: "actions" },
+      game.reachable && (playing || !joined) && button("New link", () => act.invite(seat)),
+      linked && !joined && button("Withdraw link", () => act.withdraw(seat)),
+      playing && button("Hand to an agent", () => act.handOver(seat)),
+    ),
+  );
+}
 
-  /** @param {ReturnType<typeof friendsSeats>[number]} friend */
-  function entry({ seat, linked, joined }) {
-    const game = latest();
-    const [name, link] = [game.names[seat], thisTab.get(key(seat))];
-    const here = game.present.includes(seat) ? "at the table" : "away";
-    const status = joined ? here : linked ? "has not come yet" : "has no link";
-    const partner = game.sides.some((side) => side.includes(seat) && side.includes(game.seat));
-    const handOver = () =>
-      confirm(
-        `Give ${name}’s seat to an agent?`,
-        "Their link stops working, and the agent plays on from here.",
-        "Hand it over",
-        () => post(path(seat, "agent")),
-      );
-    return h(
-      "section",
-      { class: "stack" },
-      h(
-        "h3",
-        {},
-        name,
-        partner && ", your partner,",
-        h("span", { class: "muted" }, ` ${joined ? "is " : ""}${status}`),
-      ),
-      linked && link && !(joined && game.present.includes(seat)) && shared(link),
-      h(
-        "div",
-        { class: "actions" },
-        button("New link", () => invite(seat)),
-        linked && button("Withdraw link", () => remove(path(seat, "link"))),
-        game.outcome === null && button("Hand to an agent", handOver),
-      ),
-    );
-  }
-
-  function render() {
-    const [game, friends] = [latest(), friendsSeats(latest())];
-    const links = friends.map(({ seat }) => thisTab.get(key(seat))?.url);
-    redraw(list, [friends, links, game.names, game.present, game.outcome], () => friends.map(entry));
-    const allHere = friends.every(({ joined }) => joined);
-    if (!friends.length || (inviting && allHere)) list.closest("dialog")?.close();
-  }
-
-  let inviting = false;
-
-  function open() {
-    inviting = friendsSeats(latest()).some(({ joined }) => !joined);
-    render();
-    dialog("Friends’ seats", list);
-  }
-
-  /** Straight after the owner has started the game. */
-  async function inviteAll() {
-    await Promise.all(friendsSeats(latest()).map(({ seat }) => invite(seat)));
-    open();
-  }
-  return { open, inviteAll, render };
+/** @type {(state: State, act: Actions) => import("../parts/types").Child} */
+export function seatList(state, act) {
+  const command = h("code", {}, "crib play --share 0.0.0.0");
+  const unreachable = [
+    "Friends cannot reach this table now. To let them in, start it again with ",
+    command,
+    ".",
+  ];
+  return [
+    !state.game.reachable && h("p", { class: "fault" }, unreachable),
+    friendsSeats(state.game).map((friend) => entry(state, act, friend)),
+  ];
 }

@@ -1,17 +1,17 @@
 // The hands of the show, as far as they have been counted, and the look back at the last deal.
-/** @import { Happening, Snapshot, State } from "./types" */
+/** @import { Deal, Happening, State } from "./types" */
 import { get } from "../parts/api.js";
 import { counted } from "../parts/counted.js";
 import { dialog, fill, h } from "../parts/dom.js";
 import { whose } from "../parts/felt.js";
 import { isShow, settled } from "./state.js";
 
-/** @type {(game: Snapshot, event: Pick<Happening, "seat" | "kind">) => string} */
+/** @type {(game: Deal, event: Pick<Happening, "seat" | "kind">) => string} */
 const titleOf = (game, event) => `${whose(game, event.seat)} ${event.kind}`;
 
-/** @type {(game: Snapshot, event: Happening, remark?: string) => ReturnType<typeof counted>} */
+/** @type {(game: Deal, event: Happening, remark?: string) => ReturnType<typeof counted>} */
 const row = (game, event, remark = "") =>
-  counted(titleOf(game, event) + remark, { ...event, combinations: event.called }, game.starter);
+  counted(titleOf(game, event) + remark, { ...event, combinations: event.called }, game.starter ?? "");
 
 /** @type {(event: Happening, said: number | undefined) => string} */
 function verdict(event, said) {
@@ -27,8 +27,9 @@ export function show() {
   /** @type {Map<string, ReturnType<typeof counted>>} */
   let rows = new Map();
 
-  /** @param {State} state */
+  /** @type {(state: State) => boolean} Returns whether more has been shown. */
   function render(state) {
+    const before = element.textContent;
     const { game, told, said, counts } = state;
     const earlier = rows;
     rows = new Map();
@@ -41,7 +42,7 @@ export function show() {
     for (const [index, event] of game.events.entries()) {
       if (!isShow(event) || index > told || (index === told && said === null)) continue;
       const made = place(String(index), () => row(game, event));
-      if (index === told) made.sayUpTo(said);
+      if (index === told) made.sayUpTo(said ?? 0);
       else made.finish();
       const words = index < told ? verdict(event, counts?.[index]) : "";
       if (words && !made.note.hasChildNodes()) fill(made.note, h("p", { role: "status" }, words));
@@ -49,7 +50,7 @@ export function show() {
     const due = settled(state) && game.to_claim;
     if (due) {
       const unsaid = { cards: due.cards, combinations: [], points: 0 };
-      place(`due ${told}`, () => counted(titleOf(game, due), unsaid, game.starter));
+      place(`due ${told}`, () => counted(titleOf(game, due), unsaid, game.starter ?? ""));
     }
     for (const left of settled(state) ? game.uncounted : []) {
       const made = place(`left ${left.kind} ${left.seat}`, () => row(game, left, ", not counted"));
@@ -61,21 +62,21 @@ export function show() {
         [...rows.values()].map((made) => made.element),
       );
     }
+    return element.textContent !== before;
   }
   return { element, render };
 }
 
-/** @type {(game: Snapshot, event: Happening) => HTMLElement} */
+/** @type {(game: Deal, event: Happening) => HTMLElement} */
 export function logLine(game, event) {
   const words = isShow(event) ? [titleOf(game, event), event.muggins].filter(Boolean).join(". ") : event.text;
   const scoring = event.points > 0 || isShow(event);
-  const points = scoring && !event.muggins && h("b", {}, `+${event.points}`);
+  const points = scoring && h("b", {}, `+${event.pegged}`);
   return h("li", { class: scoring && "scoring" }, h("span", {}, words), points);
 }
 
 /** @param {string} id */
 export async function lookBack(id) {
-  /** @type {Snapshot} */
   const deal = await get(`games/${id}/last-deal`);
   const hands = deal.events.filter(isShow).map((event) => {
     const made = row(deal, event);

@@ -5,9 +5,11 @@ import { settings } from "../parts/settings.js";
 /** @type {AudioContext | undefined} */
 let audio;
 
+/** @type {(pitch: number, delay: number, length: number, volume: number) => void} */
 function tone(pitch, delay, length, volume) {
   audio ??= new AudioContext();
-  const [start, loudness] = [audio.currentTime + delay, audio.createGain()];
+  const start = audio.currentTime + delay;
+  const loudness = audio.createGain();
   const voice = new OscillatorNode(audio, { type: "triangle", frequency: pitch });
   loudness.gain.setValueAtTime(volume, start);
   loudness.gain.exponentialRampToValueAtTime(0.0001, start + length);

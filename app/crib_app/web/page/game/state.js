@@ -12,35 +12,59 @@ export const isShow = (event) => event.kind === "hand" || event.kind === "crib";
  */
 export function opened(game) {
   const kept = thisTab.get(`counts-${game.id}`);
-  const counts = kept?.deal === game.deal ? kept.counts : game.events.some(isShow) ? null : {};
-  const line = { sending: false, offline: false };
-  const state = { ...dealt(game), ...line, told: game.events.length, swept: game.count_start, counts };
+  /** @type {State} */
+  const state = {
+    ...dealt(game),
+    told: game.events.length,
+    swept: game.count_start,
+    counts: kept?.deal === game.deal ? kept.counts : game.events.some(isShow) ? null : {},
+    tally: "",
+    links: thisTab.get(`links-${game.match?.id}`) ?? {},
+    sending: false,
+    offline: false,
+  };
   const owed = game.events.findIndex((_, index) => owesCount(state, index));
   return owed < 0 ? state : { ...state, told: owed, said: 0 };
 }
 
-/** @type {(game: Snapshot) => Omit<State, "sending" | "offline">} */
+/** @type {(game: Snapshot) => Omit<State, "tally" | "links" | "sending" | "offline">} */
 const dealt = (game) => ({
-  ...{ game, told: 0, said: null, swept: 0, fresh: false, hurry: false },
-  ...{ selected: [], hint: null, counts: {} },
+  game,
+  told: 0,
+  said: null,
+  swept: 0,
+  fresh: false,
+  hurry: false,
+  selected: [],
+  hint: null,
+  counts: {},
 });
 
 /** @param {State} state */
-export const keepCounts = ({ game, counts }) => thisTab.set(`counts-${game.id}`, { deal: game.deal, counts });
+export function keepForReload({ game, counts, links }) {
+  thisTab.set(`counts-${game.id}`, { deal: game.deal, counts });
+  if (game.match) thisTab.set(`links-${game.match.id}`, links);
+}
 
 /** @type {(state: State, game: Snapshot) => Partial<State>} */
 export function received(state, game) {
   if (game.step < state.game.step) return {};
   if (game.deal !== state.game.deal) return dealt(game);
   const moved = game.hand.length !== state.game.hand.length || game.outcome !== null;
-  return moved ? { game, hint: null, selected: [] } : { game };
+  // After a resignation there is no suspense left, so the rest is told at once.
+  return moved ? { game, hint: null, selected: [], hurry: state.hurry || resigned(game) } : { game };
 }
+
+/** @param {Snapshot} game */
+export const resigned = (game) => game.outcome !== null && !game.scores.includes(game.target);
 
 /** @type {(state: State, index: number) => boolean} */
 function owesCount({ game, counts }, index) {
   const event = game.events[index];
   const own = event && isShow(event) && event.seat === game.seat;
-  return Boolean(own && settings.countOwn && !game.muggins && counts && !(index in counts));
+  return Boolean(
+    own && settings.countOwn && !game.muggins && !resigned(game) && counts && !(index in counts),
+  );
 }
 
 /**
@@ -49,7 +73,8 @@ function owesCount({ game, counts }, index) {
  */
 export function nextBeat(state) {
   const { game, told, said } = state;
-  const [event, before] = [game.events[told], game.events[told - 1]];
+  const event = game.events[told];
+  const before = game.events[told - 1];
   if (!event) {
     const sweep = game.count_start > pile(state).count_start && !showing(state);
     return sweep ? { beats: 1.2, changes: { swept: game.count_start } } : null;
@@ -69,10 +94,16 @@ export function nextBeat(state) {
 export const settled = (state) => state.told === state.game.events.length && !nextBeat(state);
 
 /** @param {State} state */
+export const ended = (state) => state.game.outcome !== null && settled(state);
+
+/** @param {State} state */
 export const showing = ({ game, told, said }) =>
   said !== null ||
   game.events.slice(0, told).some(isShow) ||
   (told === game.events.length && game.outcome !== null && game.uncounted.length > 0);
+
+/** @param {State} state */
+export const inShow = (state) => showing(state) || (settled(state) && state.game.to_claim !== null);
 
 /**
  * What the player can do now. They may discard while the others' discards are still being told.
@@ -97,7 +128,7 @@ export function pile({ game, told, swept }) {
   );
   const inCount = start < lays.length ? events.slice(events.indexOf(lays[start])) : [];
   return {
-    plays: lays.map((event) => [event.seat, event.cards[0]]),
+    plays: lays.map((event) => /** @type {[number, string]} */ ([event.seat, event.cards[0]])),
     count_start: start,
     count: inCount.findLast((event) => event.kind === "lay")?.count ?? 0,
     gos: inCount.filter((event) => event.kind === "go").map((event) => event.seat),

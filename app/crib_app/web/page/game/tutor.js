@@ -8,12 +8,16 @@ export function lesson(state) {
   const events = game.events.slice(0, said === null ? told : told + 1);
   if (game.outcome !== null && settled(state)) {
     if (Math.abs(game.outcome) === 1) return "That is the game. The review shows where it was won or lost.";
-    return "A skunk: the loser had not passed the line marked S. It is worth two games, and a double skunk three.";
+    const skunk = "A skunk: the loser had not passed the line marked S.";
+    if (!game.match || game.match.best_of === 1) return skunk;
+    const worth = game.match.skunks ? "is worth two games, and a double skunk three" : "counts as one game";
+    return `${skunk} In this match it ${worth}.`;
   }
   const counts = events.filter(isShow);
   if (counts.length || (game.to_claim && settled(state))) {
     // A hand that is still being counted must not be given away.
     const shown = game.events.slice(0, told).filter(isShow);
+    /** @param {string} kind */
     const has = (kind) => shown.some((count) => count.called.some((part) => part.kind === kind));
     const rare = [
       has("flush") && "A flush is a hand all of one suit: 4, or 5 with the starter. A crib needs all five.",
@@ -21,7 +25,7 @@ export function lesson(state) {
     ].filter(Boolean);
     if (rare.length) return rare.join(" ");
     if (game.muggins)
-      return "Muggins: count your own hand, with the starter. What you miss, an opponent pegs.";
+      return "Muggins: count your own hand, with the starter. An opponent pegs what you miss, or claim too much.";
     return "The show. Each hand counts with the starter, the dealer’s last, and then the crib. Point at a phrase to see its cards.";
   }
   const { starter, count } = pile(state);

@@ -1,105 +1,11 @@
-// What the server sends a seat (see snapshots.py), and what the game screen keeps. Lists go by seat.
+// What the game screen keeps, and what can be done on it.
+import type { Hint, Link, Snapshot } from "../contract";
+
+export type { Deal, Happening, Snapshot } from "../contract";
 
 /** As in "5H". */
 export type Card = string;
-
-export interface Phrase {
-  cards: Card[];
-  points: number;
-  phrase: string;
-  kind: string;
-}
-
-export interface Happening {
-  kind: "discard" | "cut" | "lay" | "go" | "last card" | "hand" | "crib" | "win";
-  seat: number;
-  cards: Card[];
-  points: number;
-  called: Phrase[];
-  count: number;
-  /** The first card of a count. */
-  leads: boolean;
-  text: string;
-  /** What the player says aloud, if anything. */
-  call: string;
-  /** What came of a wrong claim, if anything. */
-  muggins: string;
-}
-
-export interface Person {
-  owner: boolean;
-  linked: boolean;
-  joined: boolean;
-  /** Still looking at the last show. */
-  behind: boolean;
-}
-
-export interface Match {
-  id: string;
-  best_of: number;
-  skunks: boolean;
-  number: number;
-  /** Games won by each side, before this one and with it. */
-  before: number[];
-  won: number[];
-  decided: boolean;
-  next: string | null;
-}
-
-export type Asked = "discard" | "lay" | "claim" | "deal" | "end";
-
-export interface Snapshot {
-  id: string;
-  step: number;
-  deal: number;
-  players: number;
-  target: number;
-  seat: number;
-  dealer: number;
-  names: string[];
-  /** Null for an agent. */
-  people: (Person | null)[];
-  present: number[];
-  sides: number[][];
-  opponent: string;
-  level: string;
-  asked: Asked | null;
-  waiting_for: number[];
-  discarding: boolean;
-  own_crib: boolean;
-  cards_to_throw: number;
-  hand: Card[];
-  legal: Card[];
-  discards: Card[];
-  held: number[];
-  starter: Card | null;
-  count_start: number;
-  scores: number[];
-  /** Each side's two pegs, at the deal's start and after each event. */
-  pegs: number[][][];
-  cuts: [number, Card][][];
-  events: Happening[];
-  to_claim: Pick<Happening, "kind" | "seat" | "cards"> | null;
-  uncounted: Happening[];
-  outcome: number | null;
-  winners: number[];
-  if_resigned: number;
-  muggins: boolean;
-  hints: boolean;
-  match: Match | null;
-  rematch: boolean;
-  can_play_again: boolean;
-  can_replay: boolean;
-  can_compare: boolean;
-  seed_hash: string | null;
-  seed: string | null;
-  fault: string | null;
-}
-
-export interface Hint {
-  moves: { cards: Card[] }[];
-  form: object;
-}
+export type Asked = NonNullable<Snapshot["asked"]>;
 
 export interface State {
   /** The latest snapshot. The table shows it only as far as it has been told. */
@@ -117,6 +23,10 @@ export interface State {
   hint: Hint | "coming" | null;
   /** What the player counted for their own hands, by event. Null in a show that was over before they came. */
   counts: Record<number, number> | null;
+  /** The player's record against this opponent, once the game is over. */
+  tally: string;
+  /** The invitations that this tab has made, by seat. The server keeps only their hashes. */
+  links: Record<number, Link>;
   sending: boolean;
   offline: boolean;
 }
@@ -133,4 +43,7 @@ export interface Actions {
   resign(): void;
   lookBack(): void;
   seats(): void;
+  invite(seat: number): Promise<void>;
+  withdraw(seat: number): Promise<unknown>;
+  handOver(seat: number): void;
 }

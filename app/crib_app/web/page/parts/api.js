@@ -1,12 +1,15 @@
-// Requests to the table's server.
-import { h, pause } from "./dom.js";
-import { everyTab, thisTab } from "./storage.js";
-
-const RETRY_MS = 1000;
-const SILENCE_MS = 40_000; // The server sends something every 15 seconds.
+// Requests to the table's server. A reply's type follows from its path.
+/** @import { ReplyTo } from "./types" */
+import { h } from "./dom.js";
+import { everyTab } from "./storage.js";
 
 /** A request that failed. `status` is 0 if the server is away. */
 export class Refusal extends Error {
+  /**
+   * @param {string} message
+   * @param {number} status
+   * @param {{field?: string, choices?: Record<string, string>}} place
+   */
   constructor(message, status, { field = "", choices = {} } = {}) {
     super(message);
     this.status = status;
@@ -16,91 +19,66 @@ export class Refusal extends Error {
   }
 }
 
-// A friend's token. Each tab keeps its own, so that one browser can hold two seats.
-const token = () => thisTab.get("seat") ?? everyTab.get("seat");
-export const isGuest = () => token() !== null;
+/** @type {() => string | null} The secret by which the table knows this browser's player. */
+export const token = () => everyTab.get("token");
 
-export function takeSeat(given) {
-  for (const shelf of [thisTab, everyTab]) shelf.set("seat", given.replace(/[^\w-]/g, ""));
-}
+/** @param {string} given */
+export const keepToken = (given) => everyTab.set("token", given.replace(/[^\w-]/g, ""));
 
-export const away = () =>
-  new Refusal(`the table is not answering${isGuest() ? "" : ": is crib play running?"}`, 0);
+export const away = () => new Refusal("the table is not answering", 0);
 
-async function answered(path, options = {}) {
+/** @type {(path: string, options?: RequestInit) => Promise<Response>} */
+export async function answered(path, options = {}) {
   const headers = {
     "Content-Type": "application/json",
-    ...(isGuest() && { Authorization: `Bearer ${token()}` }),
+    ...(token() && { Authorization: `Bearer ${token()}` }),
   };
   const response = await fetch(`api/${path}`, { ...options, headers }).catch(() => Promise.reject(away()));
   if (response.ok) return response;
   if (response.status === 500) throw new Refusal("the table had a fault: see its terminal", 500);
   const cause = await read(response);
-  throw new Refusal(cause.error, response.status, cause);
+  throw new Refusal(cause.error ?? away().message, response.status, cause);
 }
 
-// What is not JSON is a proxy's page, or a reply cut short.
+/** @param {Response} response What is not JSON is a proxy's page, or a reply cut short. */
 const read = (response) => response.json().catch(() => Promise.reject(away()));
-const request = async (method, path, body) => read(await answered(path, { method, body }));
 
-export const get = (path) => request("GET", path);
-export const post = (path, value = {}) => request("POST", path, JSON.stringify(value));
-export const upload = (path, file) => request("POST", path, file);
-export const remove = (path) => request("DELETE", path);
+/** @type {(path: string, options: RequestInit) => Promise<any>} */
+const request = async (path, options) => read(await answered(path, options));
+
+/** @type {<Path extends string>(path: Path, signal?: AbortSignal) => Promise<ReplyTo<"GET", Path>>} */
+export const get = (path, signal) => request(path, { signal });
+
+/** @type {<Path extends string>(path: Path, value?: unknown) => Promise<ReplyTo<"POST", Path>>} */
+export const post = (path, value = {}) => request(path, { method: "POST", body: JSON.stringify(value) });
+
+/** @type {<Path extends string>(path: Path, file: Blob) => Promise<ReplyTo<"POST", Path>>} */
+export const upload = (path, body) => request(path, { method: "POST", body });
+
+/** @type {<Path extends string>(path: Path) => Promise<ReplyTo<"DELETE", Path>>} */
+export const remove = (path) => request(path, { method: "DELETE" });
 
 /**
- * Hands on each server-sent event until `signal`, connecting again whenever the line drops.
- * EventSource would do this, but it cannot send a token except in the address.
- * @type {(path: string, signal: AbortSignal, onEvent: (value: any) => void, onDrop: () => void) => Promise<void>}
+ * Saves a reply as a file. A plain link would not carry the token.
+ * @type {(path: string, name: string) => Promise<void>}
  */
-export async function follow(path, signal, onEvent, onDrop) {
-  while (!signal.aborted) {
-    const line = new AbortController();
-    const drop = () => line.abort();
-    let silence = setTimeout(drop, SILENCE_MS);
-    for (const sign of ["online", "offline"]) addEventListener(sign, drop, { signal: line.signal });
-    try {
-      const response = await answered(path, { signal: AbortSignal.any([signal, line.signal]) });
-      const reader = /** @type {ReadableStream} */ (response.body)
-        .pipeThrough(new TextDecoderStream())
-        .getReader();
-      const next = () =>
-        reader.read().then(
-          ({ value }) => value,
-          () => undefined,
-        );
-      for (let text = await next(), rest = ""; text !== undefined; text = await next()) {
-        clearTimeout(silence);
-        silence = setTimeout(drop, SILENCE_MS);
-        const lines = (rest + text).split("\n");
-        rest = lines.pop() ?? "";
-        for (const data of lines.filter((one) => one.startsWith("data:"))) {
-          const value = JSON.parse(data.slice("data:".length));
-          if (value.error) throw new Refusal(value.error, value.status);
-          onEvent(value);
-        }
-      }
-    } catch (error) {
-      if (!(error instanceof Refusal && [0, 429, 503].includes(error.status))) throw error;
-    } finally {
-      clearTimeout(silence);
-      drop();
-    }
-    onDrop();
-    await pause(RETRY_MS);
-  }
+export async function download(path, name) {
+  const href = URL.createObjectURL(await (await answered(path)).blob());
+  h("a", { href, download: name }).click();
 }
 
-/** A plain link would not carry a guest's token. */
-export async function exportGame(id) {
-  const href = URL.createObjectURL(await (await answered(`games/${id}/record`)).blob());
-  h("a", { href, download: `cribbage-${id}.json` }).click();
-}
+/** @param {string} id */
+export const exportGame = (id) => download(`games/${id}/record`, `cribbage-${id}.json`);
 
+/** @param {Record<string, unknown> & {friends?: number[]}} terms */
 export async function startGame(terms) {
   location.hash = `#/game/${(await post("games", terms)).id}${terms.friends?.length ? "?invite" : ""}`;
 }
 
+/**
+ * Between people, a new match in the same seats. Against agents, the same deals from the next seat.
+ * @param {string} id
+ */
 export async function startRematch(id) {
   location.hash = `#/game/${(await post(`games/${id}/rematch`)).id}`;
 }

@@ -1,6 +1,7 @@
 // Playing cards, drawn in SVG from their text, such as "5H".
 import { h, svg } from "./dom.js";
 
+/** @type {Record<string, {name: string, path: string}>} */
 const SUITS = {
   C: {
     name: "clubs",
@@ -16,9 +17,11 @@ const SUITS = {
     path: "M0-48C12-28 44-10 44 13C44 27 35 34 24 34C15 34 8 30 4 23C5 35 9 43 16 48H-16C-9 43-5 35-4 23C-8 30-15 34-24 34C-35 34-44 27-44 13C-44-10-12-28 0-48Z",
   },
 };
+/** @type {Record<string, string>} */
 const RANK_NAMES = { A: "ace", T: "10", J: "jack", Q: "queen", K: "king" };
 
 // Heights of the pips from the centre: in the two outer columns, and in the middle one.
+/** @type {Record<string, number[][]>} */
 const PIPS = {
   2: [[], [-39, 39]],
   3: [[], [-39, 0, 39]],
@@ -47,6 +50,7 @@ const FACE = [
   ["skin", "M-8-37H8V-27C8-21 4-17 0-17C-4-17-8-21-8-27Z"],
   ["line", "M-5.2-31h3M2.2-31h3M0-30v4"],
 ];
+/** @type {Record<string, string[][]>} */
 const COURTS = {
   J: [
     ["gold", "M-10-38H10L12-23Q9-20 6-23H-6Q-9-20-12-23Z"],
@@ -70,10 +74,14 @@ const COURTS = {
   ],
 };
 
+/** @param {string} text */
 const rankLabel = (text) => text[0].replace("T", "10");
+/** @param {string} text */
 const colour = (text) => ("DH".includes(text[1]) ? "red" : "black");
+/** @param {string} text */
 export const cardName = (text) => `${RANK_NAMES[text[0]] ?? text[0]} of ${SUITS[text[1]].name}`;
 
+/** @type {(suit: string, x: number, y: number, size: number, flipped?: boolean) => SVGElement} */
 function pip(suit, x, y, size, flipped = false) {
   const scale = size / 100;
   return svg("path", {
@@ -82,9 +90,12 @@ function pip(suit, x, y, size, flipped = false) {
   });
 }
 
+/** @param {() => SVGElement[]} draw */
 const bothWays = (draw) => [svg("g", {}, draw()), svg("g", { transform: "rotate(180)" }, draw())];
 
-function middle([rank, suit]) {
+/** @param {string} text */
+function middle(text) {
+  const [rank, suit] = text;
   if (rank === "A") return pip(suit, 0, 0, 46);
   if (rank in COURTS) {
     const figure = () => [...ROBE, ...COURTS[rank]].map(([part, d]) => svg("path", { class: part, d }));
@@ -102,8 +113,10 @@ function middle([rank, suit]) {
 }
 
 // Each card has a full face, and a bolder one that the stylesheet shows when it is small.
+/** @param {string} text */
 function face(text) {
   const label = rankLabel(text);
+  /** @param {number} width */
   const squeezed = (width) =>
     label.length > 1 ? { textLength: width, lengthAdjust: "spacingAndGlyphs" } : {};
   const index = () => [svg("text", { x: -37, y: -46, ...squeezed(21) }, label), pip(text[1], -37, -35, 12.5)];
@@ -121,7 +134,7 @@ function face(text) {
   );
 }
 
-/** @param {"span" | "button"} tag */
+/** @type {(text: string, tag?: "span" | "button") => HTMLElement} */
 export function card(text, tag = "span") {
   const role = tag === "span" ? "img" : null;
   return h(
@@ -133,9 +146,14 @@ export function card(text, tag = "span") {
 
 export const back = () => h("span", { class: "card back" });
 
-// Cards within a line of text.
+/**
+ * Cards within a line of text.
+ * @param {string[]} texts
+ */
 export function chips(texts) {
+  /** @param {string} text */
   const suit = (text) => svg("svg", { viewBox: "-50 -50 100 100" }, svg("path", { d: SUITS[text[1]].path }));
+  /** @param {string} text */
   const chip = (text) =>
     h(
       "span",

@@ -1,25 +1,48 @@
 // What lies on the table: the starter, the cards laid, the crib, and the player's hand.
+/** @import { Deal } from "../contract" */
+/** @import { Child } from "./types" */
 import { back, card, cardName } from "./cards.js";
 import { fill, h } from "./dom.js";
 
-// `names` are by seat. Without them, seats are named from the player's place.
+/** @typedef {{seat: number, players: number, names?: string[]}} Seating */
+
+/**
+ * `names` are by seat. Without them, seats are named from the player's place.
+ * @type {(scene: Seating, seat: number) => string}
+ */
 export function nameOf(scene, seat) {
   if (seat === scene.seat) return "You";
   const others = [["Opponent"], ["West", "East"], ["West", "Partner", "East"]][scene.players - 2];
   return scene.names?.[seat] ?? others[((seat - scene.seat + scene.players) % scene.players) - 1];
 }
 
+/** @type {(scene: Seating, seat: number) => string} */
 export function whose(scene, seat) {
   if (seat === scene.seat) return "Your";
   return scene.names || scene.players > 2 ? `${nameOf(scene, seat)}’s` : "Their";
 }
 
+/**
+ * The shortest start of a seat's name that no other seat's has, of two letters at most.
+ * @type {(scene: Seating, seat: number) => string}
+ */
+function initial(scene, seat) {
+  const names = Array.from({ length: scene.players }, (_, each) => [...nameOf(scene, each)]);
+  const shared = names.filter((name) => name[0] === names[seat][0]).length > 1;
+  return names[seat].slice(0, shared ? 2 : 1).join("");
+}
+
+/** @type {(kind: string, content: Child, caption: string) => HTMLElement} */
 const spot = (kind, content, caption) =>
   h("figure", { class: `spot ${kind}` }, content, h("figcaption", {}, caption));
 
-// `fresh` names what has just arrived, "lay" or "cut", so that it alone is animated.
-// `instead` takes the place of the cards laid.
+/**
+ * @param {Seating & Pick<Deal, "dealer" | "own_crib" | "starter" | "plays" | "count" | "count_start" | "discards"> & {held?: number[]}} scene
+ * @param {string | false} [fresh] What has just arrived, "lay" or "cut", so that it alone is animated.
+ * @param {Child} [instead] What takes the place of the cards laid.
+ */
 export function centre(scene, fresh, instead) {
+  /** @type {(play: [number, string], index: number) => HTMLElement} */
   const laid = ([seat, text], index) => {
     const classes = [
       "laid",
@@ -29,7 +52,12 @@ export function centre(scene, fresh, instead) {
     ];
     const face = card(text);
     face.ariaLabel = `${cardName(text)}, laid by ${nameOf(scene, seat)}`;
-    const by = h("small", { "aria-hidden": "true" }, nameOf(scene, seat));
+    const by = h(
+      "small",
+      { "aria-hidden": "true" },
+      h("span", {}, nameOf(scene, seat)),
+      h("i", {}, initial(scene, seat)),
+    );
     return h("span", { class: classes.join(" "), title: face.ariaLabel }, face, by);
   };
   const count = h("p", { class: "count" }, "Count ", h("b", {}, scene.count));
@@ -52,29 +80,35 @@ export function centre(scene, fresh, instead) {
   ];
 }
 
+/** @type {(scene: Seating & {dealer: number}, wanted: number) => string} */
 export function discardPrompt(scene, wanted) {
   const crib = whose(scene, scene.dealer).replace(/^(Your|Their)$/, (word) => word.toLowerCase());
   return `Choose ${wanted === 1 ? "a card" : "two cards"} for ${crib} crib.`;
 }
 
-// The player's cards, as buttons. They stay in place between updates, so that focus does too.
+/**
+ * The player's cards, as buttons. They stay in place between updates, so that focus does too.
+ * @param {(card: string) => void} onpick
+ */
 export function hand(onpick) {
   const element = h("div", { class: "hand", role: "group", "aria-label": "Your hand", onkeydown });
   const buttons = () => /** @type {HTMLElement[]} */ ([...element.children]);
 
+  /** @param {KeyboardEvent} event */
   function onkeydown(event) {
     const move = { ArrowLeft: -1, ArrowRight: 1 }[event.key];
     if (move)
       buttons()
-        .at((buttons().indexOf(event.target) + move) % buttons().length)
+        .at((buttons().indexOf(/** @type {HTMLElement} */ (event.target)) + move) % buttons().length)
         ?.focus();
   }
 
+  /** @param {string} text */
   function create(text) {
     const made = card(text, "button");
     made.addEventListener(
       "click",
-      (event) => /** @type {UIEvent} */ (event).detail < 2 && made.ariaDisabled !== "true" && onpick(text),
+      (event) => event.detail < 2 && made.ariaDisabled !== "true" && onpick(text),
     );
     return made;
   }
@@ -96,9 +130,14 @@ export function hand(onpick) {
     buttons()
       .find((made) => made.ariaDisabled === "false")
       ?.focus({ preventScroll: true });
-  return { element, update, focus, press: (index) => buttons()[index]?.click() };
+  /** @param {number} index */
+  const press = (index) => buttons()[index]?.click();
+  return { element, update, focus, press };
 }
 
-// The selection after a click. A pick too many replaces the earliest.
+/**
+ * The selection after a click. A pick too many replaces the earliest.
+ * @type {(selected: string[], text: string, wanted: number) => string[]}
+ */
 export const toggled = (selected, text, wanted) =>
   selected.includes(text) ? selected.filter((other) => other !== text) : [...selected, text].slice(-wanted);

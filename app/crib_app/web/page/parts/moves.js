@@ -1,7 +1,7 @@
 // Every move with its chance of winning, and the plain figures behind it.
-import { isGuest } from "./api.js";
 import { chips } from "./cards.js";
 import { button, h, points, table } from "./dom.js";
+import { me } from "./player.js";
 
 const GRADES = { best: "Best", close: "Close", slip: "Slip", mistake: "Mistake", blunder: "Blunder" };
 
@@ -9,7 +9,7 @@ export const grade = (name) => h("span", { class: `grade ${name}` }, GRADES[name
 export const isError = (move) => move.grade !== "best" && move.grade !== "close";
 export const sameCards = (some, others) => [...some].sort().join() === [...others].sort().join();
 export const analysisLink = (form) =>
-  !isGuest() && h("a", { href: `#/analysis?${new URLSearchParams(form)}` }, "Open in analysis");
+  me.may_start && h("a", { href: `#/analysis?${new URLSearchParams(form)}` }, "Open in analysis");
 
 const small = (text) => h("small", {}, text);
 

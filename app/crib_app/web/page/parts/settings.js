@@ -1,9 +1,13 @@
 // The player's preferences, kept by the browser.
-import { choice, dialog, h } from "./dom.js";
+import { button, choice, dialog, h } from "./dom.js";
+import { me, moveToAnotherDevice } from "./player.js";
 import { everyTab } from "./storage.js";
 
 const KEY = "settings-1";
+/** @type {Record<string, number>} */
 const BEATS = { slow: 1700, normal: 1000, fast: 450, instant: 0 }; // milliseconds
+
+/** @typedef {"countOwn" | "explain" | "sound"} Switch */
 
 export const settings = {
   speed: "normal",
@@ -17,7 +21,7 @@ export const settings = {
 };
 export const beat = () => BEATS[settings.speed] ?? BEATS.normal;
 
-// Only the changes are written, so that another tab's are kept.
+/** @param {Partial<typeof settings>} changes Only these are written, so that another tab's are kept. */
 export function remember(changes) {
   everyTab.set(KEY, { ...everyTab.get(KEY), ...changes });
   loadSettings();
@@ -27,13 +31,15 @@ export function loadSettings() {
   Object.assign(settings, everyTab.get(KEY));
   Object.assign(document.documentElement.dataset, { theme: settings.theme, speed: settings.speed });
   for (const box of document.querySelectorAll("input")) {
-    if (box.dataset.setting) box.checked = settings[box.dataset.setting];
+    if (box.dataset.setting) box.checked = settings[/** @type {Switch} */ (box.dataset.setting)];
   }
   dispatchEvent(new Event("settings"));
 }
 
+/** @type {(name: Switch, label: string) => HTMLElement} */
 export function tick(name, label) {
-  const onchange = (event) => remember({ [name]: event.target.checked });
+  /** @param {Event} event */
+  const onchange = ({ target }) => target instanceof HTMLInputElement && remember({ [name]: target.checked });
   return h(
     "label",
     { class: "tick" },
@@ -43,8 +49,13 @@ export function tick(name, label) {
 }
 
 export function openSettings() {
+  /** @param {string[]} values */
   const titled = (values) => values.map((value) => [value, value[0].toUpperCase() + value.slice(1)]);
-  const onchange = ({ target }) => target.type === "radio" && remember({ [target.name]: target.value });
+  /** @param {Event} event */
+  const onchange = ({ target }) =>
+    target instanceof HTMLInputElement &&
+    target.type === "radio" &&
+    remember({ [target.name]: target.value });
   dialog(
     "Settings",
     h(
@@ -55,6 +66,7 @@ export function openSettings() {
       tick("explain", "Explain each phase as it comes"),
       tick("countOwn", "Let me count my own hands, with nothing at stake"),
       tick("sound", "Quiet sounds"),
+      me.known && !me.owner && button("Use another device", moveToAnotherDevice),
       h(
         "p",
         { class: "muted" },

@@ -12,6 +12,7 @@ function shelf(storage) {
         return null;
       }
     },
+    /** @type {(key: string, value: unknown) => void} */
     set(key, value) {
       try {
         storage().setItem(`cribbage-${key}`, JSON.stringify(value));

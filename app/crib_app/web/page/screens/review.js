@@ -1,5 +1,5 @@
 // After a game: the chance of winning, luck and skill, and each decision with its cost.
-import { exportGame, isGuest, post, startRematch } from "../parts/api.js";
+import { exportGame, post, startRematch } from "../parts/api.js";
 import { chips } from "../parts/cards.js";
 import { chart } from "../parts/chart.js";
 import {
@@ -60,10 +60,8 @@ export async function review(root, { id, signal }) {
       { class: "actions" },
       !game.written && h("a", { class: "button", href: `#/game/${id}` }, "Last deal"),
       button("Export", () => exportGame(id)),
-      !isGuest() &&
-        game.can_compare &&
-        h("a", { class: "button", href: `#/compare/${id}` }, "Compare the two games"),
-      !isGuest() && game.can_replay && button("Same deals, other seat", () => startRematch(id)),
+      game.can_compare && h("a", { class: "button", href: `#/compare/${id}` }, "Compare the two games"),
+      game.can_replay && button("Same deals, other seat", () => startRematch(id)),
     ),
   );
   const notes = game.notes.map((note) => h("p", {}, note));

@@ -1,4 +1,4 @@
-"""From `--share` and `--share-url` to a socket, and to the address that links carry."""
+"""From the command line to a socket, and to the address that links carry."""
 
 import contextlib
 import ipaddress
@@ -25,23 +25,33 @@ def open_for_guests(share: str, url: str | None) -> Iterator[Guests]:
     where = _parts(f"//{share.strip()}")
     if not where or where.path or where.hostname is None or where.hostname.isdigit():
         raise BadInput(f"--share takes HOST or HOST:PORT, as in 0.0.0.0 or [::1]:8200, not {share!r:.80}")
-    if url is not None and not ((given := _parts(url.strip())) and given.scheme in ("http", "https")):
-        raise BadInput(f"--share-url takes an address such as https://crib.example.org, not {url!r:.80}")
+    url = None if url is None else checked_url(url, "--share-url")
     try:
         listener = bound(where.hostname, DEFAULT_PORT if where.port is None else where.port)
     except BadInput as error:
         raise BadInput(f"--share: {error}") from None
     with listener:
-        address, port = listener.getsockname()[:2]
-        host = (
-            _own_address(listener.family) if ipaddress.ip_address(address).is_unspecified else where.hostname
-        )
-        direct = f"http://{f'[{host}]' if ':' in host else host}:{port}"
-        yield Guests(listener, (url or direct).strip().rstrip("/") + "/")
+        yield Guests(listener, url or address_of(listener, where.hostname))
+
+
+def checked_url(url: str, option: str) -> str:
+    """An address that links can be added to."""
+    parts = _parts(url.strip())
+    if not parts or parts.scheme not in ("http", "https"):
+        raise BadInput(f"{option} takes an address such as https://crib.example.org, not {url!r:.80}")
+    return url.strip().rstrip("/") + "/"
+
+
+def address_of(listener: socket.socket, host: str) -> str:
+    """Where others can reach a socket that was bound to `host`."""
+    address, port = listener.getsockname()[:2]
+    if ipaddress.ip_address(address).is_unspecified:
+        host = _own_address(listener.family)
+    return f"http://{f'[{host}]' if ':' in host else host}:{port}/"
 
 
 def _parts(url: str) -> SplitResult | None:
-    """None unless it has a host, a sound port if any, and nothing that a link could not be added to."""
+    """A URL's parts. None unless it has a host, a sound port if any, and can have a link added to it."""
     try:
         parts = urlsplit(url)
         _ = parts.port

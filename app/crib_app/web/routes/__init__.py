@@ -1,0 +1,1 @@
+"""The table's routes. The coach's are beside this folder, in `practice`, `study` and `importing`."""

@@ -1,1 +1,0 @@
-"""Playing friends: the links that the owner makes, and the listener that their holders reach."""
