@@ -36,7 +36,7 @@ def solve(
     """
     regrets = [game.zeros(role) for role in ROLES]
     reach_sums = [game.zeros(role) for role in ROLES]
-    policies = [game.policy_from(role, regrets[role]) for role in ROLES]
+    policies = [game.uniform(role) for role in ROLES]
     reach = game.reach(DEALER, policies[DEALER])
     for iteration in itertools.count(1):
         # The roles take turns, so `reach` is always the opponent's latest.

@@ -36,6 +36,9 @@ class Game:
         entries = len(self.deck.ranks) * len(self.deck.throws)
         return Table(np.zeros(self.deck.hand_of.shape), np.zeros((sequences, entries), np.float32))
 
+    def uniform(self, role: int) -> Table:
+        return self.policy_from(role, self.zeros(role))
+
     def policy_from(self, role: int, weights: Table) -> Table:
         """The policy that makes each move in proportion to its weight, or evenly where none has any."""
         policy = self.zeros(role)
@@ -58,11 +61,14 @@ class Game:
 
     def values(self, role: int, policy: Table, other_reach: Table) -> tuple[Table, Vectors]:
         """The counterfactual value of each move, and of each pegging decision, if the role plays `policy`."""
-        decisions = self.decisions[role]
-        values = self._leaf_values(role, self._payoffs(role), other_reach.pegging)
-        expected = np.empty((len(decisions.parents), values.shape[1]), np.float32)
-        passes.back_up_policy(decisions.parents, decisions.starts, policy.pegging, values, expected)
+        values, expected = self._pegging_values(role, policy, self._payoffs(role), other_reach)
         return Table(self._discard_values(role, values, other_reach), values), expected
+
+    def counterfactual_reach(self, role: int, other_reach: Table) -> Table:
+        """The probability that the deal and the opponent lead to each move, which weights its value."""
+        ones = np.ones_like(self._leaves.margins)
+        pegging, _ = self._pegging_values(role, self.uniform(role), ones, other_reach)
+        return Table(self._over_starters(pegging), pegging)
 
     def margin(self, role: int, policy: Table, other_policy: Table) -> float:
         """The role's expected points less its opponent's."""
@@ -102,10 +108,8 @@ class Game:
         """By role, (decisions, starters * throws): the information states that some deal and play lead to."""
         possible = []
         for role, decisions in enumerate(self.decisions):
-            everywhere = self.zeros(1 - role).pegging + 1
-            arrivals = self._leaf_values(role, np.ones_like(self._leaves.margins), everywhere)
-            passes.back_up_best(decisions.parents, decisions.starts, arrivals, np.zeros_like(arrivals))
-            possible.append(arrivals[decisions.starts[:-1]] > 0)
+            arrivals = self.counterfactual_reach(role, self.reach(1 - role, self.uniform(1 - role)))
+            possible.append(arrivals.pegging[decisions.starts[:-1]] > 0)
         return possible
 
     @property
@@ -115,6 +119,15 @@ class Game:
 
     def _payoffs(self, role: int) -> NDArray[np.float32]:
         return self._leaves.margins if role == DEALER else -self._leaves.margins
+
+    def _pegging_values(
+        self, role: int, policy: Table, payoffs: NDArray[np.float32], other_reach: Table
+    ) -> tuple[Vectors, Vectors]:
+        decisions = self.decisions[role]
+        values = self._leaf_values(role, payoffs, other_reach.pegging)
+        expected = np.empty((len(decisions.parents), values.shape[1]), np.float32)
+        passes.back_up_policy(decisions.parents, decisions.starts, policy.pegging, values, expected)
+        return values, expected
 
     def _leaf_values(self, role: int, payoffs: NDArray[np.float32], other_reach: Vectors) -> Vectors:
         deck, leaves = self.deck, self._leaves
@@ -126,12 +139,15 @@ class Game:
 
     def _discard_values(self, role: int, pegging_values: Vectors, other_reach: Table) -> NDArray[np.float64]:
         """The show does not depend on the pegging, so it is paid here and not at every leaf."""
-        keeps, throws = self.deck.hand_of.shape
-        pegging = pegging_values[:keeps].reshape(keeps, -1, throws).sum(axis=1, dtype=np.float64)
         others = other_reach.discard.ravel()
         show = -(self._show @ others) if role == PONE else others @ self._show
-        values: NDArray[np.float64] = pegging + show.reshape(keeps, throws)
-        return values
+        return self._over_starters(pegging_values) + show.reshape(self.deck.hand_of.shape)
+
+    def _over_starters(self, pegging: Vectors) -> NDArray[np.float64]:
+        """(keeps, throws): the vectors of the keeps, summed over the starter."""
+        keeps, throws = self.deck.hand_of.shape
+        sums: NDArray[np.float64] = pegging[:keeps].reshape(keeps, -1, throws).sum(axis=1, dtype=np.float64)
+        return sums
 
 
 def game_of(ranks: str) -> Game:
