@@ -39,6 +39,7 @@ def known(state, seat):
     )
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "parameters",
     [

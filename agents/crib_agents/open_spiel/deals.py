@@ -16,10 +16,12 @@ class Deal:
     """A finished deal. It never changes, so the clones of a state share it."""
 
     def __init__(self, row: Row, first_thrown: tuple[int, ...]) -> None:
-        self.row, self.first_thrown = row.copy(), first_thrown
-        players, laid = int(row[at.PLAYERS]), reading.plays(row)
+        self.row = row.copy()
+        self.first_thrown = first_thrown  # by seat
+        players = int(row[at.PLAYERS])
+        laid = reading.plays(row)
         crib = np.flatnonzero(shown_of(row) == CRIB).tolist()
-        # By seat, a number above 0 for each card of its discards, the starter, the crib and the play.
+        # By seat, a number above 0 for each card of its discards, the starter, the crib and the pegging.
         self.numbers = np.zeros((players, numbers_a_deal(players)), np.float32)
         self.texts = []
         for seat, numbers in enumerate(self.numbers):
@@ -38,6 +40,7 @@ def numbers_a_deal(players: int) -> int:
 
 
 def in_order_thrown(row: Row, seat: int, first: int) -> list[int]:
+    """The engine sorts a discard, and perfect recall needs its order."""
     return sorted(reading.discards(row, seat), key=lambda card: card != first)
 
 
@@ -47,22 +50,23 @@ def moves_text(row: Row, thrown: list[int]) -> str:
     return f"threw {cards_text(thrown)}, starter {starter}, laid {laid}"
 
 
-def crib_shuffled(finished: Row, seat: int, chance: np.random.Generator) -> Row:
-    """The show does not tell a seat who threw each of the crib's other cards."""
-    row, players = finished.copy(), int(finished[at.PLAYERS])
+def crib_shuffled(finished: Row, seat: int, rng: np.random.Generator) -> Row:
+    """The deal with the crib's other cards shuffled, since the show does not tell a seat who threw each."""
+    row = finished.copy()
+    players = int(finished[at.PLAYERS])
     fields = [rules.hand_at(other) + at.KEPT for other in range(players) if other != seat]
     fields += [at.CRIB_EXTRA] * (players == 3)
-    row[fields] = chance.permutation(row[fields])
+    row[fields] = rng.permutation(row[fields])
     return row
 
 
-def actions_of(row: Row, seat: int, first_thrown: int, chance: np.random.Generator) -> list[int]:
-    """From the first card dealt to this state. `seat` threw that card first, and other orders are drawn."""
+def actions_of(row: Row, seat: int, first_thrown: int, rng: np.random.Generator) -> list[int]:
+    """The actions from a deal's first card to this state. Orders that `seat` cannot know are drawn."""
     players = int(row[at.PLAYERS])
-    actions = [card for other in range(players) for card in chance.permutation(dealt_to(row, other)).tolist()]
+    actions = [card for other in range(players) for card in rng.permutation(dealt_to(row, other)).tolist()]
     actions += [int(row[at.CRIB_EXTRA])] * (players == 3)
     for other in seats_from_pone(row):
         thrown = in_order_thrown(row, other, first_thrown)
-        actions += thrown if other == seat or chance.random() < 0.5 else thrown[::-1]
+        actions += thrown if other == seat or rng.random() < 0.5 else thrown[::-1]
     actions += [int(row[at.STARTER])] * bool(row[at.PHASE] != at.DISCARDING)
     return actions + [card for _, card in reading.plays(row)]

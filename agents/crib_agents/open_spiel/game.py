@@ -5,10 +5,12 @@ from typing import Any
 import pyspiel  # type: ignore[import-not-found]
 
 from crib_agents.open_spiel.observer import Observer
+from crib_agents.open_spiel.short_deck import ShortDeckState
 from crib_agents.open_spiel.state import CribbageState
+from crib_env.deck.cards import ranks_text
 from crib_env.engine import rules
 from crib_env.envs.rewards import POINTS, SKUNK
-from crib_env.envs.settings import read_settings
+from crib_env.envs.settings import Settings, read_settings
 from crib_env.errors import BadInput
 
 NAME = "cribbage_rl"
@@ -19,6 +21,7 @@ _DEFAULTS = {
     "episode": "game",
     "features": False,
     "pay_as_pegged": False,
+    "ranks": "",
 }
 
 
@@ -42,10 +45,21 @@ def _game_type(pay_as_pegged: bool = False) -> Any:
     )
 
 
+def _settings_of(params: dict[str, Any]) -> Settings:
+    """OpenSpiel fills in the defaults itself, so a default counts as left out: a short deck has others."""
+    reward = None if params["reward"] == _DEFAULTS["reward"] else params["reward"]
+    episode = None if params["episode"] == _DEFAULTS["episode"] else params["episode"]
+    ranks = str(params["ranks"]).strip("\"'") or None
+    return read_settings(params["players"], params["target"], reward, episode, ranks)
+
+
 class CribbageGame(pyspiel.Game):  # type: ignore[misc]
     def __init__(self, params: dict[str, Any] | None = None) -> None:
         given: dict[str, Any] = _DEFAULTS | (params or {})
-        settings = read_settings(given["players"], given["target"], given["reward"], given["episode"])
+        settings = _settings_of(given)
+        if settings.ranks:
+            # The game is saved as text, in which OpenSpiel would take unquoted ranks for a number.
+            given |= {"reward": "points", "episode": "deal", "ranks": f'"{ranks_text(settings.ranks)}"'}
         self.settings = settings
         self.features = bool(given["features"])
         self.pay_as_pegged = bool(given["pay_as_pegged"])
@@ -73,7 +87,7 @@ class CribbageGame(pyspiel.Game):  # type: ignore[misc]
         return type(self), (self.get_parameters(),)
 
     def new_initial_state(self) -> CribbageState:
-        return CribbageState(self)
+        return ShortDeckState(self) if self.settings.ranks else CribbageState(self)
 
     def make_py_observer(self, iig_obs_type: Any = None, params: Any = None) -> Observer | None:
         """None for any kind of observation but all that one seat has seen, as `make_observation` expects."""
@@ -82,7 +96,9 @@ class CribbageGame(pyspiel.Game):  # type: ignore[misc]
         kind = iig_obs_type or pyspiel.IIGObservationType(perfect_recall=False)
         if not kind.public_info or kind.private_info != pyspiel.PrivateInfoType.SINGLE_PLAYER:
             return None
-        return Observer(self.settings.players, self.most_deals * kind.perfect_recall, self.features)
+        # On a short deck, the observation alone has perfect recall.
+        deals_recalled = self.most_deals if kind.perfect_recall and not self.settings.ranks else 0
+        return Observer(self.settings.players, deals_recalled, self.features)
 
 
 pyspiel.register_game(_game_type(), CribbageGame)

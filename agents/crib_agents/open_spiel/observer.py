@@ -14,6 +14,8 @@ from crib_env.envs.flat import flattened
 
 
 class Observer:
+    """With no deals to recall it gives the observation, and with some the information state."""
+
     def __init__(self, players: int, deals_recalled: int, features: bool) -> None:
         shapes: dict[str, tuple[int, ...]] = {"observation": (observation.SIZE,)}
         if features:
@@ -27,7 +29,8 @@ class Observer:
 
     def set_from(self, state: CribbageState, player: int) -> None:
         self.tensor.fill(0)
-        view, seen = view_of(state.row, player), np.zeros(observation.SIZE, np.int8)
+        view = view_of(state.row, player)
+        seen = np.zeros(observation.SIZE, np.int8)
         if state.stage == DEALING:
             seen[observation.HAND :][state.dealt_so_far(player)] = 1
             seen[observation.SCORES :][: view[at.PLAYERS]] = np.roll(reading.scores(view), -player)
@@ -43,7 +46,8 @@ class Observer:
                 self.dict["finished_deals"][number] = deal.numbers[player]
 
     def string_from(self, state: CribbageState, player: int) -> str:
-        lines, recalls = [f"seat {player}"], "finished_deals" in self.dict
+        lines = [f"seat {player}"]
+        recalls = "finished_deals" in self.dict
         if recalls:
             lines += [deal.texts[player] for deal in state.finished]
         if state.stage != DRAWING:

@@ -12,14 +12,15 @@ from open_spiel.python import rl_agent, rl_environment  # type: ignore[import-un
 
 from crib_agents.agent import Agent
 from crib_agents.loading import load
-from crib_agents.open_spiel.deals import actions_of
 from crib_agents.open_spiel.game import NAME, CribbageGame
 from crib_agents.open_spiel.state import CribbageState
 from crib_env import layout as at
+from crib_env.deck.cards import ranks_text
 from crib_env.engine.game import Game
 from crib_env.engine.guessing import replayed
+from crib_env.engine.short_deck import short_ranks
 from crib_env.errors import BadInput
-from crib_env.observation import SEAT, Mask, Observation
+from crib_env.observation import SEAT, Mask, Observation, views_from
 
 
 def as_agent(policy: Any, game: CribbageGame | None = None) -> Agent:
@@ -51,6 +52,8 @@ class _Seated:
         player = self._players[seat]
         # The seats are alike, so a player that belongs to another is shown the table as if it sat there.
         if (own_seats := _own_seats(player)) and seat not in own_seats:
+            if short_ranks(views_from(observation[None])[0]):
+                raise BadInput("on a short deck a player is pone (0) or the dealer (1): give a list of both")
             observation = observation.copy()
             observation[SEAT] = own_seats[0]
         return _answer(player, self._state_behind(observation))
@@ -58,17 +61,19 @@ class _Seated:
     def _state_behind(self, observation: Observation) -> CribbageState:
         seed = zlib.crc32(observation.tobytes())
         guess = Game.from_observation(observation, seed)
-        game = self._game or pyspiel.load_game(NAME, {"players": guess.players, "target": guess.target})
+        ranks = guess.ranks or ""
+        table = {"players": guess.players, "target": guess.target, "ranks": ranks}
+        game = self._game or pyspiel.load_game(NAME, table)
         settings = game.settings
+        if ranks_text(settings.ranks) != ranks:
+            raise BadInput(f"it plays {game}, and this table's deck is {ranks or 'the full one'}")
         if settings.players != guess.players or not (settings.one_deal or settings.target == guess.target):
             raise BadInput(f"it plays {game}, and this table is of {guess.players} players to {guess.target}")
         state = game.new_initial_state()
         if not settings.one_deal:
             scores = slice(at.SCORES, at.HELD)
             state.row[scores] = np.maximum(guess.state[scores] - replayed(guess.state)[scores], 0)
-        state.apply_action(guess.dealer)
-        for action in actions_of(guess.state, guess.turn, at.NONE, np.random.default_rng(seed)):
-            state.apply_action(action)
+        state.replay(guess.state, guess.turn, at.NONE, np.random.default_rng(seed))
         return state
 
 
@@ -86,7 +91,7 @@ def _check_player(player: Any, by_seat: bool) -> None:
 
 
 def _own_seats(player: Any) -> list[int]:
-    """The players that it was made for, under whichever name it keeps them. None means any."""
+    """The players that it was made for, under whichever name it keeps them. An empty list means any."""
     for name in ("player_ids", "player_id", "_player_id"):
         if (found := getattr(player, name, None)) is not None:
             seats: list[int] = np.atleast_1d(found() if callable(found) else found).tolist()

@@ -20,7 +20,8 @@ from crib_env.layout import Row
 
 # What comes next. Chance draws the first dealer, deals to each seat and a three-handed crib, and cuts.
 DRAWING, DEALING, MOVING, CUTTING, OVER = range(5)
-_CHANCE, _TERMINAL = int(pyspiel.PlayerId.CHANCE), int(pyspiel.PlayerId.TERMINAL)
+_CHANCE = int(pyspiel.PlayerId.CHANCE)
+_TERMINAL = int(pyspiel.PlayerId.TERMINAL)
 
 
 class CribbageState(pyspiel.State):  # type: ignore[misc]
@@ -39,6 +40,7 @@ class CribbageState(pyspiel.State):  # type: ignore[misc]
         self._rewards = np.zeros(settings.players, np.float32)  # earned since the last move
         self._returns = np.zeros(settings.players, np.float32)  # earned in all
         self._uncut = b""  # the row before the dealer's last discard, and that card
+        self._opening_scores = bytes(at.MAX_SEATS)
         self._begin_deal(0)
         self.stage = DRAWING
 
@@ -58,32 +60,41 @@ class CribbageState(pyspiel.State):  # type: ignore[misc]
         return self._returns.tolist() if is_paid else [0.0] * len(self._returns)
 
     def chance_outcomes(self) -> list[tuple[int, float]]:
-        outcomes = self._outcomes()
+        if self.stage == DRAWING:
+            outcomes = list(range(self.num_players()))
+        else:
+            outcomes = [card for card in range(52) if card not in self.drawn]
         return [(outcome, 1 / len(outcomes)) for outcome in outcomes]
 
     def dealt_so_far(self, seat: int) -> list[int]:
         size = rules.cards_dealt(self.num_players())
         return sorted(self.drawn[size * seat : size * (seat + 1)])
 
+    def replay(self, row: Row, seat: int, first_thrown: int, rng: np.random.Generator) -> None:
+        """Play a deal from its start until it is `row`, in which `seat` threw that card first."""
+        if self.stage == DRAWING:
+            self.apply_action(int(row[at.DEALER]))
+        for action in actions_of(row, seat, first_thrown, rng):
+            self.apply_action(action)
+
     def resample_from_infostate(self, player_id: int, sampler: Callable[[], float]) -> Self:
         """A state and its history, drawn uniformly from those that the player cannot tell from this."""
         if self.stage != MOVING:
             raise BadInput("only a state in which a player is to move can be resampled")
         seat = whole_number("player_id", player_id, 0, self.num_players() - 1)
-        chance = np.random.default_rng(int(sampler() * 2**53))
-        rows = [crib_shuffled(deal.row, seat, chance) for deal in self.finished]
-        rows.append(state_behind(view_of(self.row, seat), int(chance.integers(2**63))))
+        rng = np.random.default_rng(int(sampler() * 2**53))
+        rows = [crib_shuffled(deal.row, seat, rng) for deal in self.finished]
+        rows.append(state_behind(view_of(self.row, seat), int(rng.integers(2**63))))
         firsts = [*(deal.first_thrown for deal in self.finished), self.first_thrown]
         twin: Self = self.get_game().new_initial_state()
         twin.row[at.SCORES : at.HELD] = list(self._opening_scores)
-        twin.apply_action(int(rows[0][at.DEALER]))
         for row, first_thrown in zip(rows, firsts, strict=True):
-            for action in actions_of(row, seat, first_thrown[seat], chance):
-                twin.apply_action(action)
+            twin.replay(row, seat, first_thrown[seat], rng)
         return twin
 
     def __str__(self) -> str:
-        row, seats = self.row, range(self.num_players())
+        row = self.row
+        seats = range(self.num_players())
         hands = " / ".join(cards_text(self.dealt_so_far(seat)) for seat in seats)
         thrown = " / ".join(cards_text(reading.discards(row, seat)) for seat in seats)
         return (
@@ -101,26 +112,31 @@ class CribbageState(pyspiel.State):  # type: ignore[misc]
     def _apply_action(self, action: int) -> None:
         if self.stage in (MOVING, OVER):
             self._move(checked_card(self.row, action))
-        elif not 0 <= action < (self.num_players() if self.stage == DRAWING else 52) or action in self.drawn:
-            raise IllegalMove(f"{action} is not one of this chance node's outcomes")
-        elif self.stage == DRAWING:
+            return
+        self._check_outcome(action)
+        if self.stage == DRAWING:
             self._opening_scores = self.row[at.SCORES : at.HELD].tobytes()
             self._begin_deal(action)
         else:
             self.drawn += bytes([action])
-            self._deal() if self.stage == DEALING else self._cut(action)
+            if self.stage == DEALING:
+                self._take_hands_if_dealt()
+            else:
+                self._cut(action)
 
-    def _outcomes(self) -> list[int]:
-        if self.stage == DRAWING:
-            return list(range(self.num_players()))
-        return [card for card in range(52) if card not in self.drawn]
+    def _check_outcome(self, action: int) -> None:
+        if not 0 <= action < (self.num_players() if self.stage == DRAWING else 52) or action in self.drawn:
+            raise IllegalMove(f"{action} is not one of this chance node's outcomes")
 
     def _begin_deal(self, dealer: int) -> None:
         dealing.clear_table(self.row, dealer)
-        self.stage, self.drawn, self.first_thrown = DEALING, b"", (at.NONE,) * at.MAX_SEATS
+        self.stage = DEALING
+        self.drawn = b""  # the cards that chance has given in this deal
+        self.first_thrown: tuple[int, ...] = (at.NONE,) * at.MAX_SEATS
 
-    def _deal(self) -> None:
-        row, players = self.row, self.row.item(at.PLAYERS)
+    def _take_hands_if_dealt(self) -> None:
+        row = self.row
+        players = row.item(at.PLAYERS)
         if len(self.drawn) == players * row.item(at.HELD) + (players == 3):
             for seat in range(players):
                 row[rules.hand_at(seat) :][: row[at.HELD]] = self.dealt_so_far(seat)
@@ -128,29 +144,37 @@ class CribbageState(pyspiel.State):  # type: ignore[misc]
             self.stage = MOVING
 
     def _move(self, card: int) -> None:
-        row, seat = self.row, self.row.item(at.TURN)
+        row = self.row
+        seat = row.item(at.TURN)
         self._rewards[:] = 0
-        discarding, before = row.item(at.PHASE) == at.DISCARDING, row.tobytes()
+        discarding = row.item(at.PHASE) == at.DISCARDING
+        before = row.tobytes()
         if self.first_thrown[seat] == at.NONE:
             self.first_thrown = (*self.first_thrown[:seat], card, *self.first_thrown[seat + 1 :])
         self._step(card)
         if discarding and row.item(at.PHASE) != at.DISCARDING:
-            self.stage, self._uncut = CUTTING, before + bytes([card])
+            self.stage = CUTTING
+            self._uncut = before + bytes([card])
 
     def _cut(self, starter: int) -> None:
-        """The engine turns the starter up with the last discard, so that is made again."""
+        """The engine turns the starter up with the last discard, so that discard is made again."""
         *self.row[:], card = np.frombuffer(self._uncut, np.int8).tolist()
-        self.row[at.STARTER], self.stage, self._uncut = starter, MOVING, b""
+        self.row[at.STARTER] = starter
+        self.stage = MOVING
+        self._uncut = b""
         self._step(card)
 
     def _step(self, card: int) -> None:
-        row, paid = self.row, np.zeros_like(self._rewards)
-        step_and_pay(row, card, self._reward, rank_points(), paid)
+        paid = np.zeros_like(self._rewards)
+        step_and_pay(self.row, card, self._reward, rank_points(), paid)
         self._rewards += paid
         self._returns += paid
-        if (phase := row.item(at.PHASE)) > at.PLAYING:
-            self.finished += (Deal(row, self.first_thrown),)
-            if phase == at.GAME_OVER or self._one_deal:
-                self.stage = OVER
-            else:
-                self._begin_deal(rules.seat_after(self.num_players(), row.item(at.DEALER), 1))
+        if self.row.item(at.PHASE) > at.PLAYING:
+            self._end_deal()
+
+    def _end_deal(self) -> None:
+        self.finished += (Deal(self.row, self.first_thrown),)
+        if self.row.item(at.PHASE) == at.GAME_OVER or self._one_deal:
+            self.stage = OVER
+        else:
+            self._begin_deal(rules.seat_after(self.num_players(), self.row.item(at.DEALER), 1))
