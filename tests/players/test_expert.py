@@ -8,11 +8,11 @@ from crib_agents import load
 from crib_agents.core.averages import CRIB_SCALE, crib_totals
 from crib_agents.core.rank_sets import MOST_HANDS, hand_numbers, possible_hands
 from crib_agents.core.win_table import needs_of, order_of, value_at_end
-from crib_agents.expert import ExpertAgent, habits
-from crib_agents.expert.beliefs import spread_hands, weigh_hands
-from crib_agents.expert.cribs import crib_odds, crib_row
-from crib_agents.expert.outlook import CRIBS, add_show, outlook_from
+from crib_agents.expert import ExpertAgent, rollout_policy
+from crib_agents.expert.beliefs import sample_hands, weigh_hands
+from crib_agents.expert.cribs import crib_probs, crib_row
 from crib_agents.expert.player import Expert
+from crib_agents.expert.show import CRIB_SIZES, add_show, wins_after_deal
 from crib_agents.expert.tables import FILE_NAME, blank_tables, read_tables
 from crib_env import layout as at
 from crib_env import parse_cards
@@ -35,9 +35,9 @@ def packed(cards):
     return sum(card // 4 + 1 << 4 * slot for slot, card in enumerate(sorted(cards)))
 
 
-def beliefs(view, seat, keeps, by_habit):
+def beliefs(view, seat, keeps, policy):
     hands, weights = possible_hands()[view[at.HELD + seat]], np.zeros(MOST_HANDS)
-    weigh_hands(view, seat, hands, keeps, by_habit, weights)
+    weigh_hands(view, seat, hands, keeps, policy, weights)
     return {hand: weight for hand, weight in zip(hands.tolist(), weights.tolist(), strict=False) if weight}
 
 
@@ -116,11 +116,11 @@ def test_beliefs_equal_a_count_of_the_hands_times_the_chance_of_each_play(player
             for held, weight in ways.items():
                 weight *= expert.keeps[0].reshape((13,) * 4)[tuple(card // 4 for card in (*held, *laid))]
                 for n, then in enumerate(state for state in turns if state[at.TURN] == seat):
-                    moment = habits.stage_in(then), rules.history_of(then), int(then[at.COUNT])
+                    moment = rollout_policy.stage_in(then), rules.history_of(then), int(then[at.COUNT])
                     rest = packed([*held, *laid[n + 1 :]])
-                    weight *= habits.chance_of_laying(expert.habits, *moment, laid[n] // 4, rest)
+                    weight *= rollout_policy.laying_prob(expert.policy, *moment, laid[n] // 4, rest)
                 expected[packed(held)] = weight
-            assert beliefs(view, seat, expert.keeps[0], expert.habits) == pytest.approx(expected, rel=1e-4)
+            assert beliefs(view, seat, expert.keeps[0], expert.policy) == pytest.approx(expected, rel=1e-4)
             checked += 1
         turns.append(game.state)
     assert checked > 10
@@ -130,7 +130,7 @@ def test_a_dealer_who_did_not_make_fifteen_is_unlikely_to_hold_a_five():
     expert = Expert(shipped(2))
 
     def chance_of_a_five(laid):
-        weights = beliefs(play_view("AC 2D 3H", laid), 1, expert.keeps[0], expert.habits)
+        weights = beliefs(play_view("AC 2D 3H", laid), 1, expert.keeps[0], expert.policy)
         return sum(weight for hand, weight in weights.items() if "5" in f"{hand:x}") / sum(weights.values())
 
     assert chance_of_a_five("TS 9D") < chance_of_a_five("7S 9D") / 3
@@ -138,7 +138,7 @@ def test_a_dealer_who_did_not_make_fifteen_is_unlikely_to_hold_a_five():
 
 def test_hands_are_picked_in_proportion_to_their_weights():
     picks = np.zeros(8, np.int64)
-    spread_hands(np.array([1, 2, 3, 4, 5, 0]), np.array([0, 1, 0, 3, 0.0]), 0.5, picks)
+    sample_hands(np.array([1, 2, 3, 4, 5, 0]), np.array([0, 1, 0, 3, 0.0]), 0.5, picks)
     assert picks.tolist() == [2, 2, 4, 4, 4, 4, 4, 4]
 
 
@@ -152,27 +152,29 @@ def test_hand_numbers_lead_back_to_the_hands():
 )
 def test_if_others_threw_at_random_the_crib_would_have_its_exact_average(players, text):
     first, second, *_ = *parse_cards(text), at.NONE
-    odds = crib_odds(blank_tables(players).throws, 0)
+    probs = crib_probs(blank_tables(players).throws, 0)
     starters = [card for card in range(52) if card not in (first, second)]
-    average = np.mean([odds[crib_row(first, second, card // 4)] @ np.arange(CRIBS) for card in starters])
+    average = np.mean(
+        [probs[crib_row(first, second, card // 4)] @ np.arange(CRIB_SIZES) for card in starters]
+    )
     assert average == pytest.approx(crib_totals()[first, second] / CRIB_SCALE, abs=0.03)
 
 
 def test_a_throw_makes_less_in_ones_own_crib_since_the_pone_spoils_it():
-    own, theirs = Expert(shipped(2)).cribs[:, crib_row(*parse_cards("7C 9D"), 2)] @ np.arange(CRIBS)
+    own, theirs = Expert(shipped(2)).cribs[:, crib_row(*parse_cards("7C 9D"), 2)] @ np.arange(CRIB_SIZES)
     assert own < theirs - 0.2
 
 
 @pytest.mark.parametrize("players", [2, 3, 4])
-def test_the_outlook_agrees_with_the_rules_and_the_win_table(players):
+def test_the_show_agrees_with_the_rules_and_the_win_table(players):
     wins = shipped(players).wins
-    outlook, rng, ended = outlook_from(wins), np.random.default_rng(0), Counter()
+    after_deal, rng, ended = wins_after_deal(wins), np.random.default_rng(0), Counter()
     for game in positions(players, 12):
         if game.state[at.PHASE] != at.DEAL_OVER:
             continue
         state = game.state
         state[at.SCORES : at.SCORES + players] = np.resize(
-            game.target - rng.integers(1, 30, len(outlook)), players
+            game.target - rng.integers(1, 30, len(after_deal)), players
         )
         needs = sum(int(need) << 8 * side for side, need in enumerate(needs_of(state)))
         *hands, crib = (
@@ -182,9 +184,12 @@ def test_the_outlook_agrees_with_the_rules_and_the_win_table(players):
         rules.show(state, rank_points())
         ended[game.over] += 1
         for seat in range(players):
-            chances, counts = np.zeros(CRIBS), sum(points << 8 * turn for turn, points in enumerate(hands))
-            add_show(chances, outlook, players, order_of(players, game.dealer, seat), needs, counts)
-            assert chances[crib] == pytest.approx(value_at_end(wins, 0, state, seat), abs=1e-6)
+            win_probs, counts = (
+                np.zeros(CRIB_SIZES),
+                sum(points << 8 * turn for turn, points in enumerate(hands)),
+            )
+            add_show(win_probs, after_deal, players, order_of(players, game.dealer, seat), needs, counts)
+            assert win_probs[crib] == pytest.approx(value_at_end(wins, 0, state, seat), abs=1e-6)
     assert min(ended[True], ended[False]) > 5
 
 

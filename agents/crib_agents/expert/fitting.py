@@ -15,24 +15,25 @@ from crib_agents.core.rank_sets import MOST_HANDS, hand_numbers, possible_hands
 from crib_agents.core.rollouts import opening_deals
 from crib_agents.core.win_table import WinTable, write_ledgers
 from crib_agents.expert.beliefs import Keeps
-from crib_agents.expert.habits import Habits
 from crib_agents.expert.player import Expert
-from crib_agents.expert.practice import KeptHands, add_pegging, form_habits
+from crib_agents.expert.rollout_policy import PolicyWeights
+from crib_agents.expert.self_play import KeptHands, add_pegging, train_policy
 from crib_agents.expert.tables import SAMPLE_DEALS, Tables, blank_tables
 from crib_agents.simple.baselines import ExpectedAgent
 from crib_env import layout as at
 from crib_env.engine import rules
+from crib_env.engine.bits import rank_at, rank_of
 from crib_env.kernels.devices import CPU
 from crib_env.kernels.rng import mix, seed_key
 from crib_env.layout import Rows
 
 ROUNDS = 2
 STEPS = ROUNDS + 2
-# The work of one round at an effort of 1, in hands dealt, so that every size of table takes about as long.
+# The work of one round at an effort of 1, in hands dealt, so that any number of players takes about as long.
 _DISCARDS = 150_000
-_PRACTICES = 1_200_000
-_PRACTICES_A_HAND = 1000
-# And after the last round, in deals played in earnest.
+_SELF_PLAY = 1_200_000
+_ROLLOUTS_A_HAND = 1000
+# And after the last round, in deals that the whole expert plays.
 _DEALS_FOR_WINS = 10_000
 _BATCH = 10_000  # Ctrl-C waits for compiled code to return.
 
@@ -48,16 +49,17 @@ def fit_tables(
 
     deals = opening_deals(CPU, players, SAMPLE_DEALS, next(keys), ExpectedAgent().choose)
     tables = _with_wins(blank_tables(players), deals, max(scaled(SAMPLE_DEALS), 20))
-    habits = tables.habits.astype(np.float32)
-    visits = np.zeros_like(habits)
+    policy = tables.habits.astype(np.float32)
+    visits = np.zeros_like(policy)
     for done in range(ROUNDS):
         on_steps(1)
         deals = _discarded(tables, players, scaled(_DISCARDS), next(keys))
-        tables, kept = _with_discards(tables, deals), (1 << _cards(deals)[..., : at.KEPT]).sum(axis=2)
-        _practise(habits, visits, kept, scaled(_PRACTICES), next(keys))
-        pegging = _pegging(habits, kept, tables.keeps, scaled(_PRACTICES_A_HAND), next(keys))
-        pegging = tables.pegging + (pegging - tables.pegging) / (done + 1)
-        tables = tables._replace(habits=habits.astype(np.float16), pegging=pegging)
+        tables = _with_discards(tables, deals)
+        kept = (1 << _cards_by_place(deals)[..., : at.KEPT]).sum(axis=2)  # as sets of cards
+        _train(policy, visits, kept, scaled(_SELF_PLAY), next(keys))
+        pegging = _pegging(policy, kept, tables.keeps, scaled(_ROLLOUTS_A_HAND), next(keys))
+        pegging = tables.pegging + (pegging - tables.pegging) / (done + 1)  # the mean over the rounds
+        tables = tables._replace(habits=policy.astype(np.float16), pegging=pegging)
     on_steps(1)
     tables = _with_discards(tables, _discarded(tables, players, scaled(2 * _DISCARDS), next(keys)))
     count = max(scaled(2 * _DEALS_FOR_WINS), 20)
@@ -67,19 +69,21 @@ def fit_tables(
 
 
 def _discarded(tables: Tables, players: int, count: int, key: int) -> Rows:
-    """Deals with the expert's discards. Their play is of no interest, so the quickest player makes it."""
-    expert, quick = Expert(tables), ExpectedAgent()
+    """Deals with the expert's discards. Their pegging is of no interest, so the quickest player makes it."""
+    expert = Expert(tables)
+    quick = ExpectedAgent()
 
     def choose(views: Rows) -> Moves:
-        moves, discarding = quick.choose(views), views[:, at.PHASE] == at.DISCARDING
+        moves = quick.choose(views)
+        discarding = views[:, at.PHASE] == at.DISCARDING
         moves[discarding] = expert.choose(views[discarding])
         return moves
 
-    # Practice needs hands enough to find some that share no card.
+    # Self-play needs hands enough to find some that share no card.
     return opening_deals(CPU, players, max(count, SAMPLE_DEALS), key, choose)
 
 
-def _cards(deals: Rows) -> NDArray[np.int64]:
+def _cards_by_place(deals: Rows) -> NDArray[np.int64]:
     """(deals, place from the dealer, slot): the cards kept, then those thrown."""
     players = int(deals[0, at.PLAYERS])
     by_seat = deals[:, at.HANDS : at.PLAYS].reshape(-1, at.MAX_SEATS, at.MAX_DEALT).astype(np.int64)
@@ -88,10 +92,13 @@ def _cards(deals: Rows) -> NDArray[np.int64]:
 
 
 def _with_discards(tables: Tables, deals: Rows) -> Tables:
-    ranks = _cards(deals).transpose(1, 0, 2) // 4
+    """The tables, with what was kept and thrown in these deals."""
+    ranks = rank_of(_cards_by_place(deals)).transpose(1, 0, 2)
     numbers = hand_numbers().reshape((13,) * at.KEPT)
-    keeps, throws = np.empty_like(tables.keeps), np.empty_like(tables.throws)
-    for place, (kept, thrown) in enumerate(zip(*np.split(ranks, [at.KEPT], axis=2), strict=True)):
+    keeps = np.empty_like(tables.keeps)
+    throws = np.empty_like(tables.throws)
+    for place, dealt in enumerate(ranks):
+        kept, thrown = np.split(dealt, [at.KEPT], axis=1)
         keeps[place] = _readiness(np.bincount(numbers[tuple(kept.T)], minlength=MOST_HANDS), _ways_to_hold())
         counts = np.zeros(throws.shape[1:])
         np.add.at(counts, tuple(thrown.T), 1)
@@ -100,13 +107,14 @@ def _with_discards(tables: Tables, deals: Rows) -> Tables:
 
 
 def _readiness(counts: NDArray[np.number], ways: NDArray[np.number]) -> NDArray[np.float64]:
-    """How many times more often than by chance. Other players differ, so nothing is ruled out."""
+    """How many times more often each was chosen than by chance. It is smoothed, so nothing is ruled out."""
     by_chance = ways / ways.sum() * counts.sum()
     readiness: NDArray[np.float64] = (counts + 0.5) / (by_chance + 0.5) + 0.02
     return readiness
 
 
 def _ways_to_hold() -> NDArray[np.number]:
+    """By a hand's number, the ordered ways to draw it."""
     return np.bincount(hand_numbers(), _ordered_ways(at.KEPT).ravel())
 
 
@@ -118,28 +126,37 @@ def _ordered_ways(size: int) -> NDArray[np.int64]:
     return ways
 
 
-def _practise(habits: Habits, visits: Habits, kept: KeptHands, deals: int, key: int) -> None:
-    rows, errors = np.zeros((2, at.SIZE), np.int8), np.zeros(at.KEPT)
+def _train(policy: PolicyWeights, visits: PolicyWeights, kept: KeptHands, deals: int, key: int) -> None:
+    """Train the rollout policy in place, with a learning rate that falls to 0."""
+    rows = np.zeros((2, at.SIZE), np.int8)
+    errors = np.zeros(at.KEPT)
     for done in range(0, deals, _BATCH):
-        pace = 1 - done / deals
-        form_habits(habits, visits, kept, min(_BATCH, deals - done), pace, mix(key, done), rows, errors)
+        rate_scale = 1 - done / deals
+        train_policy(
+            policy, visits, kept, min(_BATCH, deals - done), rate_scale, mix(key, done), rows, errors
+        )
 
 
-def _pegging(habits: Habits, kept: KeptHands, keeps: Keeps, deals: int, key: int) -> NDArray[np.float32]:
+def _pegging(
+    policy: PolicyWeights, kept: KeptHands, keeps: Keeps, deals: int, key: int
+) -> NDArray[np.float32]:
+    """`Tables.pegging`, from `deals` rollouts of each hand in each place."""
     players = kept.shape[1]
-    pegging, state = np.zeros((players, MOST_HANDS, rules.side_count(players))), np.zeros(at.SIZE, np.int8)
+    pegging = np.zeros((players, MOST_HANDS, rules.side_count(players)))
+    state = np.zeros(at.SIZE, np.int8)
     for number, hand in enumerate(possible_hands()[at.KEPT, :MOST_HANDS].tolist()):
         # Every hand meets the same rivals, as far as it can, so that differences are not luck.
-        cards = sum(1 << 4 * ((hand >> 4 * slot & 15) - 1) + slot for slot in range(at.KEPT))
+        cards = sum(1 << (4 * rank_at(hand, slot) + slot) for slot in range(at.KEPT))  # a suit a slot
         for place in range(players):
-            add_pegging(pegging[place, number], habits, kept, place, cards, deals, key, state)
+            add_pegging(pegging[place, number], policy, kept, place, cards, deals, key, state)
     shares = (keeps * _ways_to_hold())[..., None]
     pegging -= (shares * pegging).sum(axis=1, keepdims=True) / shares.sum(axis=1, keepdims=True)
-    # Practice numbers the sides from the dealer's, and the show from the dealer's left.
+    # Self-play numbers the sides from the dealer's, and the show from the dealer's left.
     return np.roll(pegging, -1, axis=2).astype(np.float32)
 
 
 def _with_wins(tables: Tables, deals: Rows, count: int) -> Tables:
+    """The tables, with these deals as the samples, and a win table fitted to the first `count`."""
     ledgers = np.zeros_like(tables.ledgers)
     write_ledgers(SAMPLE_DEALS, np.resize(deals, (SAMPLE_DEALS, at.SIZE)), ledgers)
     return tables._replace(ledgers=ledgers, wins=WinTable.fit(deals[:count]).values)

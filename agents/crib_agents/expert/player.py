@@ -8,10 +8,10 @@ import numpy as np
 
 from crib_agents.agent import Agent, Moves, no_moves
 from crib_agents.core.rank_sets import hand_numbers, possible_hands
-from crib_agents.expert.cribs import crib_odds
+from crib_agents.expert.cribs import crib_probs
 from crib_agents.expert.discard import GRID_SHAPE, choose_throws
-from crib_agents.expert.outlook import outlook_from
-from crib_agents.expert.play import choose_cards, scratch_for
+from crib_agents.expert.pegging import choose_cards, scratch_for
+from crib_agents.expert.show import wins_after_deal
 from crib_agents.expert.tables import FILE_NAME, Tables, read_tables
 from crib_env import layout as at
 from crib_env.engine.checks import whole_number
@@ -55,14 +55,16 @@ class Expert:
     """The tables for one number of players, laid out for compiled code."""
 
     def __init__(self, tables: Tables) -> None:
-        self.habits, self.ledgers = tables.habits.astype(np.float32), tables.ledgers
+        self.policy = tables.habits.astype(np.float32)
+        self.ledgers = tables.ledgers
         self.keeps = np.ascontiguousarray(tables.keeps[:, hand_numbers()])
         self.pegging = np.ascontiguousarray(tables.pegging[:, hand_numbers()])
-        self.cribs = np.stack([crib_odds(tables.throws, place) for place in range(len(tables.throws))])
-        self.outlook = outlook_from(tables.wins)
+        self.cribs = np.stack([crib_probs(tables.throws, place) for place in range(len(tables.throws))])
+        self.wins = wins_after_deal(tables.wins)
 
     def choose(self, views: Rows, worlds: int = WORLDS) -> Moves:
-        moves, playing = no_moves(len(views)), views[:, at.PHASE] == at.PLAYING
+        moves = no_moves(len(views))
+        playing = views[:, at.PHASE] == at.PLAYING
         if playing.any():
             moves[playing] = self._cards(views[playing], worlds)
         if not playing.all():
@@ -70,15 +72,18 @@ class Expert:
         return moves
 
     def _cards(self, views: Rows, worlds: int) -> Moves:
-        moves, hands, scratch = no_moves(len(views)), possible_hands(), scratch_for(worlds)
+        moves = no_moves(len(views))
+        hands = possible_hands()
+        scratch = scratch_for(worlds)
         choose_cards(
-            views, rank_points(), hands, self.keeps, self.habits, self.cribs, self.outlook, scratch, moves
+            views, rank_points(), hands, self.keeps, self.policy, self.cribs, self.wins, scratch, moves
         )
         return moves
 
     def _throws(self, views: Rows) -> Moves:
-        moves, grid = no_moves(len(views)), np.zeros(GRID_SHAPE)
-        choose_throws(views, rank_points(), self.cribs, self.pegging, self.ledgers, self.outlook, grid, moves)
+        moves = no_moves(len(views))
+        grid = np.zeros(GRID_SHAPE)
+        choose_throws(views, rank_points(), self.cribs, self.pegging, self.ledgers, self.wins, grid, moves)
         return moves
 
 

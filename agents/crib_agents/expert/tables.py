@@ -1,4 +1,4 @@
-"""The expert's tables for each size of table, and the safetensors file that holds them."""
+"""The expert's tables for each number of players, and the safetensors file that holds them."""
 
 from collections.abc import Mapping
 from pathlib import Path
@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from crib_agents.core.rank_sets import MOST_HANDS
 from crib_agents.core.tensor_files import TensorFormat, checksum
 from crib_agents.core.win_table import LEDGER_STEPS, table_shape
-from crib_agents.expert.habits import CELLS
+from crib_agents.expert.rollout_policy import WEIGHT_COUNT
 from crib_env.engine.rules import side_count
 from crib_env.errors import BadInput
 
@@ -24,7 +24,7 @@ _FILES = TensorFormat(FORMAT, VERSION, "file of the expert's tables", "`crib tab
 class Tables(NamedTuple):
     """For one number of players. Places count from the dealer, and hands go as in `possible_hands`."""
 
-    habits: NDArray[np.float16]
+    habits: NDArray[np.float16]  # the rollout policy's weights, under their name in the file
     keeps: NDArray[np.float32]  # by place and hand: how readily any such four cards are kept
     throws: NDArray[np.float32]  # by place and ranks: how readily any such cards are thrown
     pegging: NDArray[np.float32]  # by place, hand and side: points pegged, over the side's average
@@ -34,11 +34,11 @@ class Tables(NamedTuple):
 
 def blank_tables(players: int) -> Tables:
     """Tables that know nothing but that points are good."""
-    habits = np.zeros(CELLS, np.float16)
-    habits[:16] = np.arange(16)
+    policy = np.zeros(WEIGHT_COUNT, np.float16)
+    policy[:16] = np.arange(16)
     sides = side_count(players)
     return Tables(
-        habits,
+        habits=policy,
         keeps=np.ones((players, MOST_HANDS), np.float32),
         throws=np.ones((players, 13, 13) if players == 2 else (players, 13), np.float32),
         pegging=np.zeros((players, MOST_HANDS, sides), np.float32),
