@@ -1,6 +1,6 @@
 """An agent that remembers its game and mixes its moves. Its weights are random: load your own.
 
-crib eval examples/recurrent_agent.py:Recurrent random --games 200 --independent
+crib eval examples/recurrent_agent.py:Recurrent random --games 200
 """
 
 import torch

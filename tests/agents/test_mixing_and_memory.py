@@ -193,9 +193,9 @@ class Diarist:
         self.heard.append(shown.tolist())
 
 
-def heard_one_by_one(number, side, players):
+def heard_one_by_one(number, side, players, purpose):
     game, sides = Game(players, 61), 3 if players == 3 else 2
-    game.key = mix(seed_key(0, "arena"), number)
+    game.key = mix(seed_key(0, purpose), number)
     dealing.start_game(game.state, players, 61, game.key)
     heard = {seat: [] for seat in range(side, players, sides)}
     while not game.over:
@@ -211,10 +211,11 @@ def heard_one_by_one(number, side, players):
 @pytest.mark.parametrize(("players", "independent"), [(2, False), (2, True), (3, True), (4, False)])
 def test_a_player_hears_of_its_own_seat_in_its_own_game_alone_in_order(players, independent):
     agent, sides = Diarist(), 3 if players == 3 else 2
-    table = {"players": players, "target": 61, "adjust": False, "independent": independent}
+    table = {"players": players, "target": 61, "adjust": False, "paired": not independent}
     evaluate(agent, lambda observation, mask: mask.argmax(axis=-1), 6, **table)
     games = [(game if independent else game // sides, game % sides, players) for game in range(6)]
-    wanted = [notes for game in games for notes in heard_one_by_one(*game)]
+    purpose = "arena against <lambda>" if independent else "arena"
+    wanted = [notes for game in games for notes in heard_one_by_one(*game, purpose)]
     assert sorted(player.heard for player in agent.players) == sorted(wanted)
     assert len({player.seed for player in agent.players}) == len(wanted) and not agent.heard
 
