@@ -32,7 +32,7 @@ lint: $(VENV)/installed-dev node_modules/installed
 	$(BIN)/ruff format --check
 	$(BIN)/mypy
 	$(BIN)/lint-imports
-	npm run --silent check
+	PATH="$(abspath $(BIN)):$$PATH" npm run --silent check
 
 # Pin what is installed now. CUDA's libraries are left for each build of torch to choose.
 constraints: $(VENV)/installed-dev

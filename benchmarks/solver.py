@@ -9,26 +9,25 @@ import tracemalloc
 
 import numpy as np
 
+from crib_agents.core.keeps import deal_behind, discard_view
 from crib_agents.core.public_pegging import DEALER, PONE
+from crib_agents.core.rollouts import make_moves
 from crib_agents.solving import cfr, tree
-from crib_agents.solving.model import Opening
+from crib_agents.solving.model import Opening, openings_of
 from crib_agents.solving.solver import SolverAgent
 from crib_env import layout as at
-from crib_env.engine import rules
 from crib_env.engine.views import mover_views
 from crib_training.arena.best_response.scores import draw_standings
-from crib_training.arena.best_response.worlds import deal_hands, states_of
 
 
-def drawn_opening(solver: SolverAgent, scores: tuple[int, int], chance: np.random.Generator) -> Opening:
-    starter = np.array([chance.choice(np.r_[:40, 44:52])], np.int8)  # No jack, which could end the game.
-    (pone,) = deal_hands(solver.choose, scores, PONE, starter, 1, chance)
-    dealer = deal_hands(solver.choose, scores, DEALER, np.append(pone, starter), 1, chance)
-    states = states_of(scores, int(starter[0]), PONE, pone, dealer)
-    for _ in range(2):
-        rules.move(states[0], solver.choose(mover_views(states))[0, 0])
-    cards = states[0, [at.STARTER, at.PLAYS, at.PLAYS + 1]] // 4
-    return Opening(121 - scores[PONE], 121 - scores[DEALER], *cards.tolist())
+def drawn_opening(solver: SolverAgent, scores: tuple[int, int], rng: np.random.Generator) -> Opening:
+    """From a deal that the solver plays against itself, and that lasts until the third card."""
+    while True:
+        state = deal_behind(discard_view(scores, DEALER, PONE), 1, int(rng.integers(1 << 62)))
+        while state[0, at.PHASE] <= at.PLAYING:
+            if state[0, at.LAID] == 2:
+                return Opening(*openings_of(mover_views(state))[0].tolist())
+            make_moves(1, state, solver.choose(mover_views(state)))
 
 
 def weight_of(game: cfr.Game, opening: Opening) -> float:
@@ -43,12 +42,14 @@ def weight_of(game: cfr.Game, opening: Opening) -> float:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("--solves", type=int, default=80)
-    solver, chance, seconds, left = SolverAgent().seeded(0), np.random.default_rng(0), [], []
+    solver = SolverAgent().seeded(0)
+    rng = np.random.default_rng(0)
+    seconds, left = [], []
     model = solver.model
     for scores, deals in draw_standings(
         model.net.choose, model.net.table.values, 600, parser.parse_args().solves, 0
     ):
-        opening = drawn_opening(solver, scores, chance)
+        opening = drawn_opening(solver, scores, rng)
         started = time.process_time()
         strategy = cfr.solve(game := model.game(opening), solver.iterations)
         seconds.append(time.process_time() - started)
@@ -58,7 +59,7 @@ def main() -> None:
     cfr.solve(model.game(Opening(80, 80, 12, 0, 1)), solver.iterations)
     print(f"A solve: median {np.median(seconds):.2f} s, most {max(seconds[1:]):.2f} s")
     print(f"Memory for the largest: {tracemalloc.get_traced_memory()[1] / 1e6:.0f} MB")
-    print(f"Left to take: {np.mean(left):.3f} +/- {2 * np.std(left) / len(left) ** 0.5:.3f} points a game")
+    print(f"Left to take: {np.mean(left):.3f} +/- {2 * np.std(left) / len(left) ** 0.5:.3f} pp a game")
 
 
 if __name__ == "__main__":

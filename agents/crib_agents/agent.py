@@ -17,11 +17,15 @@ from crib_agents.core.probs import (
     first_card_probs,
     option_moves,
     probs_of_moves,
+    sample_moves,
+    sum_by_card,
 )
 from crib_agents.core.sampling import sample_categorical
 from crib_env import layout as at
+from crib_env.engine.bits import rank_of
 from crib_env.engine.game import Game
 from crib_env.engine.reading import View
+from crib_env.engine.short_deck import batch_ranks
 from crib_env.errors import BadInput
 from crib_env.kernels.rng import seed_key
 from crib_env.layout import Rows
@@ -70,11 +74,11 @@ class Agent(ABC):
         """The whole move for each view (n, layout.SIZE) of a seat to move. Threads may call this at once."""
 
     def odds(self, views: Rows) -> Probs:
-        """(n, MAX_OPTIONS): the chance of each option, as `core/options.py` numbers them."""
+        """(n, MAX_OPTIONS): the probability of each option, as `core/options.py` numbers them."""
         return probs_of_moves(views, self.choose(views))
 
     def policy(self, observation: ArrayLike, action_mask: ArrayLike) -> Probs:
-        """The chance of each of the 52 cards, for one observation or a batch."""
+        """The probability of each of the 52 cards, for one observation or a batch."""
         by_card = self._card_probs(views_to_move(observation, action_mask))
         return by_card[0] if np.ndim(observation) == 1 else by_card
 
@@ -90,6 +94,11 @@ class Agent(ABC):
     def check_players(self, players: int) -> None:  # noqa: B027
         """Raise `BadInput` if this agent cannot play at a table of that size."""
 
+    @property
+    def surrogate(self) -> "Agent":
+        """An agent that plays much like this one, and is quick enough for rollouts. Most are themselves."""
+        return self
+
     def close(self) -> None:  # noqa: B027
         """Release whatever the agent holds, such as another process."""
 
@@ -100,15 +109,18 @@ class Agent(ABC):
     def _next_cards(self, views: Rows) -> NDArray[np.integer[Any]]:
         """The second card of a discard completes the choice that the first began."""
         whole, gone = before_discarding(views)
-        first, second = np.asarray(self.choose(whole)).T
-        cards: NDArray[np.int8] = np.where(first == gone, second, first)
-        if (strayed := (gone != at.NONE) & (first != gone) & (second != gone)).any():
+        moves = np.asarray(self.choose(whole))
+        is_gone = _as_named(views, moves) == _as_named(views, gone[:, None])
+        halfway = gone != at.NONE
+        cards = moves[:, 0].copy()
+        cards[halfway] = _as_named(views, np.where(is_gone[:, :1], moves[:, 1:], moves[:, :1]))[halfway, 0]
+        if (strayed := halfway & ~is_gone.any(axis=1)).any():
             cards[strayed] = np.asarray(self.choose(views[strayed]))[:, 0]
         return cards
 
 
 class MixingAgent(Agent):
-    """A player that gives `odds`. Its moves are drawn from them: by the system's chance, unless `seeded`."""
+    """A player that gives `odds`. Its moves are drawn from them: with the system's entropy, unless `seeded`."""
 
     _rng: np.random.Generator | None = None
 
@@ -119,8 +131,8 @@ class MixingAgent(Agent):
         return self.draw(views, self.odds(views))
 
     def draw(self, views: Rows, odds: Probs) -> Moves:
-        """Moves by odds that are already in hand."""
-        return option_moves(views)[np.arange(len(views)), self._drawn(odds)]
+        """Moves by probabilities that are already in hand."""
+        return sample_moves(views, odds, self._uniforms(len(views)))
 
     def seeded(self, seed: int) -> Self:
         twin = copy.copy(self)
@@ -128,20 +140,28 @@ class MixingAgent(Agent):
         return twin
 
     def _card_probs(self, views: Rows) -> Probs:
-        """After one card of two, the odds are of the throws that begin with it."""
+        """After one card of two, the probabilities are of the throws that begin with it."""
         whole, gone = before_discarding(views)
-        odds, halfway = self.odds(whole), gone != at.NONE
-        odds[halfway] *= option_moves(whole[halfway])[:, :, 0] == gone[halfway, None]
-        if (strayed := odds.sum(axis=1) == 0).any():
-            odds[strayed] = self.odds(views[strayed])
-        return first_card_probs(views, odds / odds.sum(axis=1, keepdims=True))
+        probs = self.odds(whole)
+        firsts, seconds = option_moves(whole).transpose(2, 0, 1)
+        halfway = gone[:, None] != at.NONE
+        probs = probs * (~halfway | (_as_named(views, firsts) == _as_named(views, gone[:, None])))
+        by_card = sum_by_card(np.where(halfway, _as_named(views, seconds), firsts), probs)
+        if (strayed := probs.sum(axis=1) == 0).any():
+            by_card[strayed] = first_card_probs(views[strayed], self.odds(views[strayed]))
+        by_card /= by_card.sum(axis=1, keepdims=True)
+        return by_card
 
     def _next_cards(self, views: Rows) -> NDArray[np.integer[Any]]:
-        return self._drawn(self._card_probs(views))
+        return sample_categorical(self._card_probs(views), self._uniforms(len(views)))
 
-    def _drawn(self, odds: Probs) -> NDArray[np.int64]:
-        rng = self._rng or np.random.default_rng()
-        return sample_categorical(odds, rng.random(len(odds)))
+    def _uniforms(self, count: int) -> NDArray[np.float64]:
+        return (self._rng or np.random.default_rng()).random(count)
+
+
+def _as_named(views: Rows, cards: NDArray[np.integer[Any]]) -> NDArray[np.integer[Any]]:
+    """Rows of cards. A short deck renames suits after a card is thrown, so there each is made a club."""
+    return np.where(batch_ranks(views)[:, None] > 0, 4 * rank_of(cards), cards)
 
 
 def views_to_move(observation: ArrayLike, action_mask: ArrayLike) -> Rows:

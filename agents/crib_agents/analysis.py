@@ -6,13 +6,16 @@ from typing import Any
 import numpy as np
 
 from crib_agents.agent import check_views
-from crib_agents.coach import figures, lines, trials
+from crib_agents.coach import figures
 from crib_agents.coach.renaming import standard_suits
-from crib_agents.coach.worth import PEGGING, STAKE, WIN, Found
 from crib_agents.core import options
+from crib_agents.core.keeps import after_move
+from crib_agents.core.leaves import PEGGING, STAKE, WIN, hand_scores, show_counts
 from crib_agents.core.probs import before_discarding, option_moves
-from crib_agents.network.net import ShippedNet
-from crib_agents.search import MAX_ROLLOUTS, TABLE_ROLLOUTS, hand_scores
+from crib_agents.network.net import NetAgent, ShippedNet
+from crib_agents.search import MAX_ROLLOUTS, TABLE_ROLLOUTS, evaluate
+from crib_agents.search.fallible import ordinary_player
+from crib_agents.search.rollouts import Evaluation
 from crib_env import layout as at
 from crib_env.deck.cards import RANKS, card_text
 from crib_env.engine import reading, rules
@@ -97,6 +100,19 @@ def win_chances(scores: list[int], dealer: int, target: int = 121) -> list[float
     return ShippedNet().network(players).table.chances(scores, dealer, target)
 
 
+def _network(view: Row) -> NetAgent:
+    """The shipped network without its lookahead, which is too slow for so many positions."""
+    return ShippedNet().network(int(view[at.PLAYERS])).trunk
+
+
+def _evaluate(view: Row, choices: list[int], effort: int) -> Evaluation:
+    network = _network(view)
+    found = evaluate(view, np.array(choices), ordinary_player(network), network, effort)
+    if found is None:
+        raise BadInput("no deal could have led to this position")
+    return found
+
+
 def _throws(view: Row, effort: int) -> Analysis:
     (whole,), (gone,) = before_discarding(view[None])
     standard, renamings = standard_suits(whole)
@@ -113,13 +129,15 @@ def _throws(view: Row, effort: int) -> Analysis:
         if gone == at.NONE or gone in cards
     }
     choices = sorted(set(alike.values()))
-    found, cribs = trials.judge_throw(standard, np.array(choices), effort)
+    found = _evaluate(standard, choices, effort)
+    moves = option_moves(standard[None])[0, choices]
+    cribs = [float(show_counts(after_move(standard, found.worlds, move))[:, -1].mean()) for move in moves]
 
     players, seat = int(view[at.PLAYERS]), int(view[at.VIEWER])
     own_crib = rules.side_of(players, seat) == rules.side_of(players, int(view[at.DEALER]))
     sign = 1 if own_crib else -1 / (rules.side_count(players) - 1)
     shown = []
-    for option, crib, pegging in zip(choices, cribs.tolist(), found.worths[:, PEGGING].tolist(), strict=True):
+    for option, crib, pegging in zip(choices, cribs, found.values[:, PEGGING].tolist(), strict=True):
         scores = hand_scores(standard, option)
         hand = sum(scores) / len(scores)
         spread = {"hand_average": hand, "hand_least": min(scores), "hand_most": max(scores)}
@@ -130,15 +148,14 @@ def _throws(view: Row, effort: int) -> Analysis:
 def _cards(view: Row, effort: int) -> Analysis:
     standard, seat = standard_suits(view)[0], int(view[at.VIEWER])
     choices = [option for option in range(options.option_count(view)) if options.is_open(view, option)]
-    judge = lines.judge_card if view[at.PLAYERS] == 2 else trials.judge_card
-    if (found := judge(standard, np.array(choices), effort)) is None:
-        raise BadInput("no deal could have led to this position")
+    found = _evaluate(standard, choices, effort)
+    opponent = ordinary_player(_network(view)).cards
     shown = []
     worlds, weights = found.worlds[:_WORLDS_FOR_A_REPLY], found.weights[:_WORLDS_FOR_A_REPLY]
     for option in choices:
         card = reading.hand(standard, seat)[option]
-        reply = figures.reply_to(standard, card, worlds, weights)
-        likely = {"likely_reply": reply.rank, "likely_reply_chance": reply.chance}
+        reply = figures.reply_to(standard, card, worlds, weights, opponent)
+        likely = {"likely_reply": reply.rank, "likely_reply_chance": reply.probability}
         shown.append(
             {"points_now": figures.sure_points(standard, card), "reply_points": reply.points} | likely
         )
@@ -150,9 +167,9 @@ def _cards(view: Row, effort: int) -> Analysis:
     return _ranked(found, cards, shown, at.NONE if winner == at.NONE else choices.index(winner))
 
 
-def _ranked(found: Found, moves: dict[tuple[int, ...], int], shown: list[Any], winner: int) -> Analysis:
+def _ranked(found: Evaluation, moves: dict[tuple[int, ...], int], shown: list[Any], winner: int) -> Analysis:
     """`moves` has the place in `found` of each move's cards, and `winner` that of one that pegs out."""
-    chances, stakes = found.worths[:, WIN].clip(0, 1).round(9), found.worths[:, STAKE]
+    chances, stakes = found.values[:, WIN].clip(0, 1).round(9), found.values[:, STAKE]
     nearly_over = chances.max() <= _NEARLY_OVER or chances.min() >= 1 - _NEARLY_OVER
     decided = bool(nearly_over and np.ptp(chances) < _NO_DIFFERENCE)
     places = np.arange(len(chances))
@@ -169,7 +186,7 @@ def _ranked(found: Found, moves: dict[tuple[int, ...], int], shown: list[Any], w
                 float(chances[place]),
                 float(noise[place, WIN]),
                 margin=_TO_95 * float(found.errors[place]),
-                pegging=float(found.worths[place, PEGGING]),
+                pegging=float(found.values[place, PEGGING]),
                 points_behind=max(float(stakes[best] - stakes[place]), 0.0) if decided else None,
                 points_noise=float(noise[place, STAKE]) if decided else None,
                 **shown[place],

@@ -10,6 +10,7 @@ from typing import Any
 
 from crib_agents.agent import Agent
 from crib_agents.external.guarded import TIMEOUT
+from crib_agents.external.importing import PYTHON_SPEC, import_named
 from crib_env.errors import BadInput
 from crib_env.formats.files import nearest, user_path
 
@@ -27,14 +28,13 @@ _BUILT_IN: dict[str, tuple[str, str, dict[str, Any]]] = {
 }
 NAMES = tuple(_BUILT_IN)
 
-_PYTHON_NAME = re.compile(r"(?:\w[\w.-]*|.+\.py)\s*:\s*[^\W\d][\w.]*")
-
 
 def load(spec: Any, seed: int = 0, timeout: float = TIMEOUT, temperature: float = 0.0) -> Agent:
     """The agent that `spec` names.
 
-    A spec is one of `NAMES`, `best:ROLLOUTS`, a checkpoint, a run's folder, `package.module:name` or
-    `cmd:COMMAND`. From Python it may also be an agent itself, or a function of (observation, action_mask).
+    A spec is one of `NAMES`, `best:ROLLOUTS`, `responder:SPEC`, a checkpoint, a run's folder,
+    `package.module:name` or `cmd:COMMAND`.
+    From Python it may also be an agent itself, or a function of (observation, action_mask).
     `seed` seeds an agent that moves at random. A user's agent has `timeout` seconds for each reply.
     With a `temperature` above 0, a value network mixes its moves, by a softmax of that many points.
     """
@@ -72,14 +72,17 @@ def _from_text(spec: str, timeout: float) -> Agent:
         from crib_agents.external.bots import BotAgent
 
         return BotAgent(rest.strip(), timeout)
+    if colon and kind.lower() == "responder":
+        from crib_agents.search import ResponderAgent
+
+        return ResponderAgent(load(rest, timeout=timeout))
     if spec and os.path.exists(user_path(spec)):  # noqa: PTH110 (Path raises on odd text)
         return _from_path(Path(spec))
     if colon and kind.lower() == "best":
         if not re.fullmatch(r"[0-9]{1,18}", rest.strip()):
             raise BadInput(f"best:ROLLOUTS takes a whole number, as in best:500, not {rest!r:.40}")
         return _built_in("best", rollouts=int(rest))
-    if _PYTHON_NAME.fullmatch(spec):
-        from crib_agents.external.importing import import_named
+    if PYTHON_SPEC.fullmatch(spec):
         from crib_agents.external.python_agents import PythonAgent
 
         return PythonAgent(import_named(spec), spec, timeout)
@@ -96,15 +99,18 @@ def _built_in(name: str, **settings: Any) -> Agent:
 
 def _from_path(path: Path) -> Agent:
     from crib_agents.network.checkpoints import read_checkpoint
+    from crib_agents.short_deck.agent import is_solution, read_solution
 
     path = user_path(path)
     if path.suffix == ".py":
         raise BadInput(f"say which agent in the file you mean, as in {path}:MyAgent")
+    if is_solution(path):
+        return read_solution(path)
     checkpoint = read_checkpoint(path)
     if checkpoint.header.kind == "ppo":
-        from crib_agents.network.ppo_agent import PpoAgent
+        from crib_agents.network.ppo_agent import ppo_agent
 
-        return PpoAgent(checkpoint)
-    from crib_agents.network.net import NetAgent
+        return ppo_agent(checkpoint)
+    from crib_agents.network.net import network_agent
 
-    return NetAgent(checkpoint)
+    return network_agent(checkpoint)

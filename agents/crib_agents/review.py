@@ -22,7 +22,7 @@ from crib_env.layout import Row
 from crib_records.replay import RecordedGame, Turn
 from crib_records.scoresheet import KINDS, Line, scoresheet
 
-_METHOD = 2  # Raise this with any change to the coach's figures, and stored reviews will be redone.
+_METHOD = 3  # Raise this with any change to the coach's figures, and stored reviews will be redone.
 
 # The least cost of each grade of error. Early in a game, one point is worth about 0.025.
 GRADES = {"blunder": 0.03, "mistake": 0.01, "slip": 0.003}

@@ -16,8 +16,8 @@ import typer
 from crib_app.output import note, silence
 
 COMMANDS = (
-    *("play", "score", "analyze", "review", "verify"),
-    *("train", "eval", "tournament", "exploit", "exploitability", "bot", "tables"),
+    *("play", "serve", "score", "analyze", "review", "verify"),
+    *("train", "eval", "tournament", "exploit", "exploitability", "benchmark", "solve", "bot", "tables"),
 )
 BAD_INPUT, INTERRUPTED = 2, 130
 

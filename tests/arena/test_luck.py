@@ -55,8 +55,8 @@ def test_imagined_hands_are_those_that_the_opponent_would_have_played_so():
     asked = []
 
     class Spy(Hindsight):
-        def _worlds(self, deals, steps, real, other):
-            moments, draws, states = super()._worlds(deals, steps, real, other)
+        def _worlds(self, real, keys, other):
+            moments, draws, states = super()._worlds(real, keys, other)
             if other:
                 assert np.array_equal(mover_views(states), mover_views(real)[moments])
                 hidden = np.array([sum(reading.hand(state, 1 - state[at.TURN])) for state in states], float)

@@ -36,7 +36,7 @@ class OnlyPairsCount:
     def keep_rates(self, seat, opening):
         return np.ones(MOST_HANDS)
 
-    def first_odds(self, opening, seat):
+    def first_probs(self, opening, seat):
         return copies_in_sets(4) / 4
 
     def game(self, opening, ranges):

@@ -6,21 +6,21 @@ import numpy as np
 import pytest
 
 from crib_agents import load
-from crib_agents.core.keeps import ask_keeps, discard_view, ways_to_deal
+from crib_agents.core.keeps import ask_keeps, discard_view
 from crib_agents.core.probs import option_moves
 from crib_agents.core.public_pegging import DEALER, PONE
-from crib_agents.core.rank_sets import MOST_HANDS
+from crib_agents.core.rank_sets import MOST_HANDS, cards_at, ways_to_deal
 from crib_agents.search import SearchAgent
+from crib_agents.search.evaluation import leaves_of
+from crib_agents.search.response import Pegging, best_response
 from crib_agents.solving import cfr, tree
-from crib_agents.solving.model import Opening, holding, orders_alike, write_openings
-from crib_agents.solving.response import Table, best_response
+from crib_agents.solving.model import Opening, holding, openings_of, orders_alike
 from crib_agents.solving.solver import SolverAgent, solution_of
 from crib_env import BadInput, Game, View
 from crib_env import layout as at
 from crib_env.engine import rules
 from crib_env.engine.views import mover_views
 from crib_env.formats.position import Position
-from crib_training.arena.best_response.worlds import states_of
 
 
 @pytest.fixture(scope="module")
@@ -61,7 +61,10 @@ def opened(model, opening, seat, chance):
     scores = 121 - opening.pone_need, 121 - opening.dealer_need
     (own,), others = dealt(model, opening, seat, 1, chance), dealt(model, opening, 1 - seat, 6000, chance)
     starter = next(card for card in range(4 * opening.starter, 52) if card not in own)
-    states = states_of(scores, starter, seat, own, others[~np.isin(others, [*own, starter]).any(axis=1)])
+    others = others[~np.isin(others, [*own, starter]).any(axis=1)]
+    states = np.repeat(discard_view(scores, DEALER, PONE)[None], len(others), axis=0)
+    states[:, [at.PHASE, at.VIEWER, at.STARTER, at.HELD, at.HELD + 1]] = at.PLAYING, at.NONE, starter, 4, 4
+    cards_at(states, seat)[:], cards_at(states, 1 - seat)[:] = own, others
     for state in states:
         for mover, rank in enumerate(opening[3:]):
             rules.move(state, next(card for card in state[rules.hand_at(mover) :] if card // 4 == rank))
@@ -70,16 +73,16 @@ def opened(model, opening, seat, chance):
 
 @pytest.mark.parametrize("opening", [Opening(70, 75, 5, 3, 8), Opening(13, 10, 1, 6, 7)])
 def test_a_response_by_the_real_rules_takes_little_from_a_solved_play(solver, opening):
-    chance, wins, taken = np.random.default_rng(0), solver.model.net.table.values, {}
+    chance, leaves, taken = np.random.default_rng(0), leaves_of(solver.model.net), {}
     hands = [(seat, opened(solver.model, opening, seat, chance)) for seat in (PONE, DEALER) * 6]
     for agent in (solver, load("expected")):
-        found = [
-            best_response(
-                Table(seat, agent.odds, agent.odds, wins, 64), states, np.ones(len(states)) / len(states)
-            )[0]
-            for seat, states in hands
-        ]
-        taken[agent.name] = np.mean([response.chance - response.usual_chance for response in found])
+        gains = []
+        for seat, states in hands:
+            pegging = Pegging(seat, agent.odds, functools.partial(leaves.of, seats=seat), agent.odds, 64)
+            gains.append(
+                best_response(pegging, states, np.ones(len(states)) / len(states)).decisions.gains.sum()
+            )
+        taken[agent.name] = np.mean(gains)
     assert taken["solver"] < taken["expected"] / 10
 
 
@@ -96,13 +99,12 @@ def test_a_solve_leaves_little_to_take_within_its_model(solver):
 def test_it_plays_a_whole_game_from_the_opening_that_it_saw(solver):
     game, player = Game(target=61, seed=4), solver.seeded(0)
     while not game.over:
-        views, found = mover_views(game.state[None]), np.empty((1, 5), np.int64)
+        views = mover_views(game.state[None])
         seen = View(views[0])
         if not seen.plays:
             needs = [61 - seen.scores[1 - seen.dealer], 61 - seen.scores[seen.dealer]]
         if len(seen.plays) >= 2:
-            write_openings(views, found)
-            assert found[0].tolist() == [
+            assert openings_of(views)[0].tolist() == [
                 *needs,
                 seen.starter // 4,
                 *(card // 4 for _, card in seen.plays[:2]),

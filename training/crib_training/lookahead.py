@@ -23,10 +23,10 @@ from crib_agents.core.probs import Probs
 from crib_agents.core.public_pegging import DEALER, PONE, play_of
 from crib_agents.core.rollouts import Choose, show_all
 from crib_agents.core.tensor_files import Tensors
-from crib_agents.expert.habits import CELLS, Habits, card_worth, cells_of, ranks_in_hand
 from crib_agents.features.sparse import Floats
 from crib_agents.network.checkpoints import Checkpoint
-from crib_agents.network.lookahead import LEADING, SHAPES, STAGES, Lookahead, check_game, habit_stage
+from crib_agents.network.habits import CELLS, Habits, card_worth, cells_of, habit_stage, ranks_in_hand
+from crib_agents.network.lookahead import LEADING, SHAPES, STAGES, Lookahead, check_game
 from crib_agents.network.net import NetAgent, parts_of, with_parts
 from crib_agents.network.values import can_peg_out, softmax
 from crib_agents.solving.model import Model, Opening

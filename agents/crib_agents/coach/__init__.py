@@ -1,1 +1,1 @@
-"""What each move is worth against ordinary players, who sometimes keep and lay the wrong cards."""
+"""What the coach needs beside the search: plain figures for a card, and one naming of the suits."""

@@ -1,75 +1,81 @@
-"""What an agent keeps and throws two-handed, found by asking it about an even spread of hands."""
+"""Dealing the cards that a view hides, and having seats throw from them."""
 
-import functools
-import math
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
-from crib_agents.core.rank_sets import (
-    Hands,
-    copies_in_sets,
-    give_cards,
-    hand_numbers,
-    packed,
-    rank_sets,
-    with_suits,
-)
+from crib_agents.core.options import Moves
+from crib_agents.core.rank_sets import Hands, cards_at, deal_ranks, set_numbers
 from crib_agents.core.rollouts import Choose, make_moves
 from crib_env import layout as at
-from crib_env.engine.dealing import DECK, clear_table
-from crib_env.engine.rules import hand_at
-from crib_env.kernels.compiled import row_function
-from crib_env.kernels.rng import fraction, mix
+from crib_env.engine.dealing import clear_table
+from crib_env.engine.history import go_back
+from crib_env.engine.short_deck import set_short_ranks
+from crib_env.engine.views import mover_views
 from crib_env.layout import Row, Rows
-
-Cards = NDArray[np.int8]
 
 
 class Keeps(NamedTuple):
     """Equally likely hands, after the discard."""
 
-    cards: Cards  # (n, MAX_DEALT): the four kept and the two thrown, each ascending
+    cards: Rows  # (n, MAX_DEALT): the four kept and the two thrown, each ascending
     numbers: Hands  # of the ranks kept
 
 
-def ask_keeps(choose: Choose, view: Row, count: int, key: int) -> Keeps:
-    """`view` is from `discard_view`. Each set of ranks comes up about as often as it is dealt."""
-    marks = (np.arange(count) + fraction(key)) / count
-    views = np.repeat(view[None], count, axis=0)
-    _deal_sixes(views, packed(rank_sets(at.MAX_DEALT))[np.searchsorted(_dealt_so_far(), marks)], key)
-    make_moves(count, views, np.ascontiguousarray(choose(views.copy()), np.int8))
-    cards = views[:, hand_at(int(view[at.VIEWER])) :][:, : at.MAX_DEALT].copy()
-    return Keeps(cards, hand_numbers()[cards[:, : at.KEPT] // 4 @ 13 ** np.arange(at.KEPT)])
-
-
-def discard_view(scores: tuple[int, int], dealer: int, seat: int, target: int = 121) -> Row:
-    """The view of a seat that is to discard, with its own cards left out."""
+def discard_view(scores: Sequence[int], dealer: int, seat: int, ranks: int = 0) -> Row:
+    """The view of a seat that is to discard, with its own cards left out. `ranks` are a short deck's."""
+    players = len(scores)
     view = np.zeros(at.SIZE, np.int8)
-    view[at.PLAYERS], view[at.TARGET], view[at.SCORES : at.SCORES + 2] = 2, target, scores
+    view[at.PLAYERS] = players
+    view[at.TARGET] = 121
+    view[at.SCORES : at.SCORES + players] = scores
     clear_table(view, dealer)
-    view[at.VIEWER] = view[at.TURN] = seat
-    if seat == dealer:
-        view[at.HELD + 1 - seat] = at.KEPT
+    set_short_ranks(view, ranks)
+    while view[at.TURN] != seat:
+        view[at.HELD + view[at.TURN]] = at.KEPT
+        view[at.TURN] = (view[at.TURN] + 1) % players
+    view[at.VIEWER] = seat
     return view
 
 
-@functools.cache
-def ways_to_deal(size: int) -> NDArray[np.int64]:
-    """For each set of ranks, from a whole deck."""
-    copies = copies_in_sets(size)
-    ways: NDArray[np.int64] = np.array([math.comb(4, held) for held in range(size + 1)])[copies].prod(axis=1)
-    return ways
+def deal_behind(view: Row, count: int, key: int) -> Rows:
+    """`count` states drawn uniformly from those that fit a view, or none if none does."""
+    states = np.repeat(view[None], count, axis=0)
+    any_ranks = np.zeros(count, np.int64)
+    fitting: Rows = states[deal_ranks(states, 0, any_ranks, any_ranks, key)]
+    return fitting
 
 
-@functools.cache
-def _dealt_so_far() -> NDArray[np.float64]:
-    shares: NDArray[np.float64] = ways_to_deal(at.MAX_DEALT).cumsum() / math.comb(52, at.MAX_DEALT)
-    return shares
+def deal_and_throw(view: Row, choose: Choose, count: int, key: int) -> Rows:
+    """States at the lead, from a view of the discard. `after_move` replaces the viewer's throw."""
+    states, _ = go_back(deal_behind(view, count, key), 0)
+    for _ in range(view[at.PLAYERS]):
+        seat = int(states[0, at.TURN])
+        if seat == view[at.VIEWER]:
+            moves = np.full((count, 2), at.NONE, np.int8)
+            moves[:, : states[0, at.HELD + seat] - at.KEPT] = cards_at(states, seat)[:, at.KEPT :]
+        else:
+            moves = np.ascontiguousarray(choose(mover_views(states)), np.int8)
+        make_moves(count, states, moves)
+    return states
 
 
-@row_function
-def _deal_sixes(views: Rows, hands: Hands, key: int) -> None:
-    for i in range(len(views)):
-        give_cards(views[i], hand_at(views[i, at.VIEWER]), with_suits(hands[i], DECK, mix(key, i))[0])
+def after_move(view: Row, worlds: Rows, move: Moves) -> Rows:
+    """A copy of the worlds behind a view, once the viewer has made a move."""
+    states = worlds.copy()
+    if view[at.PHASE] == at.PLAYING:
+        make_moves(len(states), states, np.tile(move, (len(states), 1)))
+    else:
+        thrown = view[None].copy()
+        make_moves(1, thrown, move[None].copy())
+        cards_at(states, int(view[at.VIEWER]))[:] = cards_at(thrown, int(view[at.VIEWER]))
+    return states
+
+
+def ask_keeps(choose: Choose, view: Row, count: int, key: int) -> Keeps:
+    """What a seat keeps from hands dealt at random. `view` is from `discard_view`."""
+    states = deal_behind(view, count, key)
+    make_moves(count, states, np.ascontiguousarray(choose(mover_views(states)), np.int8))
+    cards = cards_at(states, int(view[at.VIEWER])).copy()
+    return Keeps(cards, set_numbers(cards[:, : at.KEPT]))

@@ -8,13 +8,11 @@ from numpy.typing import NDArray
 
 from crib_agents.core import options
 from crib_agents.core.options import Moves
-from crib_agents.core.win_table import WinProbs, value_at_end
 from crib_env import layout as at
 from crib_env.engine import rules
-from crib_env.engine.dealing import lowest_card, start_game, unseen_cards
+from crib_env.engine.dealing import start_game
 from crib_env.engine.scoring import RankPoints, rank_points
 from crib_env.engine.views import write_view
-from crib_env.envs.rewards import lead_of
 from crib_env.kernels.compiled import Kernel, row_function
 from crib_env.kernels.devices import Device
 from crib_env.kernels.rng import mix
@@ -77,27 +75,11 @@ def make_move(state: Row, move: Moves) -> None:
 
 
 @row_function
-def outcome(
-    state: Row, seat: int, any_starter: bool, points: RankPoints, table: WinProbs, skunks: int
-) -> tuple[float, float]:
-    """A played-out deal's value to a seat, and its lead in points. This spoils the state.
-
-    With `any_starter`, the show is averaged over every card that could have been cut.
-    """
-    if state[at.PHASE] != at.SHOWING:
-        return value_at_end(table, skunks, state, seat), lead_of(state, seat)
-    starters = 1 << state[at.STARTER] | (unseen_cards(state) if any_starter else 0)
-    scores = state[at.SCORES], state[at.SCORES + 1], state[at.SCORES + 2], state[at.SCORES + 3]
-    value, lead, shows = 0.0, 0.0, 0
-    while starters:
-        state[at.STARTER] = lowest_card(starters)
-        state[at.SCORES], state[at.SCORES + 1], state[at.SCORES + 2], state[at.SCORES + 3] = scores
-        rules.show(state, points)
-        value += value_at_end(table, skunks, state, seat)
-        lead += lead_of(state, seat)
-        shows += 1
-        starters &= starters - 1
-    return value / shows, lead / shows
+def is_forced(state: Row) -> bool:
+    """Whether the seat to move is pegging, and has only one rank that it may lay."""
+    if state[at.PHASE] != at.PLAYING:
+        return False
+    return options.rank_held(state, 0) == options.rank_held(state, rules.legal_count(state) - 1)
 
 
 @Kernel
@@ -105,10 +87,7 @@ def _advance(i: int, states: Rows, indices: Indices, moves: Moves, views: Rows) 
     """Make a move and the forced ones after it. If a choice comes up, write its view."""
     state = states[indices[i]]
     make_move(state, moves[i])
-    while state[at.PHASE] == at.PLAYING:
-        first = options.rank_held(state, 0)
-        if first != options.rank_held(state, rules.legal_count(state) - 1):
-            break
+    while is_forced(state):
         rules.move(state, state[rules.hand_at(state[at.TURN])])
     if state[at.PHASE] <= at.PLAYING:
         write_view(state, state[at.TURN], views[i])

@@ -1,4 +1,4 @@
-"""Ways to sample from probabilities."""
+"""Drawing from probabilities, and summing them."""
 
 import numpy as np
 from numpy.typing import NDArray
@@ -21,3 +21,8 @@ def sample_systematic(weights: NDArray[np.number], count: int, offset: float) ->
     marks = (np.arange(count) + offset) / count * cumulative[-1]
     indices: NDArray[np.int64] = np.searchsorted(cumulative, marks, side="right")
     return indices.clip(max=np.flatnonzero(weights)[-1])
+
+
+def sum_by(groups: NDArray[np.integer], values: NDArray[np.number], size: int = 0) -> NDArray[np.float64]:
+    """The sum of the values in each group, for at least `size` groups."""
+    return np.bincount(groups.ravel(), values.ravel(), size).astype(np.float64, copy=False)

@@ -12,6 +12,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from crib_agents.core import options
+from crib_agents.core.leaves import SHOW_SCORES, pones_win_prob, show_table
 from crib_agents.core.public_pegging import (
     DEALER,
     Play,
@@ -25,13 +26,13 @@ from crib_agents.core.public_pegging import (
     say_go,
 )
 from crib_agents.core.rank_sets import Hands, hand_numbers, possible_hands
-from crib_agents.core.show_table import CRIB_SCORES, pones_chance, show_table
 from crib_agents.core.win_table import WinProbs, point_scale
-from crib_agents.expert.habits import CELLS, Habits, card_worth, ranks_in_hand, stage_of, without
 from crib_agents.features.sparse import Floats
 from crib_agents.network.checkpoints import Checkpoint
+from crib_agents.network.habits import CELLS, Habits, card_worth, habit_stage, ranks_in_hand
 from crib_env import layout as at
 from crib_env.engine import rules
+from crib_env.engine.bits import remove_slot
 from crib_env.engine.dealing import set_size, unseen_cards
 from crib_env.engine.scoring import RankPoints, hand_points, rank_points
 from crib_env.errors import BadInput
@@ -44,7 +45,7 @@ STAGES = 1 + 3 * 2
 SHAPES = {
     "openings": (14, 13, 455),  # by the lead, a seat's first card and the other three: a range's weights
     "habits": (CELLS,),  # a card's worth here is its log odds of being laid
-    "cribs": (13, CRIB_SCORES),  # by the starter: the chance of each score
+    "cribs": (13, SHOW_SCORES),  # by the starter: the chance of each score
     "blend": (STAGES, 2),  # the weights of the network's value and of the lookahead's
 }
 _NEAR_THE_END = 20
@@ -97,11 +98,6 @@ def stored_shapes() -> dict[str, tuple[int, ...]]:
 
 
 @row_function
-def habit_stage(play: Play) -> int:
-    return stage_of(play.held, play.other_held, play.laid_last == 1 and play.total > 0)
-
-
-@row_function
 def _look_ahead(
     views: Rows, tables: _Tables, scratch: NDArray[np.float64], stages: NDArray[np.int64], worths: Floats
 ) -> None:
@@ -130,7 +126,7 @@ def _look_ahead(
                 after, value, mass = lay(play, options.rank_held(view, option)), 0.0, 0.0
                 for k in range(count):
                     if weights[k] >= _LEAST_HAND * total:
-                        held = without(hand, option), tables.hands[play.other_held, k]
+                        held = remove_slot(hand, option), tables.hands[play.other_held, k]
                         shown = (
                             (int(shows[k]), own_show) if play.seat == DEALER else (own_show, int(shows[k]))
                         )
@@ -197,7 +193,7 @@ def _odds_of(play: Play, rank: int, rest: int, habits: Habits) -> float:
     for slot in range(play.held - 1):
         other = (rest >> 4 * slot & 15) - 1
         if other < ranks_that_fit(play) and not seen >> other & 1:
-            kept, seen = without(rest, slot) << 4 | rank + 1, seen | 1 << other
+            kept, seen = remove_slot(rest, slot) << 4 | rank + 1, seen | 1 << other
             against += math.exp(card_worth(habits, stage, play.history, play.total, other, kept) - own)
     return 1 / against
 
@@ -232,7 +228,7 @@ def _play_out(
         if odds >= _LEAST_REPLY:
             end = finish(now, seat, own - 1, theirs - 1)
             pone, dealer = needs_of(end)
-            value += odds * (pones_chance(table, end, shows[0], shows[1]) + per_point * (dealer - pone))
+            value += odds * (pones_win_prob(table, end, shows[0], shows[1]) + per_point * (dealer - pone))
             mass += odds
         if odds > 1 - _LEAST_REPLY:
             break

@@ -1,9 +1,13 @@
-"""Checking the network's close moves by playing them out on imagined cards."""
+"""The search engine: what each move is worth against a model of the opponents.
 
-from crib_agents.search.searching import ARENA_ROLLOUTS as ARENA_ROLLOUTS
-from crib_agents.search.searching import MAX_ROLLOUTS as MAX_ROLLOUTS
-from crib_agents.search.searching import TABLE_ROLLOUTS as TABLE_ROLLOUTS
-from crib_agents.search.searching import Findings as Findings
-from crib_agents.search.searching import SearchAgent as SearchAgent
-from crib_agents.search.searching import hand_scores as hand_scores
-from crib_agents.search.searching import search as search
+opponents, fallible   what another seat does
+posterior             the hidden cards, given what it has done
+response, rollouts    the two searches: exact in two-handed pegging, and Monte Carlo
+evaluation            `evaluate`, which joins those
+players               `best` and `responder:SPEC`
+"""
+
+from crib_agents.search.evaluation import ARENA_ROLLOUTS, MAX_ROLLOUTS, TABLE_ROLLOUTS, evaluate
+from crib_agents.search.players import ResponderAgent, SearchAgent
+
+__all__ = ["ARENA_ROLLOUTS", "MAX_ROLLOUTS", "TABLE_ROLLOUTS", "ResponderAgent", "SearchAgent", "evaluate"]

@@ -8,14 +8,14 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from crib_agents.agent import MixingAgent
+from crib_agents.agent import Agent, MixingAgent
 from crib_agents.core import options
 from crib_agents.core.probs import Probs, probs_of_moves
 from crib_agents.network.net import NetAgent, ShippedNet, network_for
 from crib_agents.network.opener import is_first_card
 from crib_agents.network.values import can_peg_out
 from crib_agents.solving import cfr, tree
-from crib_agents.solving.model import TEMPERATURE, Model, Opening, model_of, write_openings
+from crib_agents.solving.model import TEMPERATURE, Model, Opening, model_of, openings_of
 from crib_env import layout as at
 from crib_env.engine.checks import whole_number
 from crib_env.errors import BadInput
@@ -54,6 +54,10 @@ class SolverAgent(MixingAgent):
     def model(self) -> Model:
         return model_of(network_for(self._network, 2), self.temperature)
 
+    @property
+    def surrogate(self) -> Agent:
+        return network_for(self._network, 2)
+
     def check_players(self, players: int) -> None:
         if players != 2:
             raise BadInput(f"solver plays two-handed only, not with {players} players")
@@ -66,8 +70,7 @@ class SolverAgent(MixingAgent):
         playing, opening = views[:, at.PHASE] == at.PLAYING, is_first_card(views)
         odds[opening] = model.opener.odds(views[opening])
         rows = np.flatnonzero(playing & ~opening & ~can_peg_out(views))
-        openings = np.empty((len(rows), len(Opening._fields)), np.int64)
-        write_openings(views[rows], openings)
+        openings = openings_of(views[rows])
         keys = openings @ 128 ** np.arange(openings.shape[1])
         order = np.argsort(keys, kind="stable")
         for alike in np.split(order, np.flatnonzero(np.diff(keys[order])) + 1) if len(rows) else ():

@@ -11,9 +11,9 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from crib_agents.core.leaves import ShowTable, pones_win_prob
 from crib_agents.core.public_pegging import DEALER, PONE, Play, finish, lay, lay_alone, ranks_that_fit, say_go
 from crib_agents.core.rank_sets import hand_numbers, rank_sets
-from crib_agents.core.show_table import ShowTable, pones_chance
 from crib_agents.solving import cfr
 from crib_env import layout as at
 from crib_env.kernels.compiled import inlined, row_function
@@ -235,7 +235,7 @@ def _add_panel(
 @row_function
 def _chance(stakes: Stakes, end: Play, seat: int, own_hand: int, their_hand: int) -> float:
     pone, dealer = (their_hand, own_hand) if seat == DEALER else (own_hand, their_hand)
-    return pones_chance(stakes.table, end, pone, dealer) - stakes.level
+    return pones_win_prob(stakes.table, end, pone, dealer) - stakes.level
 
 
 @inlined

@@ -18,7 +18,7 @@ from crib_agents.features.sparse import CLOSED
 from crib_agents.network.lookahead import LEADING
 from crib_agents.network.values import softmax
 from crib_agents.solving import cfr
-from crib_agents.solving.model import Model, Opening, holding, orders_alike, with_whims
+from crib_agents.solving.model import Model, Opening, holding, orders_alike, with_floor
 from crib_agents.solving.tree import FULL_DECK, copies_left, without_one
 from crib_env import layout as at
 from crib_env.kernels.compiled import row_function
@@ -47,11 +47,11 @@ class WholePlay:
     def solve(self, iterations: int) -> tuple[Weights, Weights]:
         """The first cards' odds, and their values in points. The search starts from the opener's odds."""
         asked = [*((self._start._replace(lead=lead), DEALER) for lead in range(13)), (self._start, PONE)]
-        odds = np.array(self._each(self._model.first_odds, asked))
+        odds = np.array(self._each(self._model.first_probs, asked))
         openings = [self._start._replace(lead=lead, reply=reply) for lead, reply in np.ndindex(13, 13)]
         games = zip(openings, map(list, self._ranges(odds)), strict=True)
         searches = self._each(lambda *given: cfr.Search(self._model.game(*given)), games)
-        logits = np.where(self._copies > 0, np.log(with_whims(odds, self._copies).clip(min=1e-9)), CLOSED)
+        logits = np.where(self._copies > 0, np.log(with_floor(odds, self._copies).clip(min=1e-9)), CLOSED)
         values, sums, total = np.zeros_like(odds), np.zeros((2, *odds.shape)), 0.0
         for iteration in range(1, iterations + 1):
             for seat in (DEALER, PONE):
@@ -70,7 +70,7 @@ class WholePlay:
 
     def _ranges(self, odds: Weights) -> cfr.Vector:
         """(games, seats, _SETS)"""
-        odds, places = with_whims(odds, self._copies), (self._holding, np.arange(13)[:, None])
+        odds, places = with_floor(odds, self._copies), (self._holding, np.arange(13)[:, None])
         ranges = np.empty((13, 13, 2, _SETS), np.float32)
         ranges[:, :, PONE] = (self._rates[PONE][:, None] * odds[LEADING])[places][:, None]
         ranges[:, :, DEALER] = (self._rates[DEALER][:, None] * odds[:LEADING])[:, *places]
@@ -84,7 +84,7 @@ class WholePlay:
         if seat == PONE:
             sums, others = sums.sum(axis=1)[None], self._rates[DEALER][None]
         else:
-            others = self._rates[PONE] * with_whims(odds[LEADING], self._copies).T
+            others = self._rates[PONE] * with_floor(odds[LEADING], self._copies).T
         values = np.zeros((len(sums), MOST_HANDS, 13))
         values[:, self._holding, np.arange(13)[:, None]] = sums
         weights = others.astype(np.float32) @ self._ways

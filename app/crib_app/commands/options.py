@@ -6,7 +6,7 @@ import typer
 
 AGENT_HELP = (
     "random, greedy, guide, expected, expert, net, net-skunk, solver, best, best:ROLLOUTS, "
-    "a checkpoint or a run's folder, package.module:name, or cmd:COMMAND."
+    "responder:AGENT, a checkpoint or a run's folder, package.module:name[:ARGUMENT], or cmd:COMMAND."
 )
 
 Players = Annotated[int, typer.Option(help="2, 3, or 4 in two partnerships.")]

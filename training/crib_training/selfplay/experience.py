@@ -15,7 +15,8 @@ from numpy.typing import NDArray
 
 from crib_agents.agent import Agent, Moves
 from crib_agents.core import options
-from crib_agents.core.rollouts import Choose, Indices, make_move, outcome, play_out, show_all
+from crib_agents.core.leaves import outcome
+from crib_agents.core.rollouts import Choose, Indices, make_move, play_out, show_all
 from crib_agents.core.win_table import WinProbs, WinTable, point_scale
 from crib_agents.features.sparse import Floats
 from crib_agents.network.values import ValueAgent

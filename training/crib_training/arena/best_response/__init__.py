@@ -1,1 +1,1 @@
-"""How beatable an agent is: what a best response in the play takes from it."""
+"""How beatable an agent is in the full game: what a best response takes from it."""

@@ -1,55 +1,54 @@
 """An exploitability, with its interval and where it comes from."""
 
 from dataclasses import asdict, dataclass
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 from rich.console import Console
 
-from crib_agents.solving.response import Response
+from crib_agents.core.rank_sets import Weights
+from crib_agents.search.response import Decisions
 from crib_env.deck.cards import card_text, cards_text
 from crib_env.engine.reading import View
 from crib_env.formats.position import Position
 from crib_env.layout import Row
+from crib_training.arena.best_response.hands import MOVE_NAMES
 from crib_training.arena.best_response.scores import STAGES
 from crib_training.arena.intervals import Interval, mean_interval
 from crib_training.arena.report import print_table
 
-CARD_NAMES = ("first", "second", "third", "fourth", "fifth", "later")
-CARDS = len(CARD_NAMES)
 _LEAKS_SHOWN = 5
 
 
 @dataclass(frozen=True)
 class Leak:
-    """A position in which the agent gives up chances against itself."""
+    """A position in which the agent lays the wrong card against itself."""
 
     position: dict[str, Any]  # as the bot protocol has it
     played: str  # its likeliest card, the better one aside
     better: str
-    cost: float  # in the chance of winning, once there
-    chance: float  # of getting there, with this hand
+    cost: float  # in the probability of winning, once there
+    chance: float  # the probability of getting there, with this hand
 
     @classmethod
-    def worst_in(cls, response: Response) -> list["Leak"]:
-        levels = [level for level in response.findings if len(level.views) and level.gains.max() > 0]
-        if not levels:
-            return []
-        level = max(levels, key=lambda level: level.gains.max())
-        worst = level.gains.argmax()
-        view: Row = level.views[worst]
-        hand, chance = View(view).hand, float(level.reach[worst])
-        played, better = (level.usual - level.chosen)[worst].argmax(), level.chosen[worst].argmax()
-        cards = card_text(hand[played]), card_text(hand[better])
-        return [cls(Position.from_view(view).as_json(), *cards, float(level.gains[worst]) / chance, chance)]
+    def worst_in(cls, decisions: Decisions) -> "Leak":
+        worst = decisions.gains.argmax()
+        view: Row = decisions.views[worst]
+        hand = View(view).hand
+        played = hand[(decisions.baseline - decisions.chosen)[worst].argmax()]
+        better = hand[decisions.chosen[worst].argmax()]
+        reach = float(decisions.reach[worst])
+        cost = float(decisions.gains[worst]) / reach
+        return cls(Position.from_view(view).as_json(), card_text(played), card_text(better), cost, reach)
 
 
-class Sample(NamedTuple):
-    """One standing's own estimate of the figure."""
+@dataclass(frozen=True)
+class Sample:
+    """The estimate from the hands at one pair of scores."""
 
     stage: str
-    by_card: NDArray[np.float64]
+    by_move: list[float]
+    pegging: float
     overstated: float
     leaks: list[Leak]
 
@@ -61,53 +60,65 @@ class Exploitability:
     agent: str
     hands: int
     seed: int
-    exploitability: float  # scored on worlds that the response was not chosen on
+    exploitability: (
+        float  # in the discard and the pegging, scored on deals that the response was not chosen on
+    )
     ci95: Interval
     overstated: float  # scored on the worlds that it was chosen on
-    by_stage: dict[str, float]  # by the leader's score
-    by_card: dict[str, float]  # by the card of the play at which the response first departs
+    by_stage: dict[str, float | None]  # by the leader's score; None for a stage with no sample
+    by_card: dict[str, float]  # by the move at which the response first departs from the agent's play
     worst: list[Leak]
+    pegging: float  # of a response that must throw as the agent does
+    pegging_ci95: Interval
+    samples: tuple[float, ...]  # their mean is `exploitability`
 
     def as_json(self) -> dict[str, Any]:
         return asdict(self)
 
 
 def summarise(agent: str, hands: int, seed: int, samples: list[Sample]) -> Exploitability:
-    """Standings are independent, and the hands at one are not."""
-    by_card, stages = np.array([one.by_card for one in samples]), np.array([one.stage for one in samples])
-    gains = by_card.sum(axis=1)
-    mean, (low, high) = mean_interval(100 * gains)
-    leaks = sorted((leak for one in samples for leak in one.leaks), key=lambda leak: -leak.cost * leak.chance)
+    """Intervals are over the samples, since the hands of one are not independent."""
+    by_move = np.array([sample.by_move for sample in samples])
+    gains = by_move.sum(axis=1)
+    stages = np.array([sample.stage for sample in samples])
+    leaks = sorted(
+        (leak for sample in samples for leak in sample.leaks), key=lambda leak: -leak.cost * leak.chance
+    )
     return Exploitability(
         agent,
         hands,
         seed,
-        mean / 100,
-        (low / 100, high / 100),
-        float(np.mean([one.overstated for one in samples])),
-        {stage: float(np.mean(gains * (stages == stage))) for stage in STAGES},
-        dict(zip(CARD_NAMES, by_card.mean(axis=0).tolist(), strict=True)),
+        *_with_interval(gains),
+        float(np.mean([sample.overstated for sample in samples])),
+        {stage: float(np.mean(gains * (stages == stage))) if stage in stages else None for stage in STAGES},
+        dict(zip(MOVE_NAMES, by_move.mean(axis=0).tolist(), strict=True)),
         leaks[:_LEAKS_SHOWN],
+        *_with_interval(np.array([sample.pegging for sample in samples])),
+        tuple(gains.tolist()),
     )
+
+
+def _with_interval(gains: Weights) -> tuple[float, Interval]:
+    mean, (low, high) = mean_interval(100 * gains)  # It expects a spread of about 1.
+    return mean / 100, (low / 100, high / 100)
 
 
 def print_exploitability(found: Exploitability, console: Console) -> None:
-    points, (low, high) = 100 * found.exploitability, (100 * end for end in found.ci95)
+    gain = found.exploitability
     console.print(
-        f"{found.agent} is beatable by {points:.1f} points (95% interval {low:.1f} to {high:.1f}, "
-        f"from {found.hands:,} hands).\n"
+        f"{found.agent} is exploitable by {gain:.1%} "
+        f"(95% interval {found.ci95[0]:.1%} to {found.ci95[1]:.1%}, from {found.hands:,} hands).\n"
     )
-    meaning = f"would win about {50 + points:.1f}% of games" if points < 25 else "would win most games"
+    meaning = f"would win about {0.5 + gain:.1%} of games" if gain < 0.25 else "would win most games"
     console.print(
-        f"An opponent that knew how it plays, and laid the best card every time, {meaning} against it. "
-        "This covers the play alone: that opponent discards as the agent does. The response is scored on "
-        "other hidden cards than it was chosen on, which errs low. On the same ones it takes "
-        f"{100 * found.overstated:.1f}, which errs high."
+        f"An opponent that knew how it throws and pegs {meaning} against it. "
+        f"In the pegging alone, the figure is {found.pegging:.1%}. These are lower bounds, since the "
+        "response is scored on other hidden cards than it was chosen on. On the same ones it takes "
+        f"{found.overstated:.1%}, which errs high."
     )
-    for heading, split in (("Leader's score", found.by_stage), ("Card of the play", found.by_card)):
-        print_table(
-            console, [heading, "Points"], [[name, f"{100 * part:.2f}"] for name, part in split.items()]
-        )
+    for heading, split in (("Leader's score", found.by_stage), ("First departure", found.by_card)):
+        rows = [[name, "no sample" if part is None else f"{part:.2%}"] for name, part in split.items()]
+        print_table(console, [heading, "Gain"], rows)
     if found.worst:
         console.print("\nWhere it lost most, with the chance of winning that it gave up:")
         headings = ["Holding", "Threw", "Cut", "Score", "Crib", "Laid", "Lays", "Better", "Cost"]

@@ -1,4 +1,4 @@
-"""The scores at which to measure an agent: those of its own games, with more where more is at stake."""
+"""The scores at which to measure an agent: those of real games, with more where more is at stake."""
 
 import math
 from typing import NamedTuple
@@ -7,6 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from crib_agents.core.rollouts import Choose, play_out, show_all, start_games
+from crib_agents.core.sampling import sample_systematic
 from crib_agents.core.win_table import WinProbs, needs_of, slopes
 from crib_env import layout as at
 from crib_env.engine.dealing import next_deal
@@ -32,7 +33,8 @@ class Standing(NamedTuple):
 
 def draw_standings(choose: Choose, wins: WinProbs, games: int, count: int, key: int) -> list[Standing]:
     """From the deals of self-play, in proportion to what a card can win or lose there."""
-    states, starts = np.zeros((games, at.SIZE), np.int8), []
+    states = np.zeros((games, at.SIZE), np.int8)
+    starts = []
     start_games(games, states, 2, key)
     while len(states):
         starts.append(states.copy())
@@ -42,12 +44,11 @@ def draw_standings(choose: Choose, wins: WinProbs, games: int, count: int, key: 
         _deal_again(states, mix(key, -len(starts)))
     deals = np.concatenate(starts)
     seats = np.stack([1 - deals[:, at.DEALER], deals[:, at.DEALER]], axis=1)
-    scores, stakes = np.take_along_axis(deals, at.SCORES + seats, axis=1), np.empty(len(deals))
+    scores = np.take_along_axis(deals, at.SCORES + seats, axis=1)
+    stakes = np.empty(len(deals))
     _write_stakes(deals, wins, stakes)
-    # Even steps through the deals, in order of the score, vary less than independent draws.
     order = np.argsort(scores.max(axis=1), kind="stable")
-    marks = (np.arange(count) + fraction(mix(key, games))) / count * stakes.sum()
-    drawn = order[np.searchsorted(stakes[order].cumsum(), marks).clip(max=len(deals) - 1)]
+    drawn = order[sample_systematic(stakes[order], count, fraction(mix(key, games)))]
     return [Standing(tuple(scores[deal].tolist()), stakes.sum() / stakes[deal] / games) for deal in drawn]
 
 

@@ -10,9 +10,14 @@ import numpy as np
 from numpy.typing import NDArray
 
 from crib_agents.agent import Agent, Moves, no_moves
+from crib_agents.core.leaves import WIN, Leaves
 from crib_agents.core.rollouts import make_moves, play_out, show_all
 from crib_agents.core.win_table import LEDGER_STEPS, Ledger, WinTable, write_ledgers
+from crib_agents.network.net import ShippedNet
+from crib_agents.search.posterior import likelihood
 from crib_env import layout as at
+from crib_env.engine.bits import rank_of
+from crib_env.engine.history import go_back
 from crib_env.engine.scoring import rank_points
 from crib_env.engine.views import mover_views
 from crib_env.kernels.devices import CPU
@@ -42,20 +47,28 @@ class Deals(NamedTuple):
 
 class Hindsight:
     def __init__(self, reference: Agent, table: WinTable) -> None:
-        self._reference, self._table = reference, table.values
+        self._reference = reference
+        self._table = table
 
-    def luck_at_scores(self, deals: Deals) -> Values:
-        """What the cards did for the reference's habit of playing to the score, which a ledger misses."""
-        rows, draws = _each(len(deals.starts), 1 + OTHER_DEALS)
-        starts, _, seats, keys = deals.take(rows)
-        others = starts[draws > 0]
-        kernels.deal_afresh(len(others), mixed(keys, draws)[draws > 0], others)
-        starts[draws > 0] = others
+    def luck_of_deals(self, starts: Rows, seats: Numbers, keys: Numbers, less_ledger: bool = False) -> Values:
+        """What the cards did for each seat, with the reference playing every hand.
 
-        from_zero, blind = starts.copy(), np.empty(len(starts))
-        from_zero[:, at.SCORES : at.HELD], from_zero[:, at.TARGET] = 0, 121
-        kernels.values_after(len(starts), starts, self.ledgers(from_zero), seats, self._table, blind)
-        return _real_less_mean(self._value(starts, seats) - blind, rows, draws)
+        With `less_ledger`, this is only the part that a replay from scores of 0 misses.
+        """
+        rows, draws = _each(len(starts), 1 + OTHER_DEALS)
+        starts = starts[rows]
+        kernels.deal_afresh(len(starts), mixed(keys[rows], draws), draws, starts)
+        values = self._value(starts, seats[rows])
+        if less_ledger:
+            from_zero = starts.copy()
+            from_zero[:, at.SCORES : at.HELD] = 0
+            from_zero[:, at.TARGET] = 121
+            blind = np.empty(len(starts))
+            kernels.values_after(
+                len(starts), starts, self.ledgers(from_zero), seats[rows], self._table.values, blind
+            )
+            values -= blind
+        return _real_less_mean(values, rows, draws)
 
     def luck_of_moves(self, deals: Deals, agent: Agent | None, opponent: Agent | None) -> Values:
         """What the hidden cards did for each move that the reference would not have made.
@@ -65,12 +78,14 @@ class Hindsight:
         """
         players = int(deals.starts[0, at.PLAYERS])
         rows, steps = _each(len(deals.starts), players * (1 + at.KEPT))
-        states, moves = _go_to(deals.take(rows), steps)
+        states = deals.starts[rows]
+        moves = no_moves(len(rows))
+        kernels.play_noted(len(rows), deals.notes[rows], steps, states, moves)
         usual = moves.copy()
         chosen = moves[:, 0] != at.NONE
         usual[chosen] = self._reference.choose(mover_views(states[chosen]))
         throwing = steps < players
-        differs = np.where(throwing, ~_same(moves, usual), moves[:, 0] // 4 != usual[:, 0] // 4)
+        differs = np.where(throwing, ~_same(moves, usual), rank_of(moves[:, 0]) != rank_of(usual[:, 0]))
         by_agent = states[:, at.TURN] == deals.seats[rows]
 
         luck = np.zeros(len(deals.starts))
@@ -81,9 +96,10 @@ class Hindsight:
             ]
         for group, other in groups:
             if len(picked := np.flatnonzero(group & differs)):
-                origin = deals.take(rows[picked])
-                moments, draws, worlds = self._worlds(origin, steps[picked], states[picked], other)
-                seats, moment = origin.seats[moments], picked[moments]
+                keys = mixed(deals.keys[rows[picked]], -1 - steps[picked])
+                moments, draws, worlds = self._worlds(states[picked], keys, other)
+                moment = picked[moments]
+                seats = deals.seats[rows[moment]]
                 gains = self._value(worlds, seats, moves[moment]) - self._value(worlds, seats, usual[moment])
                 np.add.at(luck, rows[picked], _real_less_mean(gains, moments, draws))
         return luck
@@ -91,46 +107,46 @@ class Hindsight:
     def ledgers(self, starts: Rows) -> Ledger:
         """The reference plays these deals out, in place."""
         ledgers = np.zeros((len(starts), LEDGER_STEPS, 3), np.int8)
-        write_ledgers(len(starts), self._finished(starts), ledgers)
+        play_out(CPU, starts, self._reference.choose)
+        show_all(len(starts), starts, rank_points())
+        write_ledgers(len(starts), starts, ledgers)
         return ledgers
 
-    def _worlds(
-        self, deals: Deals, steps: Numbers, real: Rows, other: Agent | None
-    ) -> tuple[Numbers, Numbers, Rows]:
+    def _worlds(self, real: Rows, keys: Numbers, other: Agent | None) -> tuple[Numbers, Numbers, Rows]:
         """For each moment, the real state (draw 0) and others that the seat to move cannot tell from it."""
         moments, draws = _each(len(real), 1 + (PROPOSALS if other else OTHER_HANDS))
-        imagined, states, steps = deals.take(moments), real[moments], steps[moments]
-        keys = mixed(mixed(imagined.keys, -1 - steps), draws)
-        kernels.imagine(len(states), states, keys, imagined.starts, imagined.notes)
+        states = real[moments]
+        movers = states[:, at.TURN].copy()
+        kernels.redeal_unseen(len(states), mixed(keys[moments], draws), draws, states)
         if other is None:  # Any discards before this one are the reference's, in the real state too.
-            states = np.where((draws == 0)[:, np.newaxis], deals.starts[moments], imagined.starts)
-            for step in range(steps.max()):
-                early, moves = step < steps, no_moves(len(states))
+            states, _ = go_back(states, 0)
+            while (early := states[:, at.TURN] != movers).any():
+                moves = no_moves(len(states))
                 moves[early] = self._reference.choose(mover_views(states[early]))
                 make_moves(len(states), states, moves)
             return moments, draws, states
 
-        states[draws == 0], fits = real, np.ones(len(states), np.bool_)
-        for step in reversed(range(steps.max())):  # The discard is the dearest to ask about, so it goes last.
-            asked = np.flatnonzero(fits & (step < steps) & (draws > 0))
-            earlier, made = _go_to(imagined.take(asked), np.full(len(asked), step))
-            chose = (made[:, 0] != at.NONE) & (earlier[:, at.TURN] != states[asked, at.TURN])
-            fits[asked[chose]] = _same(other.choose(mover_views(earlier[chose])), made[chose])
+        fits = likelihood(states, movers, lambda views, moves: _same(other.choose(views), moves)) > 0
+        fits |= draws == 0
         fits &= fits.reshape(len(real), -1).cumsum(axis=1).ravel() <= 1 + OTHER_HANDS
         return moments[fits], draws[fits], states[fits]
 
     def _value(self, states: Rows, seats: Numbers, first_moves: Moves | None = None) -> Values:
-        """The seats' chances once the reference has played each deal out."""
-        states, values = states.copy(), np.empty(len(states))
+        """Each seat's probability of winning, once the reference has played its deal out."""
+        states = states.copy()
         if first_moves is not None:
             make_moves(len(states), states, first_moves)
-        kernels.values_at_end(len(states), self._finished(states), seats, self._table, values)
-        return values
-
-    def _finished(self, states: Rows) -> Rows:
         play_out(CPU, states, self._reference.choose)
-        show_all(len(states), states, rank_points())
-        return states
+        return Leaves(self._table, self._table).of(states, seats)[:, WIN]
+
+
+def luck_of_deals(starts: Rows, seats: Numbers) -> Values:
+    """What each deal's cards did for a seat's probability of winning, with the network playing every hand.
+
+    `starts` are states as they were dealt, at one size of table. The luck averages 0.
+    """
+    network = ShippedNet().network(int(starts[0, at.PLAYERS])).trunk
+    return Hindsight(network, network.table).luck_of_deals(starts, seats, np.arange(len(starts)))
 
 
 def _each(count: int, times: int) -> tuple[Numbers, Numbers]:
@@ -142,12 +158,6 @@ def mixed(keys: Numbers, counters: Numbers) -> Numbers:
     new_keys = np.empty_like(keys)
     kernels.mix_all(len(keys), keys, counters, new_keys)
     return new_keys
-
-
-def _go_to(deals: Deals, steps: Numbers) -> tuple[Rows, Moves]:
-    states, moves = np.empty_like(deals.starts), no_moves(len(steps))
-    kernels.go_to(len(steps), deals.starts, deals.notes, steps, states, moves)
-    return states, moves
 
 
 def _same(moves: Moves, others: Moves) -> NDArray[np.bool_]:

@@ -1,4 +1,4 @@
-"""The compiled side of `hindsight`: going back to any move of a noted deal, and imagining other cards."""
+"""The compiled side of `hindsight`: playing a noted deal up to any move, and imagining other cards."""
 
 import numpy as np
 from numpy.typing import NDArray
@@ -12,61 +12,45 @@ from crib_agents.core.win_table import (
     order_of,
     pick,
     value_after_ledger,
-    value_at_end,
 )
 from crib_env import layout as at
 from crib_env.engine import dealing, rules
-from crib_env.engine.views import copy_row, write_view
+from crib_env.engine.views import write_view
 from crib_env.kernels.compiled import Kernel, row_function
 from crib_env.kernels.rng import mix
 from crib_env.layout import Row, Rows
 from crib_training.arena.luck.meter_kernels import Numbers
-from crib_training.arena.referee import NOTED_PLAYS, Notes, note_cards, noted_crib
+from crib_training.arena.referee import NOTED_PLAYS, Notes, noted_crib
 
 
 @Kernel
-def go_to(i: int, starts: Rows, notes: Notes, steps: Numbers, states: Rows, moves: Moves) -> None:
-    """The state after so many whole moves, and the move made there. A forced card or none shows as NONE."""
-    state, move = states[i], moves[i]
-    copy_row(starts[i], state)
+def play_noted(i: int, notes: Notes, steps: Numbers, states: Rows, moves: Moves) -> None:
+    """Make so many of a deal's whole moves, and write the next. A forced card or none shows as NONE."""
     for step in range(steps[i] + 1):
         if step:
-            make_move(state, move)
-        _noted_move(state, notes[i], move)
-    if rules.legal_count(state) < 2:
-        move[0] = at.NONE
+            make_move(states[i], moves[i])
+        _noted_move(states[i], notes[i], moves[i])
+    if rules.legal_count(states[i]) < 2:
+        moves[i, 0] = at.NONE
 
 
 @Kernel
-def imagine(i: int, states: Rows, keys: Numbers, starts: Rows, notes: Notes) -> None:
-    """Redeal all that the seat to move has not seen, and change the deal's start and its note to match."""
-    state, start = states[i], starts[i]
-    write_view(state, state[at.TURN], state)
-    dealing.deal_unseen(state, keys[i])
-    start[at.STARTER], start[at.CRIB_EXTRA] = state[at.STARTER], state[at.CRIB_EXTRA]
-    note_cards(state, notes[i])
-    for seat in range(state[at.PLAYERS]):
-        hand, dealt, cards = rules.hand_at(seat), rules.cards_dealt(state[at.PLAYERS]), 0
-        for slot in range(hand, hand + dealt):
-            cards |= 1 << state[slot]
-        for slot in range(hand, hand + dealt):
-            start[slot] = dealing.lowest_card(cards)
-            cards &= cards - 1
+def redeal_unseen(i: int, keys: Numbers, draws: Numbers, states: Rows) -> None:
+    """Redeal all that the seat to move has not seen. Draw 0 is the real deal, and stays."""
+    if draws[i]:
+        write_view(states[i], states[i, at.TURN], states[i])
+        dealing.deal_unseen(states[i], keys[i])
 
 
 @Kernel
-def deal_afresh(i: int, keys: Numbers, states: Rows) -> None:
-    dealing.deal(states[i], states[i, at.DEALER], keys[i])
+def deal_afresh(i: int, keys: Numbers, draws: Numbers, states: Rows) -> None:
+    if draws[i]:
+        dealing.deal(states[i], states[i, at.DEALER], keys[i])
 
 
 @Kernel
 def mix_all(i: int, keys: Numbers, counters: Numbers, mixed: Numbers) -> None:
     mixed[i] = mix(keys[i], counters[i])
-
-
-@Kernel
-def values_at_end(i: int, finished: Rows, seats: Numbers, table: WinProbs, out: NDArray[np.float64]) -> None:
-    out[i] = value_at_end(table, 0, finished[i], seats[i])
 
 
 @Kernel

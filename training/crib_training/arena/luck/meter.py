@@ -84,7 +84,8 @@ class LuckMeter:
         for chunk in np.array_split(np.arange(len(rows)), -(-len(rows) // _HINDSIGHT_CHUNK)):
             between_steps()
             some = deals.take(chunk)
-            np.add.at(luck[:, CARDS], rows[chunk], self._hindsight.luck_at_scores(some) / match.sides)
+            cards = self._hindsight.luck_of_deals(some.starts, some.seats, some.keys, less_ledger=True)
+            np.add.at(luck[:, CARDS], rows[chunk], cards / match.sides)
             np.add.at(luck[:, CUT], rows[chunk], self._hindsight.luck_of_moves(some, *askable) / match.sides)
         return luck
 

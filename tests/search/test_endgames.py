@@ -9,15 +9,23 @@ import numpy as np
 import pytest
 
 from crib_agents.analysis import analyze, win_chances
-from crib_agents.coach import trials
-from crib_agents.coach.ordinary import card_odds, rates_of, throw_rates
-from crib_agents.coach.worth import WIN
 from crib_agents.core import options
+from crib_agents.core.leaves import WIN
+from crib_agents.core.probs import option_moves
+from crib_agents.network.net import ShippedNet
+from crib_agents.search.evaluation import leaves_of
+from crib_agents.search.fallible import ordinary_player
+from crib_agents.search.opponents import look_up
+from crib_agents.search.posterior import sample_states
+from crib_agents.search.rollouts import rollout_search
 from crib_env import layout as at
 from crib_env import score_hand
 from crib_env.engine import reading, rules
 from crib_env.engine.game import Game
 from crib_env.engine.views import view_of
+
+NETWORK = ShippedNet().network(2).trunk
+MODEL = ordinary_player(NETWORK)
 
 
 def endgames(count):
@@ -79,12 +87,12 @@ def brute_force(start, game):
                 break
             if who == other:
                 ranks = [each // 4 for each in reading.hand(world, other)]
-                odds = card_odds(view_of(world, other)[None], looking_back=True)[0]
+                odds = MODEL.past_cards(view_of(world, other)[None])[0]
                 likelihood *= odds[ranks.index(card // 4)] / ranks.count(card // 4)
             rules.move(world, card)
         if not np.array_equal(view_of(world, seat), view):
             continue  # That card would have been laid, where the seat said go.
-        weights = likelihood * rates_of(throw_rates(start, other), np.array(kept), throws)
+        weights = likelihood * look_up(MODEL.throw_table(start, other), np.array(kept), throws)
         cribs = np.bincount([count((*thrown, *sorted(pair)), True) for pair in throws.tolist()], weights)
         total += cribs.sum()
         for card in game.legal_cards():
@@ -94,7 +102,8 @@ def brute_force(start, game):
     return {card: weight / total for card, weight in won.items()}
 
 
-def test_both_judges_match_brute_force():
+@pytest.mark.slow
+def test_both_searches_match_brute_force():
     in_doubt = 0
     for start, game in endgames(12):
         if len(reading.hand(game.state, game.turn)) > 2:
@@ -103,9 +112,12 @@ def test_both_judges_match_brute_force():
         found = analyze(view).moves
         assert {move.cards[0]: move.win_probability for move in found} == pytest.approx(truth, abs=0.003)
         assert all(move.margin == move.noise == 0 for move in found)
-        # Larger tables are judged by trials, which can be checked here, where the answer is known.
-        sampled = trials.judge_card(view, np.arange(options.option_count(view)), 3000)
-        apart = abs(sampled.worths[:, WIN] - [truth[card] for card in sorted(truth)])
+        # Larger tables are judged by rollouts, which can be checked here, where the answer is known.
+        count = options.option_count(view)
+        moves, prior = option_moves(view[None])[0, :count], NETWORK.values(view[None])[0, :count]
+        worlds = sample_states(view, MODEL, 1500)
+        sampled = rollout_search(view, moves, prior, *worlds, MODEL.cards, NETWORK, leaves_of(NETWORK), 3000)
+        apart = abs(sampled.values[:, WIN] - [truth[card] for card in sorted(truth)])
         assert (apart < 3 * sampled.errors + 0.003).all() and sampled.errors.max() < 0.025
         in_doubt += 0.05 < found[0].win_probability < 0.95
     assert in_doubt >= 3
