@@ -160,7 +160,7 @@ class MixingAgent(Agent):
 
 
 def _as_named(views: Rows, cards: NDArray[np.integer[Any]]) -> NDArray[np.integer[Any]]:
-    """Rows of cards. A short deck renames suits after a card is thrown, so there each is made a club."""
+    """Rows of cards. A short deck renames suits after a throw, so there each is made a club."""
     return np.where(batch_ranks(views)[:, None] > 0, 4 * rank_of(cards), cards)
 
 
