@@ -14,6 +14,7 @@ from crib_agents.network.checkpoints import Checkpoint, read_checkpoint
 from crib_agents.network.net import NetAgent, network_agent, parts_of, with_parts
 from crib_env.errors import BadInput
 from crib_env.kernels.devices import CPU, Device
+from crib_env.kernels.rng import mix, seed_key
 from crib_training.lookahead import LookaheadFit
 from crib_training.openings import OpenerFit
 from crib_training.run_folder import RunFolder
@@ -23,6 +24,7 @@ from crib_training.selfplay.config import LOOKAHEAD, OPENER, SELF_PLAY, Config, 
 from crib_training.selfplay.monitoring import points_by_phase, win_rates
 from crib_training.selfplay.resolving import Source
 from crib_training.selfplay.trainer import Trainer
+from crib_training.short_decks import short_deck_figures
 from crib_training.torch_device import choose_device
 
 _CURVE_SECONDS = 2
@@ -250,9 +252,18 @@ class Recipe:
         return figures
 
     def _evaluate(self) -> dict[str, float]:
-        """A lookahead and an opener run on the CPU alone, so a GPU's matches are played without them."""
+        """On deals that training does not use."""
         trainer = self.trainer
-        return win_rates(trainer, network_agent(self.model()) if trainer.device is CPU else trainer.agent())
+        config = self.config
+        seed = mix(seed_key(config.seed, "curves"), trainer.progress.evaluations)
+        if config.ranks:
+            return short_deck_figures(
+                network_agent(self.model()), config.ranks, config.evaluation_games, seed
+            )
+        # A lookahead and an opener run on the CPU alone, so a GPU's matches are played without them.
+        return win_rates(
+            trainer, network_agent(self.model()) if trainer.device is CPU else trainer.agent(), seed
+        )
 
 
 def _stored_run(folder: RunFolder) -> tuple[Config | None, Checkpoint | None]:

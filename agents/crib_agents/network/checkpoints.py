@@ -7,10 +7,13 @@ from typing import Annotated, Any, Literal
 
 import numpy as np
 from numpy.typing import NDArray
-from pydantic import BaseModel, ConfigDict, Field, ValidationError
+from pydantic import BaseModel, ConfigDict, Field, ValidationError, field_validator
 
 from crib_agents.core.tensor_files import TensorFormat, Tensors, checksum
+from crib_env.deck.cards import parse_ranks, ranks_text
+from crib_env.engine.short_deck import batch_ranks
 from crib_env.errors import BadInput
+from crib_env.layout import Rows
 
 FORMAT = "cribbage-rl"
 VERSION = 1
@@ -40,6 +43,11 @@ class Header(BaseModel):
     deals: int = 0  # in all, with those behind the weights that the run started from
     progress: dict[str, Any] = {}  # what a trainer needs to resume
 
+    @field_validator("ranks")
+    @classmethod
+    def _names_a_deck(cls, ranks: str) -> str:
+        return ranks and ranks_text(parse_ranks(ranks))
+
 
 @dataclass(frozen=True)
 class Checkpoint:
@@ -57,6 +65,12 @@ class Checkpoint:
                 f"{self.source}: the tensor {name} has shape {found}, but its header implies {shape}"
             )
         return np.asarray(self.tensors[name], np.float32, order="C")
+
+
+def check_deck(header: Header, name: str, views: Rows) -> None:
+    """A network that was trained on a short deck knows no other game."""
+    if header.ranks and (batch_ranks(views) != parse_ranks(header.ranks)).any():
+        raise BadInput(f"{name} plays only the short deck that it was trained on: add --ranks {header.ranks}")
 
 
 def read_checkpoint(path: str | os.PathLike[str]) -> Checkpoint:

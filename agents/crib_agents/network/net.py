@@ -17,7 +17,7 @@ from crib_agents.features import sparse
 from crib_agents.features.sparse import CLOSED, Floats
 from crib_agents.features.versions import WITH_LOOKAHEAD, WITH_OPENINGS, feature_set
 from crib_agents.features.writing import FeatureWriter, blank_features
-from crib_agents.network.checkpoints import Checkpoint, Objective, read_checkpoint
+from crib_agents.network.checkpoints import Checkpoint, Objective, check_deck, read_checkpoint
 from crib_agents.network.inference import WIDTH, pack, score_views
 from crib_agents.network.lookahead import Lookahead
 from crib_agents.network.opener import Opener, corrector_of, is_first_card
@@ -81,6 +81,7 @@ class NetAgent(ValueAgent):
         others = views[:, at.PLAYERS] != self.checkpoint.header.players
         if others.any():
             self.check_players(int(views[others.argmax(), at.PLAYERS]))
+        check_deck(self.checkpoint.header, self.name, views)
         values = np.empty((len(views), options.MAX_OPTIONS), np.float32)
         ids, weights, sizes, _ = blank_features(CPU, 1)
         scratch = (ids[0], weights[0], sizes[0]), np.empty((3, self._widest), np.float32)

@@ -8,9 +8,10 @@ from crib_agents.core.probs import Probs, option_moves
 from crib_agents.core.rollouts import make_moves
 from crib_agents.features import DENSE_SIZE, FEATURES_A_CARD, dense_features, sparse
 from crib_agents.features.sparse import CLOSED, Floats
-from crib_agents.network.checkpoints import Checkpoint
+from crib_agents.network.checkpoints import Checkpoint, check_deck
 from crib_agents.network.values import softmax
 from crib_env import layout as at
+from crib_env.engine.short_deck import batch_ranks
 from crib_env.errors import BadInput
 from crib_env.layout import Rows
 from crib_env.observation import observe
@@ -73,6 +74,7 @@ class PpoAgent(Agent):
         """(n, 52), with -inf for the illegal cards."""
         for players in np.unique(views[:, at.PLAYERS]).tolist():
             self.check_players(players)
+        check_deck(self.header, self.name, views)
         masked = np.empty((len(views), 52), np.float32)
         for start in range(0, len(views), _VIEWS_AT_ONCE):
             rows = slice(start, start + _VIEWS_AT_ONCE)
@@ -104,7 +106,12 @@ class MixingPpoAgent(MixingAgent, PpoAgent):
     def _pair_probs(self, views: Rows, by_card: Probs, pairs: NDArray[np.int8]) -> Probs:
         """The policy throws one card at a time, so it reaches each pair in two orders."""
         rows, cards = np.nonzero(observe(views)[1])
-        after = self._softmax(_after_throwing(views[rows], cards))
+        halfway = _after_throwing(views[rows], cards)
+        after = self._softmax(halfway)
+        # A short deck names its suits afresh after each card, so there the cards of a rank share equally.
+        short = batch_ranks(halfway) != 0
+        copies = observe(halfway[short])[1].reshape(-1, 13, 4).sum(axis=2)
+        after[short] = (after[short].reshape(-1, 13, 4).sum(axis=2) / copies.clip(min=1)).repeat(4, axis=1)
         in_order = by_card[rows, cards, None] * after  # (views x cards held, 52)
         place = np.zeros((len(views), 52), np.int64)
         place[rows, cards] = np.arange(len(rows))

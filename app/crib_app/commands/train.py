@@ -1,10 +1,13 @@
 import os
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 
+from crib_app.commands.options import Ranks
 from crib_app.output import AsJson, console, note, print_json, progress
 from crib_app.training import Cluster, Minutes, Out, Resume, Settings, changes_asked, in_view
+
+_SHORT_DECK_BASELINES = ("random", "greedy", "expected")
 
 
 def train(
@@ -23,6 +26,7 @@ def train(
     init: Annotated[
         str | None, typer.Option(metavar="CHECKPOINT", help="Start from this agent, or from net.")
     ] = None,
+    ranks: Ranks = None,
     cluster: Cluster = None,
     games: Annotated[
         int, typer.Option(min=0, help="Games against each baseline at the end; 0 for none.")
@@ -36,23 +40,35 @@ def train(
     Example: crib train quick --out runs/first --set seed=1
     """
     from crib_agents.network.checkpoints import read_checkpoint
-    from crib_training.arena import BASELINES, evaluate, print_results
+    from crib_training.arena import BASELINES, evaluate, exploitability, print_results
+    from crib_training.arena.exact import print_exact
+    from crib_training.arena.report import print_margins
+    from crib_training.short_decks import is_solvable
     from crib_training.starting import start
 
-    changes = changes_asked(settings, minutes=minutes, deals=deals, init=init, cluster=cluster)
+    changes = changes_asked(settings, minutes=minutes, deals=deals, init=init, ranks=ranks, cluster=cluster)
     with in_view() as callbacks:
         model = start(config, out, resume, changes, callbacks).model
 
     header = read_checkpoint(model).header
-    results = []
     note(f"Saved {model}, after {header.deals:,} deals.")
-    for baseline in BASELINES if games else ():
+    results: list[Any] = []
+    for baseline in (_SHORT_DECK_BASELINES if header.ranks else BASELINES) if games else ():
         with progress(f"against {baseline}", games) as advance:
-            match = games, 0, header.players
-            results.append(evaluate(os.fspath(model), baseline, *match, adjust=False, on_games=advance))
+            match = os.fspath(model), baseline, games, 0, header.players
+            if header.ranks:
+                results.append(evaluate(*match, ranks=header.ranks, on_games=advance))
+            else:
+                results.append(evaluate(*match, adjust=False, on_games=advance))
+    exact = None
+    if games and header.ranks and is_solvable(header.ranks):
+        exact = exploitability(os.fspath(model), ranks=header.ranks)
+
     if as_json:
-        print_json(
-            {"model": str(model), "deals": header.deals, "results": [one.as_json() for one in results]}
-        )
+        report = {"model": str(model), "deals": header.deals, "results": [one.as_json() for one in results]}
+        print_json(report | ({"exploitability": exact.exploitability} if exact else {}))
     elif results:
-        print_results(results, console())
+        (print_margins if header.ranks else print_results)(results, console())
+        if exact:
+            print()
+            print_exact(exact, console())

@@ -9,6 +9,7 @@ import torch
 
 from crib_agents.features import sparse
 from crib_agents.network.checkpoints import Checkpoint, Header, read_checkpoint
+from crib_agents.network.ppo_agent import ppo_agent
 from crib_env.errors import BadInput
 from crib_env.formats.files import plain_keys, validated
 from crib_env.kernels.rng import mix, seed_key
@@ -16,9 +17,11 @@ from crib_training.adam import adam_state, load_adam_state
 from crib_training.ppo.loop import Policy, Settings, learn
 from crib_training.run_folder import RunFolder, RunStopped
 from crib_training.running import Callbacks, run
-from crib_training.selfplay.config import BUDGETS, parse_settings
+from crib_training.selfplay.config import BUDGETS, canonical_ranks, parse_settings
+from crib_training.short_decks import short_deck_figures
 
-_FIXED = ("players", "reward", "seed", "widths")
+_FIXED = ("players", "reward", "ranks", "seed", "widths")
+_EVALUATION_GAMES = 600
 
 
 def train_ppo(out: Path, minutes: float | None, settings: list[str], resume: bool) -> Path:
@@ -40,6 +43,8 @@ class Ppo:
         changes = plain_keys(changes)
         if extra := changes.keys() & {"init", "cluster"}:
             raise BadInput(f"the reference PPO does not take --{min(extra)}")
+        if "ranks" in changes:
+            changes["ranks"] = canonical_ranks(changes["ranks"])
         self.settings = validated(Settings, changes)
         if folder.resume and folder.config.exists() and folder.holds_run():
             raise BadInput(f"{folder.path} holds no PPO run to resume: choose another --out")
@@ -48,6 +53,7 @@ class Ppo:
         self.snapshots = self.settings.snapshots
         self.deals = 0
         self.seconds = 0.0
+        self._cpu_seconds = 0.0
         self._saved: Checkpoint | None = None
 
     @property
@@ -57,6 +63,7 @@ class Ppo:
     def restore(self, state: Checkpoint) -> None:
         self.deals = state.header.deals
         self.seconds = float(state.header.progress["seconds"])
+        self._cpu_seconds = float(state.header.progress.get("cpu_seconds", 0))
         self._saved = state
 
     def prepare(self) -> None:
@@ -71,13 +78,22 @@ class Ppo:
         self._updates = learn(self.policy, self.optimizer, self.settings, self.seconds, self.deals)
 
     def iterate(self) -> dict[str, float]:
+        evaluations_made = self._evaluations_due()
         with self._own_rng():
             figures = next(self._updates)
         self.deals += int(figures.pop("deals"))
         self.seconds = figures.pop("seconds")
+        self._cpu_seconds += figures.pop("cpu_seconds")
         if not all(weights.isfinite().all() for weights in self.policy.parameters()):
             raise RunStopped("the weights are no longer finite; a lower learning_rate may cure that")
-        return {f"ppo/{name}": figure for name, figure in figures.items()}
+        figures = {f"ppo/{name}": figure for name, figure in figures.items()}
+        figures["cpu_seconds"] = self._cpu_seconds
+        if self.settings.ranks and self._evaluations_due() > evaluations_made:
+            seed = mix(seed_key(self.settings.seed, "curves"), evaluations_made)
+            figures |= short_deck_figures(
+                ppo_agent(self.model()), self.settings.ranks, _EVALUATION_GAMES, seed
+            )
+        return figures
 
     def model(self) -> Checkpoint:
         header = Header.model_validate(
@@ -85,12 +101,15 @@ class Ppo:
                 "kind": "ppo",
                 "players": self.settings.players,
                 "objective": "skunk" if self.settings.reward == "skunk" else "win",
+                "ranks": self.settings.ranks,
+                # An equilibrium mixes, so on a short deck the agent samples its policy.
+                "temperature": 1 if self.settings.ranks else 0,
                 "features_version": sparse.VERSION,
                 "shape": {"policy": self.settings.widths},
                 "config": self.settings.model_dump(),
                 "seed": self.settings.seed,
                 "deals": self.deals,
-                "progress": {"seconds": self.seconds},
+                "progress": {"seconds": self.seconds, "cpu_seconds": self._cpu_seconds},
             }
         )
         return Checkpoint(header, {name: value.numpy() for name, value in self.policy.state_dict().items()})
@@ -102,6 +121,9 @@ class Ppo:
 
     def close(self) -> None:
         pass
+
+    def _evaluations_due(self) -> int:
+        return int(self.done * self.settings.evaluations + 1e-9)
 
     def _load(self, saved: Checkpoint) -> None:
         for name, weights in self.policy.named_parameters():

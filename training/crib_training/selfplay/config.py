@@ -9,9 +9,10 @@ from pathlib import Path
 from typing import Annotated, Any, Literal, Self
 
 import tomli_w
-from pydantic import BaseModel, ConfigDict, Field, field_validator, model_validator
+from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, field_validator, model_validator
 
 from crib_agents.network.checkpoints import Objective, Widths
+from crib_env.deck.cards import parse_ranks, ranks_text
 from crib_env.errors import BadInput
 from crib_env.formats.files import nearest, parse_toml, plain_keys, read_text, user_path, validated
 from crib_env.formats.shipped import shipped_folder
@@ -22,7 +23,15 @@ MAX_LEAGUE = 64
 BUDGETS = ("deals", "minutes")
 SELF_PLAY, LOOKAHEAD, OPENER = "self-play", "lookahead", "opener"  # the stages of a run, in order
 
+
+def canonical_ranks(ranks: Any) -> str:
+    """A short deck's ranks as we write them, or nothing for the full game."""
+    text = str(ranks) if type(ranks) is int else ranks  # TOML reads a bare 5678 as a number.
+    return "" if text in ("", None) else ranks_text(parse_ranks(text))
+
+
 Share = Annotated[float, Field(ge=0, le=1)]
+Ranks = Annotated[str, BeforeValidator(canonical_ranks)]
 
 
 class Config(BaseModel):
@@ -31,6 +40,7 @@ class Config(BaseModel):
     version: int = VERSION
     players: Literal[2, 3, 4] = 2
     objective: Objective = "win"
+    ranks: Ranks = ""
     seed: int = 0
     init: str = ""
     opponent: str | list[str] = ""
@@ -74,6 +84,11 @@ class Config(BaseModel):
     @property
     def deals_per_step(self) -> float:
         return self.deals_per_iteration / self.steps_per_iteration
+
+    @property
+    def is_softmax(self) -> bool:
+        """Whether the saved agent mixes its moves."""
+        return self.policy == "softmax" or (self.policy == "auto" and bool(self.ranks))
 
     @property
     def league(self) -> list[str]:
@@ -125,9 +140,11 @@ class Config(BaseModel):
         return [spec.strip() for spec in value]
 
     @model_validator(mode="after")
-    def _has_a_budget(self) -> Self:
+    def _is_consistent(self) -> Self:
         if not self.deals and not self.minutes:
             raise ValueError("a run needs a budget: set deals or minutes above 0")
+        if self.ranks and (self.players != 2 or self.objective != "win" or self.short_games):
+            raise ValueError("a short deck is one deal for two: leave out players, objective and short_games")
         if self.lookahead_share + self.opener_share > 1:
             raise ValueError("lookahead_share and opener_share add up to more than the whole budget, 1")
         return self

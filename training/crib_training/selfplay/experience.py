@@ -22,13 +22,15 @@ from crib_agents.features.sparse import Floats
 from crib_agents.network.values import ValueAgent
 from crib_env import layout as at
 from crib_env.engine import rules
+from crib_env.engine.bits import rank_of
 from crib_env.engine.dealing import next_deal, start_game
 from crib_env.engine.scoring import RankPoints, rank_points
+from crib_env.engine.short_deck import short_ranks
 from crib_env.engine.views import copy_row, write_mover_views
-from crib_env.kernels.compiled import Kernel
+from crib_env.kernels.compiled import Kernel, row_function
 from crib_env.kernels.devices import Array, Device
 from crib_env.kernels.rng import fraction, gumbel, mix
-from crib_env.layout import Rows
+from crib_env.layout import Row, Rows
 
 # The discards tried beside the one made are drawn with this much Gumbel noise, in points.
 _DISCARD_SPREAD = 0.7
@@ -75,6 +77,7 @@ class Task:
     discards_tried: int
     discard_share: float
     short_games: float
+    ranks: int = 0  # of a short deck, as `parse_ranks` gives them
     opponent: str = ""  # a spec, or nothing for self-play
 
 
@@ -82,7 +85,7 @@ def act(learner: ValueAgent, table: WinTable, task: Task, opponent: Agent | None
     """Self-play; or, with an opponent, seat 0's side plays against it and only that side learns."""
     device = learner.device
     seats = _Seats(learner, opponent, task)
-    dealt = deal_next(device, task.previous, task.players, mix(task.key, 0), task.short_games)
+    dealt = deal_next(device, task.previous, task.players, mix(task.key, 0), task.short_games, task.ranks)
     values_seen: list[Floats] = []
     decisions = play_deals(device, dealt, seats.choose, lambda: values_seen.append(seats.values))
     states = decisions.states
@@ -107,10 +110,12 @@ def act(learner: ValueAgent, table: WinTable, task: Task, opponent: Agent | None
     )
 
 
-def deal_next(device: Device, previous: Rows, players: int, key: int, short_games: float = 0) -> Rows:
+def deal_next(
+    device: Device, previous: Rows, players: int, key: int, short_games: float = 0, ranks: int = 0
+) -> Rows:
     """The deal after each of these, or a new game's first where the game is over or the row is zeros."""
     dealt: Rows = device.zeros((len(previous), at.SIZE), np.int8)
-    device.run(_deal_next, len(dealt), previous, players, float(short_games), key, dealt)
+    device.run(_deal_next, len(dealt), previous, players, float(short_games), ranks, key, dealt)
     return dealt
 
 
@@ -183,6 +188,9 @@ class _Seats:
 
     def is_learner(self, rows: Array) -> Array:
         """Where it is the learner's turn."""
+        if self._opponent and self._task.ranks:
+            # A short deck's view gives the role and not the seat, so the learner has one role in a task.
+            return (rows[:, at.TURN] == rows[:, at.DEALER]) == bool(self._task.key % 2)
         sides = rules.side_count(self._task.players) if self._opponent else 1
         return rows[:, at.TURN] % sides == 0
 
@@ -202,13 +210,15 @@ class _Seats:
 
 
 @Kernel
-def _deal_next(i: int, previous: Rows, players: int, short_games: float, key: int, dealt: Rows) -> None:
+def _deal_next(
+    i: int, previous: Rows, players: int, short_games: float, ranks: int, key: int, dealt: Rows
+) -> None:
     """Scores carry over, so that they come up as often as in real games."""
-    if previous[i, at.PHASE] == at.DEAL_OVER:
+    if previous[i, at.PHASE] == at.DEAL_OVER and not ranks:
         copy_row(previous[i], dealt[i])
         next_deal(dealt[i], key, i)
     else:
-        start_game(dealt[i], players, 121, mix(key, i))
+        start_game(dealt[i], players, 121, mix(key, i), ranks)
         if fraction(mix(key, -1 - i)) < short_games:
             for seat in range(players):
                 dealt[i, at.SCORES + seat] = _SHORT_START
@@ -270,7 +280,7 @@ def _branch(
     move = scratch[i]
     as_played = played[deals[decision]]
     options.write_move(states[decision], choices[i], move)
-    if move[0] == made[decision, 0] and move[1] == made[decision, 1]:
+    if _is_same_move(states[decision], move, made[decision]):
         copy_row(as_played, branch)
         return
     copy_row(states[decision], branch)
@@ -278,6 +288,13 @@ def _branch(
     while branch[at.PHASE] == at.DISCARDING:  # The others cannot see this discard, so theirs stand.
         seat = branch[at.TURN]
         rules.move(branch, as_played[rules.hand_at(seat) + branch[at.HELD + seat] - 1])
+
+
+@row_function
+def _is_same_move(state: Row, move: Moves, other: Moves) -> bool:
+    if short_ranks(state):  # It has no suits.
+        return bool(rank_of(move[0]) == rank_of(other[0]) and rank_of(move[1]) == rank_of(other[1]))
+    return bool(move[0] == other[0] and move[1] == other[1])
 
 
 @Kernel
@@ -294,10 +311,13 @@ def _write_targets(
     skunks: int,
     targets: Floats,
 ) -> None:
-    """Divide by what a point is worth, so that early deals teach as much as the last."""
+    """The win probability over what a point is worth, so that early deals teach as much as the last."""
     state = states[decisions[i]]
     value, lead = outcome(
         branches[i], state[at.TURN], state[at.PHASE] == at.DISCARDING, points, table, skunks
     )
+    if short_ranks(state):
+        targets[decisions[i], choices[i]] = lead
+        return
     worth, per_point = point_scale(table, dealt[deals[decisions[i]]], state[at.TURN])
     targets[decisions[i], choices[i]] = (value + per_point * lead) / worth

@@ -3,7 +3,6 @@
 from crib_agents.agent import Agent
 from crib_agents.loading import load
 from crib_env import layout as at
-from crib_env.kernels.rng import mix, seed_key
 from crib_env.layout import Rows
 from crib_training.arena import evaluate
 from crib_training.selfplay.seating import on_device
@@ -31,13 +30,12 @@ def points_by_phase(finished: Rows) -> dict[str, float]:
     }
 
 
-def win_rates(trainer: Trainer, agent: Agent) -> dict[str, float]:
-    """Against the quick baselines and the league's fixed agents, on deals that training does not use."""
+def win_rates(trainer: Trainer, agent: Agent, seed: int) -> dict[str, float]:
+    """Against the quick baselines and the league's fixed agents."""
     config = trainer.config
     rivals = {name: on_device(load(name), trainer.device, config.players) for name in _BASELINES}
     for spec, opponent in trainer.league.agents.items():
         rivals["opponent" if spec == config.opponent else spec] = opponent
-    seed = mix(seed_key(config.seed, "curves"), trainer.progress.evaluations)
     match = config.evaluation_games, seed, config.players
     return {
         f"win_rate/{name}": evaluate(

@@ -12,7 +12,7 @@ from crib_env.formats.files import plain_keys, user_path
 from crib_training.selfplay.config import BUDGETS, Config, load_config, shipped_name
 
 # A run that changed these would no longer be the same run.
-_FIXED = ("players", "objective", "seed", "init", "opponent", "play_widths", "discard_widths")
+_FIXED = ("players", "objective", "ranks", "seed", "init", "opponent", "play_widths", "discard_widths")
 _NO_PARTS = {"lookahead_share": 0, "opener_share": 0}
 
 
@@ -92,7 +92,7 @@ def fitted_to(config: Config, init: Checkpoint, changes: dict[str, Any]) -> Conf
 
 def can_have_parts(config: Config) -> bool:
     """Whether the run's game is the one that a lookahead and an opener are for."""
-    return config.players == 2 and config.objective == "win"
+    return config.players == 2 and config.objective == "win" and not config.ranks
 
 
 def with_possible_stages(config: Config, changes: dict[str, Any]) -> Config:

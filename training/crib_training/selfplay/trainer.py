@@ -27,6 +27,7 @@ from crib_agents.network.checkpoints import Checkpoint, Header
 from crib_agents.network.net import NetAgent, with_parts
 from crib_agents.network.values import ValueAgent
 from crib_env import layout as at
+from crib_env.deck.cards import parse_ranks
 from crib_env.errors import BadInput
 from crib_env.formats.files import validated
 from crib_env.kernels.backends import Threads
@@ -82,7 +83,7 @@ class Trainer:
         self.learner = Learner(config, device)
         self.pending = _no_experience(device)  # played, and not yet learnt from
         self._share = config.stages.get(SELF_PLAY, (0, 0))[1]
-        self._has_table = False
+        self._has_table = bool(config.ranks)  # A short deck is played for points, and needs none.
         self._actors: Actors | None = None
 
     @property
@@ -102,7 +103,12 @@ class Trainer:
         table = NetAgent(with_parts(checkpoint, {})).table
         self.learner.network.load_checkpoint(checkpoint)
         self.progress.earlier_deals = header.deals
-        if (header.players, header.objective) == (self.config.players, self.config.objective):
+        config = self.config
+        if (header.players, header.objective, header.ranks) == (
+            config.players,
+            config.objective,
+            config.ranks,
+        ):
             self.learner.use_table(table)
             self._has_table = True
 
@@ -160,7 +166,8 @@ class Trainer:
             kind="values",
             players=config.players,
             objective=config.objective,
-            temperature=self.temperature if config.policy == "softmax" else 0,
+            ranks=config.ranks,
+            temperature=self.temperature if config.is_softmax else 0,
             features_version=sparse.VERSION,
             shape=config.shape,
             config=config.model_dump(),
@@ -210,6 +217,7 @@ class Trainer:
             config.discards_tried,
             config.discard_share,
             config.short_games,
+            ranks=parse_ranks(config.ranks) if config.ranks else 0,
             opponent=self.league.draw(entry, mix(key, -1), self.progress.deals),
         )
 
@@ -243,7 +251,7 @@ class Trainer:
 
     def _is_table_due(self) -> bool:
         """A network that does not learn plays no better, so its table stays."""
-        fits = self.config.table_fits if self.config.learning_rate else 0
+        fits = self.config.table_fits if self.config.learning_rate and not self.config.ranks else 0
         return self.progress.table_fits < min(fits, int(self.done * (fits + 1)))
 
     def _fit_table(self) -> None:
