@@ -25,22 +25,18 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("--kills", type=int, default=20)
     parser.add_argument("--deals", type=int, default=200_000)
-    options, rng = parser.parse_args(), random.Random(0)
+    options = parser.parse_args()
+    rng = random.Random(0)
     # Saving all the time makes it likely that some kills land in the middle of a write.
-    train = [
-        sys.executable,
-        "-m",
-        "crib_app",
-        "train",
-        "--resume",
-        "--games",
-        "0",
-        "--deals",
-        str(options.deals),
-    ]
-    train += ["--set", "checkpoint_seconds=0", "--set", "evaluations=0", "--set", "table_deals=1000", "--out"]
+    train = [sys.executable, "-m", "crib_app", "train", "quick", "--resume", "--games", "0"]
+    # A large share for the lookahead puts some of the kills in that stage.
+    for setting in ("checkpoint_seconds=0", "evaluations=0", "table_deals=1000", "lookahead_share=0.7"):
+        train += ["--set", setting]
+    train += ["--deals", str(options.deals), "--out"]
     with tempfile.TemporaryDirectory() as scratch:
-        broken, whole, saved = Path(scratch, "broken"), Path(scratch, "whole"), [0]
+        broken = Path(scratch, "broken")
+        whole = Path(scratch, "whole")
+        saved = [0]
         for kill in range(options.kills):
             with subprocess.Popen([*train, broken], stderr=subprocess.DEVNULL) as process:
                 # One kill in five comes during start-up.

@@ -20,11 +20,15 @@ from crib_agents.network.checkpoints import read_checkpoint
 from crib_training.arena import evaluate, exploitability
 
 METHODS: dict[str, dict[str, Any]] = {
-    "self-play": {"config": "quick", "deals": 450_000, "cores": 1, "evaluations": 0, "device": "cpu"},
+    "self-play": {"config": "defaults", "deals": 450_000, "cores": 1, "evaluations": 0, "device": "cpu"},
     "PPO": {"config": "ppo", "deals": 135_000, "threads": 1},
 }
-SEEDS, SNAPSHOTS, MEASURED = (1, 2, 3), 9, (1, 3, 9)
-GAMES, HANDS, TEST_SEED = 1500, 60, 2030
+SEEDS = (1, 2, 3)
+SNAPSHOTS = 9
+MEASURED = (1, 3, 9)  # of those snapshots
+GAMES = 1500
+HANDS = 60
+TEST_SEED = 2030
 
 
 def measured_run(method: str, seed: int, folder: Path) -> list[dict[str, Any]]:
@@ -35,28 +39,31 @@ def measured_run(method: str, seed: int, folder: Path) -> list[dict[str, Any]]:
         clock.append((figures["deals"], time.process_time()))
 
     crib_training.train(out=folder, on_metrics=note, seed=seed, snapshots=SNAPSHOTS, **METHODS[method])
-    (first_deals, started), (last_deals, ended) = clock[0], clock[-1]
-    snapshots, points = sorted((folder / "snapshots").iterdir()), []
+    first_deals, started = clock[0]
+    last_deals, ended = clock[-1]
+    snapshots = sorted((folder / "snapshots").iterdir())
+    points = []
     for snapshot in (snapshots[number - 1] for number in MEASURED):
         deals = read_checkpoint(snapshot).header.deals
         match = evaluate(snapshot, "expert", GAMES, TEST_SEED, adjust=False, cores=1)
-        beaten = exploitability(snapshot, HANDS, TEST_SEED + seed, cores=1)
+        found = exploitability(snapshot, HANDS, TEST_SEED + seed, cores=1)
         seconds = deals * (ended - started) / (last_deals - first_deals)
         points.append(
             {"deals": deals, "seconds": seconds}
-            | {"wins": [match.win_rate, *match.ci95], "beatable": [beaten.exploitability, *beaten.ci95]}
+            | {"wins": [match.win_rate, *match.ci95], "exploitability": [found.exploitability, *found.ci95]}
         )
     return points
 
 
 def plot(results: dict[str, list[list[dict[str, Any]]]], path: Path) -> None:
     figure = Figure((9, 3.6), layout="constrained")
-    labels = {"wins": "Wins against expert (%)", "beatable": "Exploitability (points; lower is better)"}
+    labels = {"wins": "Wins against expert (%)", "exploitability": "Exploitability (pp; lower is better)"}
     for axes, (figure_name, label) in zip(figure.subplots(1, 2), labels.items(), strict=True):
         for (method, runs), colour in zip(results.items(), ("#1f5f8b", "#c0562b"), strict=True):
             for number, run in enumerate(runs):
                 value, low, high = 100 * np.array([point[figure_name] for point in run]).T
-                seconds, name = [point["seconds"] for point in run], None if number else method
+                seconds = [point["seconds"] for point in run]
+                name = None if number else method
                 style = {"color": colour, "alpha": 0.75, "markersize": 3, "linewidth": 1}
                 axes.errorbar(seconds, value, (value - low, high - value), fmt="o-", label=name, **style)
         axes.set(xscale="log", xlabel="Seconds of training on one core", ylabel=label, xticks=(10, 30, 100))
@@ -84,10 +91,12 @@ def main() -> None:
     plot(results, arguments.plot)
     for method, runs in results.items():
         for points in zip(*runs, strict=True):
-            wins, beatable = ([f"{100 * one[key][0]:.1f}" for one in points] for key in ("wins", "beatable"))
+            wins, figures = (
+                [f"{100 * one[key][0]:.1f}" for one in points] for key in ("wins", "exploitability")
+            )
             seconds = np.mean([one["seconds"] for one in points])
             print(
-                f"{method}, {points[0]['deals']:,} deals, {seconds:.0f} s: wins {wins}, beatable {beatable}"
+                f"{method}, {points[0]['deals']:,} deals, {seconds:.0f} s: wins {wins}, exploitable {figures}"
             )
 
 

@@ -31,7 +31,8 @@ def warmed_up(config: Config) -> Trainer:
 
 def deals_a_second(config: Config, seconds: float) -> float:
     with contextlib.closing(warmed_up(config)) as trainer:
-        deals, started = trainer.progress.deals, time.perf_counter()
+        deals = trainer.progress.deals
+        started = time.perf_counter()
         while time.perf_counter() - started < seconds:
             trainer.iterate()
         return (trainer.progress.deals - deals) / (time.perf_counter() - started)
@@ -48,8 +49,11 @@ def print_costs(config: Config) -> None:
     """The parts of one iteration on one core, and what they imply for a cluster."""
     with contextlib.closing(warmed_up(config)) as trainer:
         assert trainer.device is CPU
-        agent, experience, deals = trainer.agent(), trainer.pending, config.deals_per_iteration
-        task, asked = trainer.task(experience.finished, 0), []
+        agent = trainer.agent()
+        experience = trainer.pending
+        deals = config.deals_per_iteration
+        task = trainer.task(experience.finished, 0)
+        asked = []
         acting = timed(lambda: act(agent, agent.table, task))
         learning = timed(lambda: trainer.learner.learn(experience, 0))
         values = agent.values
@@ -62,7 +66,8 @@ def print_costs(config: Config) -> None:
             "learning": learning,
             "copying the weights for the actors": timed(trainer.agent),
         }
-        weights, results = len(pickle.dumps(trainer.model())), len(pickle.dumps(experience))
+        weights = len(pickle.dumps(trainer.model()))
+        results = len(pickle.dumps(experience))
     print(f"\nOne core's time, in microseconds a deal ({sum(map(len, asked)) / deals:.0f} decisions each)")
     for name, seconds in parts.items():
         print(f"  {name:36}{1e6 * seconds / deals:6.0f}")

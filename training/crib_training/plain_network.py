@@ -16,10 +16,11 @@ from crib_agents.core.probs import option_moves
 from crib_agents.features.versions import feature_set
 from crib_agents.features.writing import FeatureWriter
 from crib_agents.loading import load
-from crib_agents.network.checkpoints import Checkpoint, write_checkpoint
-from crib_agents.network.net import NetAgent, ShippedNet, network_for
+from crib_agents.network.checkpoints import Checkpoint, check_deck, write_checkpoint
+from crib_agents.network.net import NetAgent, ShippedNet, network_agent, network_for
 from crib_agents.network.opener import without_opener
 from crib_env import layout as at
+from crib_env.engine.bits import rank_of
 from crib_env.engine.checks import check_table
 from crib_env.errors import BadInput
 from crib_env.formats.files import user_path
@@ -59,8 +60,10 @@ class TorchNetwork(nn.Module):
     def __init__(self, agent: NetAgent) -> None:
         super().__init__()
         checkpoint = without_opener(agent.checkpoint)  # which would overrule what the module learns
-        self.header, self._name, self._table = checkpoint.header, agent.name, agent.table.values
-        self._writer, self._lookahead = FeatureWriter(self._table), agent.lookahead
+        self.header = checkpoint.header
+        self._name = agent.name
+        self._writer = FeatureWriter(agent.table.values)
+        self._lookahead = agent.lookahead
         tensors = checkpoint.tensors  # A run's state also holds what only its trainer needs.
         self._stored = {
             name: tensors[name] for name in tensors if not name.startswith(("optimiser.", "unstudied."))
@@ -75,7 +78,9 @@ class TorchNetwork(nn.Module):
     def inputs(self, observation: ArrayLike, action_mask: ArrayLike) -> Inputs:
         """For a batch of observations, or a batch of one, on the module's device."""
         views = views_to_move(observation, action_mask)
-        if (others := views[views[:, at.PLAYERS] != self.header.players, at.PLAYERS]).size:
+        check_deck(self.header, self._name, views)
+        others = views[views[:, at.PLAYERS] != self.header.players, at.PLAYERS]
+        if others.size:
             raise BadInput(f"{self._name} was trained for {self.header.players} players, not {others[0]}")
         ids, weights, sizes, obvious = self._writer(views)
         trust = np.ones_like(obvious)
@@ -83,10 +88,13 @@ class TorchNetwork(nn.Module):
             trust[:], ahead = self._lookahead(views)
             obvious = (trust * obvious + ahead).astype(np.float32)
         used = np.arange(ids.shape[2]) < sizes[:, :, None]
-        moves, playing, deck = option_moves(views), views[:, at.PHASE] == at.PLAYING, np.arange(52)
-        first, second = moves[:, :, :1], moves[:, :, 1:]
-        # In the play, a move stands for every card of its rank.
-        cards = np.where(playing[:, None, None], first // 4 == deck // 4, (first == deck) | (second == deck))
+        playing = views[:, at.PHASE] == at.PLAYING
+        deck = np.arange(52)
+        first, second = np.split(option_moves(views), 2, axis=2)
+        # In the pegging, a move stands for every card of its rank.
+        laid = rank_of(first) == rank_of(deck)
+        thrown = (first == deck) | (second == deck)
+        cards = np.where(playing[:, None, None], laid, thrown)
         cards &= observe(views)[1][:, None] != 0
         obvious = np.where(cards.any(axis=2), obvious, np.float32(0))
         arrays = (ids * used).astype(np.int64), weights * used, obvious, cards, playing, trust
@@ -97,7 +105,8 @@ class TorchNetwork(nn.Module):
     ) -> Tensor:
         """(n, 52): each card's worth in points. A first discard is worth its best completion."""
         # Both phases' networks see every row, so that no shape depends on the data.
-        laying, lists = playing[:, None, None], slice(1 + PLAY_OPTIONS)
+        laying = playing[:, None, None]
+        lists = slice(1 + PLAY_OPTIONS)
         thrown = self.discard(ids.masked_fill(laying, 0), weights)
         laid = self.play(ids[:, lists].masked_fill(~laying, 0), weights[:, lists])
         laid = nn.functional.pad(laid, (0, obvious.shape[1] - PLAY_OPTIONS))
@@ -107,14 +116,16 @@ class TorchNetwork(nn.Module):
     def agent(self) -> NetAgent:
         """A compiled player with the weights as they are now."""
         weights = {name: own.float().cpu().numpy().copy() for name, own in self.state_dict().items()}
-        if broken := [name for name, array in weights.items() if not np.isfinite(array).all()]:
+        broken = [name for name, array in weights.items() if not np.isfinite(array).all()]
+        if broken:
             raise BadInput(f"the weights {broken[0]} are no longer finite")
         header = self.header.model_copy(update={"progress": {}})
-        return NetAgent(Checkpoint(header, self._stored | weights, f"{self._name} in torch"))
+        return network_agent(Checkpoint(header, self._stored | weights, f"{self._name} in torch"))
 
     def save(self, path: str | os.PathLike[str]) -> Path:
-        """As a checkpoint, which works wherever an agent is named."""
-        checkpoint, file = self.agent().checkpoint, user_path(path)
+        """Write a checkpoint, which works wherever an agent is named."""
+        checkpoint = self.agent().checkpoint
+        file = user_path(path)
         if file.is_dir():
             raise BadInput(f"{path} is a folder: name a file, such as {file / 'tuned.safetensors'}")
         file.parent.mkdir(parents=True, exist_ok=True)

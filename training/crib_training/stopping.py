@@ -30,8 +30,9 @@ def stop_signals() -> Iterator[list[int]]:
         for number, handler in usual.items():
             signal.signal(number, handler)
     if received:
-        if callable(handler := usual[received[0]]):
-            handler(received[0], None)
+        usual_handler = usual[received[0]]
+        if callable(usual_handler):
+            usual_handler(received[0], None)
         raise _stop(received[0])
 
 

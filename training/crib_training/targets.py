@@ -1,6 +1,7 @@
 """Self-play's luck-cancelled targets, card by card, for a learner of the user's own."""
 
 import contextlib
+import math
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -45,38 +46,44 @@ def lessons(agent: Any, deals: int, seed: int = 0, *, players: int = 2) -> Lesso
     first card, which the agent completes, and a row for the second after each possible first.
     """
     check_table(players, 121)
-    deals, key = whole_number("deals", deals, 1, MAX_DEALS), seed_key(seed, "lessons")
+    deals = whole_number("deals", deals, 1, MAX_DEALS)
+    key = seed_key(seed, "lessons")
     player = load(agent)
     with contextlib.closing(player) if isinstance(agent, str) else contextlib.nullcontext():
         player.check_players(players)
         table = (player if isinstance(player, NetAgent) else ShippedNet().network(players)).table
-        games, parts = min(-(-deals // _DEALS_A_GAME), _MOST_GAMES), []
+        games = min(math.ceil(deals / _DEALS_A_GAME), _MOST_GAMES)
+        parts = []
         finished = np.zeros((games, at.SIZE), np.int8)
         for done in range(0, deals, games):
             dealt = deal_next(CPU, finished[: deals - done], int(players), mix(key, 2 * done))
-            finished, taught = _taught(player.seeded(mix(key, 2 * done + 1)), table, dealt)
-            parts += taught
+            finished, batch = _play_and_try(player.seeded(mix(key, 2 * done + 1)), table, dealt)
+            parts += batch
     return Lessons(*map(np.concatenate, zip(*parts, strict=True)))
 
 
-def _taught(agent: Agent, table: WinTable, dealt: Rows) -> tuple[Rows, list[Lessons]]:
-    """The deals as they ended, and their lessons."""
+def _play_and_try(agent: Agent, table: WinTable, dealt: Rows) -> tuple[Rows, list[Lessons]]:
+    """Returns the deals as they ended, and their lessons."""
     decisions = play_deals(CPU, dealt, agent.choose)
     views = mover_views(decisions.states)
     targets = try_options(CPU, table, decisions, option_moves(views)[:, :, 0] != at.NONE, agent.choose)
     show_all(len(dealt), decisions.played, rank_points())
     two = two_to_throw(views)
-    taught = [_centred(views[~two], card_values(views[~two], targets[~two]))]
-    return decisions.played, taught + (_card_by_card(agent, views[two], targets[two]) if two.any() else [])
+    parts = [_centred(views[~two], card_values(views[~two], targets[~two]))]
+    if two.any():
+        parts += _card_by_card(agent, views[two], targets[two])
+    return decisions.played, parts
 
 
 def _card_by_card(agent: Agent, views: Rows, targets: Floats) -> list[Lessons]:
     """The best of a card's completions would be the luckiest, so a first card gets the agent's own."""
     rows, first = np.nonzero(observe(views)[1])
-    halfway, moves = views[rows], no_moves(len(rows))
+    halfway = views[rows]
+    moves = no_moves(len(rows))
     moves[:, 0] = first
     make_moves(len(rows), halfway, moves)
-    of_second, of_first = card_values(halfway, targets[rows]), np.full((len(views), 52), np.nan, np.float32)
+    of_second = card_values(halfway, targets[rows])
+    of_first = np.full((len(views), 52), np.nan, np.float32)
     of_first[rows, first] = of_second[np.arange(len(rows)), agent.choose(halfway)[:, 0]]
     return [_centred(views, of_first), _centred(halfway, of_second)]
 

@@ -66,7 +66,7 @@ class NetAgent(ValueAgent):
 
     @functools.cached_property
     def trunk(self) -> "NetAgent":
-        """The network with no lookahead or opener: quicker, for whatever plays many deals out by itself."""
+        """The network alone, with no lookahead or opener: quicker, for playing many deals out."""
         if not self.lookahead:
             return self
         return network_agent(with_parts(self.checkpoint, {}))

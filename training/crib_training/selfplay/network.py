@@ -34,7 +34,10 @@ class OptionScorer(nn.Module):
         self.output = nn.Linear(widths[-1], 1, bias=False)
 
     def forward(self, ids: Tensor, weights: Tensor, sizes: Tensor, obvious: Tensor, wanted: Tensor) -> Tensor:
-        """The values (n, options) of the `wanted` options, from `Features`. The others are 0."""
+        """The values (n, options) of the `wanted` options, from `Features`. The others are 0.
+
+        A value is the network's output added to `obvious`, the points that the option plainly scores.
+        """
         if torch.onnx.is_in_onnx_export():
             raise BadInput(
                 "an export would freeze this module's features: export crib_training.as_torch(spec)"
@@ -51,6 +54,8 @@ class OptionScorer(nn.Module):
         return torch.zeros_like(obvious).index_put((rows, chosen), values)
 
     def embed(self, ids: Tensor, weights: Tensor, rows: Tensor, chosen: Tensor) -> Tensor:
+        """The first layer for option `chosen[k]` of view `rows[k]`: its own features and its context's."""
+
         def bag(ids: Tensor, weights: Tensor) -> Tensor:
             # Without the unused slots, which would all pile their gradients on one row.
             used = weights != 0
@@ -67,6 +72,8 @@ class OptionScorer(nn.Module):
 
 
 class ValueNetwork(nn.Module):
+    """A scorer for the discard and one for the pegging."""
+
     def __init__(self, shape: dict[str, list[int]], device: Device = CPU, features_version: int = 1) -> None:
         super().__init__()
         vocabulary = feature_set(features_version).vocabulary
@@ -87,15 +94,17 @@ class TorchAgent(ValueAgent):
     name = "learner"
 
     def __init__(self, network: ValueNetwork, writer: FeatureWriter) -> None:
-        self.network, self.writer, self.device = network, writer, writer.device
+        self.network = network
+        self.writer = writer
+        self.device = writer.device
 
     @torch.no_grad()
     def values(self, views: Rows) -> Floats:
         values: Floats = self.device.zeros((len(views), options.MAX_OPTIONS), np.float32) + CLOSED
         for phase, scorer in ((at.DISCARDING, self.network.discard), (at.PLAYING, self.network.play)):
-            (every,) = self.device.where(views[:, at.PHASE] == phase)
-            for start in range(0, len(every), VIEWS_AT_ONCE):
-                rows = every[start : start + VIEWS_AT_ONCE]
+            (in_phase,) = self.device.where(views[:, at.PHASE] == phase)
+            for start in range(0, len(in_phase), VIEWS_AT_ONCE):
+                rows = in_phase[start : start + VIEWS_AT_ONCE]
                 features: Any = self.writer(views[rows], all_playing=phase == at.PLAYING)
                 is_open = features.sizes[:, 1:] > 0
                 values[rows, : is_open.shape[1]] = scorer(*features, is_open).where(is_open, CLOSED)
@@ -107,7 +116,8 @@ class _CompiledEmbedding(torch.autograd.Function):
 
     @staticmethod
     def forward(ctx: Any, embedding: Tensor, *lists: Tensor) -> Tensor:
-        ctx.lists, ctx.shape = [tensor.contiguous().numpy() for tensor in lists], embedding.shape
+        ctx.lists = [tensor.contiguous().numpy() for tensor in lists]
+        ctx.shape = embedding.shape
         summed = torch.empty(len(lists[-1]), embedding.shape[1])
         context = np.empty(embedding.shape[1], np.float32)
         _sum_rows(embedding.detach().numpy(), *ctx.lists, context, summed.numpy())  # type: ignore[call-arg]
@@ -115,7 +125,8 @@ class _CompiledEmbedding(torch.autograd.Function):
 
     @staticmethod
     def backward(ctx: Any, *upstream: Tensor) -> tuple[Tensor | None, ...]:
-        gradient, context = torch.zeros(ctx.shape), np.zeros(ctx.shape[1], np.float32)
+        gradient = torch.zeros(ctx.shape)
+        context = np.zeros(ctx.shape[1], np.float32)
         _spread_rows(gradient.numpy(), *ctx.lists, context, upstream[0].contiguous().numpy())  # type: ignore[call-arg]
         return gradient, *[None] * len(ctx.lists)
 
@@ -131,11 +142,14 @@ def _sum_rows(
     context: Floats,
     summed: Floats,
 ) -> None:
+    """The forward pass. A view's options are consecutive, so its `context` is summed once for them all."""
     width = embedding.shape[1]
     for k in range(len(rows)):
-        row, option = rows[k], chosen[k] + 1
+        row = rows[k]
+        option = chosen[k] + 1  # List 0 is the context.
         for column in range(0, width, LANES):
-            shared, matrix = context[column:], embedding[0][column:]
+            shared = context[column:]
+            matrix = embedding[0][column:]
             if k == 0 or row != rows[k - 1]:
                 for lane in range(LANES):
                     shared[lane] = 0
@@ -162,8 +176,10 @@ def _spread_rows(
     context: Floats,
     upstream: Floats,
 ) -> None:
+    """The backward pass. `context` gathers the gradient that a view's options share."""
     for k in range(len(rows)):
-        row, option = rows[k], chosen[k] + 1
+        row = rows[k]
+        option = chosen[k] + 1  # List 0 is the context.
         _add_to_rows(gradient, ids[row, option], weights[row, option], sizes[row, option], upstream[k])
         for unit in range(len(context)):
             context[unit] += upstream[k, unit]
@@ -176,7 +192,8 @@ def _spread_rows(
 @row_function
 def _add_to_rows(gradient: Floats, ids: Ids, weights: Floats, size: int, upstream: Floats) -> None:
     for slot in range(size):
-        row, weight = gradient[ids[slot]], weights[slot]
+        row = gradient[ids[slot]]
+        weight = weights[slot]
         if weight:
             for unit in range(len(upstream)):
                 row[unit] += weight * upstream[unit]
