@@ -1,20 +1,24 @@
-"""The network's features as one flat vector, for learners with dense networks of their own."""
+"""The network's features as one flat vector, for dense networks. docs/features.md gives the layout."""
 
 import functools
+from typing import TypeAlias
 
 import numpy as np
+from numpy.typing import NDArray
 
 from crib_agents.core import options
 from crib_agents.core.averages import CribTotals, crib_totals
-from crib_agents.core.options import Moves
 from crib_agents.core.win_table import WinProbs, WinTable
 from crib_agents.features import discard, play
-from crib_agents.features.sparse import FIGURES, SLOTS, Features, Floats, Ids, Sizes
+from crib_agents.features.sparse import FIGURES, SLOTS, Floats, Ids, Sizes
 from crib_agents.features.writing import blank_features, write_lists
 from crib_env import layout as at
+from crib_env.engine import rules
+from crib_env.engine.bits import unsigned
+from crib_env.engine.dealing import set_size
 from crib_env.engine.scoring import RankPoints, rank_points
 from crib_env.errors import BadInput
-from crib_env.kernels.compiled import row_function
+from crib_env.kernels.compiled import inlined, row_function
 from crib_env.kernels.devices import CPU
 from crib_env.layout import Row, Rows
 
@@ -25,11 +29,17 @@ _CARDS = _DISCARD_CONTEXT + discard.CONTEXT_END
 FEATURES_A_CARD = 2 + FIGURES
 DENSE_SIZE = _CARDS + 52 * FEATURES_A_CARD
 
-# Beside each row go marks of where it is not 0: two counts, each card's start and each entry of the context.
-_CONTEXT_SIZE, _CARD_COUNT, _CARD_MARKS = range(3)
-_CONTEXT_MARKS = _CARD_MARKS + at.MAX_DEALT
-_MARKS = _CONTEXT_MARKS + SLOTS
-_ALL = -1  # for the counts, if anything may be there
+# A buffer that is used again notes which entries of a row it wrote: how many of the context and how many
+# cards, then where each card starts, then each entry of the context.
+_CONTEXT_SIZE, _CARD_COUNT, _CARD_STARTS = range(3)
+_CONTEXT_ENTRIES = _CARD_STARTS + at.MAX_DEALT
+_NOTE_SIZE = _CONTEXT_ENTRIES + SLOTS
+Notes: TypeAlias = NDArray[np.int16]
+
+# _THROWS[a, b] is the option that throws the cards at places a and b of the six, counted from the lowest.
+_THROWS = np.zeros((at.MAX_DEALT, at.MAX_DEALT), np.uint8)
+_THROWS[np.triu_indices(at.MAX_DEALT, 1)] = range(options.MAX_OPTIONS)
+_THROWS += _THROWS.T
 
 
 def dense_features(views: Rows) -> Floats:
@@ -38,7 +48,7 @@ def dense_features(views: Rows) -> Floats:
     The win table's entries are those of a level game, so that the vector never changes with a checkpoint.
     """
     dense = np.empty((len(views), DENSE_SIZE), np.float32)
-    _write(views, dense, np.full((len(views), _MARKS), _ALL, np.int16))
+    _write(views, dense, np.empty((1, _NOTE_SIZE), np.int16), reused=False)
     return dense
 
 
@@ -46,21 +56,19 @@ class DenseBuffer:
     """As `dense_features`, into one array. It clears just what it wrote, so nobody else may write there."""
 
     def __init__(self, rows: int) -> None:
-        self._dense, self._marks = (
-            np.zeros((rows, DENSE_SIZE), np.float32),
-            np.zeros((rows, _MARKS), np.int16),
-        )
+        self._dense = np.zeros((rows, DENSE_SIZE), np.float32)
+        self._notes = np.zeros((rows, _NOTE_SIZE), np.int16)
 
     def __call__(self, views: Rows) -> Floats:
         if len(views) != len(self._dense):
             raise BadInput(f"this buffer is for {len(self._dense)} views, not {len(views)}")
-        _write(views, self._dense, self._marks)
+        _write(views, self._dense, self._notes, reused=True)
         return self._dense
 
 
-def _write(views: Rows, dense: Floats, marks: Ids) -> None:
-    scratch = Features(*(array[0] for array in blank_features(CPU, 1)))
-    _write_rows(np.ascontiguousarray(views), *_tables(), scratch, np.empty(2, np.int8), marks, dense)
+def _write(views: Rows, dense: Floats, notes: Notes, reused: bool) -> None:
+    scratch = tuple(array[0] for array in blank_features(CPU, 1))
+    _write_rows(np.ascontiguousarray(views), *_tables(), *scratch, reused, notes, dense)
 
 
 @functools.cache
@@ -71,66 +79,89 @@ def _tables() -> tuple[RankPoints, CribTotals, WinProbs, WinProbs]:
 @row_function
 def _write_rows(
     views: Rows,
-    points: RankPoints,
+    points_table: RankPoints,
     cribs: CribTotals,
     two_sided: WinProbs,
     three_sided: WinProbs,
-    scratch: Features,
-    move: Moves,
-    marks: Ids,
+    ids: Ids,
+    weights: Floats,
+    sizes: Sizes,
+    obvious: Floats,
+    reused: bool,
+    notes: Notes,
     dense: Floats,
 ) -> None:
-    ids, weights, sizes, obvious = scratch
+    """Write each view's sparse lists, and spread them over its row of `dense`."""
     for i in range(len(views)):
-        view, out, marked = views[i], dense[i], marks[i]
-        _clear(out, marked)
+        view = views[i]
+        out = dense[i]
+        note = notes[i if reused else 0]
+        if reused:
+            _clear_noted(out, note)
+        else:
+            for entry in range(DENSE_SIZE):
+                out[entry] = 0
+        note[_CONTEXT_SIZE] = note[_CARD_COUNT] = 0
         if view[at.VIEWER] == view[at.TURN] and view[at.PHASE] <= at.PLAYING:
-            table = three_sided if view[at.PLAYERS] == 3 else two_sided
-            write_lists(view, points, cribs, table, ids, weights, sizes, obvious, False)
+            win_probs = three_sided if view[at.PLAYERS] == 3 else two_sided
+            write_lists(view, points_table, cribs, win_probs, ids, weights, sizes, obvious, False)
             first = 0 if view[at.PHASE] == at.PLAYING else _DISCARD_CONTEXT
             for slot in range(sizes[0]):
-                marked[_CONTEXT_MARKS + slot] = entry = first + ids[0, slot]
+                entry = np.uint16(first + ids[0, slot])
+                note[_CONTEXT_ENTRIES + slot] = entry
                 out[entry] += weights[0, slot]
-            marked[_CONTEXT_SIZE] = sizes[0]
-            _spread(view, weights, sizes, obvious, move, marked, out)
+            note[_CONTEXT_SIZE] = sizes[0]
+            _write_cards(view, weights, sizes, obvious, note, out)
 
 
+@inlined
 @row_function
-def _clear(out: Floats, marked: Ids) -> None:
-    if marked[_CONTEXT_SIZE] == _ALL:
-        for entry in range(DENSE_SIZE):
-            out[entry] = 0
-    for slot in range(marked[_CONTEXT_SIZE]):
-        out[marked[_CONTEXT_MARKS + slot]] = 0
-    for slot in range(marked[_CARD_COUNT]):
-        start = np.uint16(marked[_CARD_MARKS + slot])  # Unsigned, it cannot be an index from the end.
+def _clear_noted(out: Floats, note: Notes) -> None:
+    for slot in range(note[_CONTEXT_SIZE]):
+        out[np.uint16(note[_CONTEXT_ENTRIES + slot])] = 0
+    for slot in range(note[_CARD_COUNT]):
+        start = np.uint16(note[_CARD_STARTS + slot])  # Unsigned, it cannot be an index from the end.
         for entry in range(FEATURES_A_CARD):
             out[start + entry] = 0
-    marked[_CONTEXT_SIZE] = marked[_CARD_COUNT] = 0
 
 
+@inlined
 @row_function
-def _spread(
-    view: Row, weights: Floats, sizes: Sizes, obvious: Floats, move: Moves, marked: Ids, out: Floats
-) -> None:
-    """Give each card its option's figures."""
-    best, source, playing = obvious[0], 0, view[at.PHASE] == at.PLAYING
+def _write_cards(view: Row, weights: Floats, sizes: Sizes, obvious: Floats, note: Notes, out: Floats) -> None:
+    """Give each legal card the figures of its option."""
+    best = obvious[0]
     for option in range(options.option_count(view)):
         best = max(best, obvious[option])
-    for option in range(options.option_count(view)):
-        if sizes[option + 1]:
-            source = option
-        elif not (playing and sizes[source + 1]) or options.rank_held(view, option) != options.rank_held(
-            view, source
-        ):
-            continue
-        options.write_move(view, option, move)
-        for card in (move[0], move[1]):
-            start, gap = _CARDS + card * FEATURES_A_CARD, (obvious[source] - best) / 2
-            if card != at.NONE and (out[start] == 0 or gap > out[start + 1]):
-                if out[start] == 0:
-                    marked[_CARD_MARKS + marked[_CARD_COUNT]] = start
-                    marked[_CARD_COUNT] += 1
-                out[start], out[start + 1] = 1, gap
-                for figure in range(FIGURES):
-                    out[start + 2 + figure] = weights[source + 1, figure]
+    hand = rules.hand_at(view[at.TURN])
+    playing = view[at.PHASE] == at.PLAYING
+    dealt = 0 if playing else options.dealt_cards(view)
+    option = 0
+    note[_CARD_COUNT] = rules.legal_count(view)
+    for slot in range(note[_CARD_COUNT]):
+        card = unsigned(view[hand + slot])
+        if not playing:
+            option = _best_throw_of(view, dealt, card, obvious, best)
+        elif sizes[slot + 1]:  # A second card of a rank has no option of its own, and keeps the first's.
+            option = slot
+        start = _CARDS + card * FEATURES_A_CARD
+        note[_CARD_STARTS + slot] = start
+        out[start] = 1
+        out[start + 1] = (obvious[option] - best) / 2
+        for figure in range(FIGURES):
+            out[start + 2 + figure] = weights[option + 1, figure]
+
+
+@inlined
+@row_function
+def _best_throw_of(view: Row, dealt: int, card: int, obvious: Floats, best: float) -> int:
+    """Of the discard options that throw a card, the first with the least gap to the `best` obvious value."""
+    chosen = 0
+    least_gap = np.float32(np.inf)
+    place = set_size(dealt & ((1 << card) - 1))
+    for partner in range(at.MAX_DEALT if view[at.PLAYERS] == 2 else 0):
+        option = _THROWS[place, partner]
+        gap = best - obvious[option]
+        better = (partner != place) & (gap < least_gap)
+        chosen = option if better else chosen
+        least_gap = gap if better else least_gap
+    return chosen if view[at.PLAYERS] == 2 else place

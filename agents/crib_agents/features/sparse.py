@@ -9,7 +9,8 @@ from typing import NamedTuple, TypeAlias
 import numpy as np
 from numpy.typing import NDArray
 
-from crib_env.kernels.compiled import row_function
+from crib_env.engine.bits import unsigned
+from crib_env.kernels.compiled import inlined, row_function
 
 VERSION = 1
 SLOTS = 48
@@ -35,16 +36,18 @@ class Vocabulary:
         self.size = start
 
     def block(self, *dimensions: int) -> int:
+        """The first id of a new block, which has an id for each cell of an array of this shape."""
         first = self.size
         self.size += int(np.prod(dimensions))
         return first
 
 
+@inlined
 @row_function
 def put(ids: Ids, weights: Floats, size: int, feature: int, weight: float) -> int:
     """Append to a list and return its new size. A full list drops the feature."""
     if size == SLOTS:
         return size
-    ids[size] = feature
-    weights[size] = weight
+    ids[unsigned(size)] = feature
+    weights[unsigned(size)] = weight
     return size + 1
