@@ -3,9 +3,12 @@ import shutil
 import numpy as np
 import pytest
 
-from crib_agents.league import mixture
+from crib_agents import load, mixture
+from crib_agents.short_deck.agent import StrategyAgent
+from crib_agents.short_deck.asking import some_views, strategy_of
+from crib_agents.short_deck.game import game_of
 from crib_agents.simple.baselines import GreedyAgent
-from crib_env import BadInput, layout
+from crib_env import BadInput, BatchEnv, layout
 from crib_env.formats.shipped import shipped_folder
 from crib_training.arena import evaluate
 
@@ -45,6 +48,41 @@ def test_new_game_gives_the_member_of_a_seed():
         [200, 100, 100], abs=30
     )
     assert names[:20] == [league.new_game(seed).name for seed in range(20)]
+
+
+def lowest(observation, action_mask):
+    return action_mask.argmax(axis=-1)
+
+
+def highest(observation, action_mask):
+    return 51 - action_mask[..., ::-1].argmax(axis=-1)
+
+
+@pytest.mark.parametrize("players", [2, 3])
+def test_asked_card_by_card_it_keeps_to_one_member_through_a_deal(players):
+    league = mixture([lowest, "expected"], [1, 3]).seeded(0)
+    env = BatchEnv(300, players=players, reward="points", episode="deal")
+    step, agrees = env.reset(), np.ones((2, 300), bool)
+    while not step.done.any():
+        cards = league.act(step.observation, step.action_mask)
+        for index, member in enumerate(league.members):
+            agrees[index] &= (step.seat != 0) | (cards == member.agent.act(step.observation, step.action_mask))
+        step = env.step(cards)
+    assert agrees.any(axis=0).all()
+    assert agrees[0].mean() == pytest.approx(0.25, abs=0.07)
+
+
+@pytest.mark.slow
+def test_on_a_short_deck_its_policy_is_the_solvers_average_of_its_members():
+    league = mixture([lowest, highest], [1, 2])
+    game = game_of("5678")
+    views = some_views(game, 2000)
+    members = [strategy_of(game, load(member)) for member in (lowest, highest)]
+    wanted = StrategyAgent.of(game, game.average(members, [1, 2]), "drawn").odds(views)
+    pegging = views[:, layout.PHASE] == layout.PLAYING
+    reached = pegging & league._own_reach(views).any(axis=0)
+    assert reached.sum() > 20
+    np.testing.assert_allclose(league.odds(views)[reached], wanted[reached], atol=1e-6)
 
 
 def test_a_folder_of_snapshots_is_one_entry(tmp_path):

@@ -12,6 +12,7 @@ from crib_agents.external.answers import Answers, Failure, Uniforms
 from crib_agents.external.guarded import TIMEOUT, GuardedAgent
 from crib_agents.external.importing import described
 from crib_agents.external.players import Player, accepts, plays, remembers
+from crib_agents.simple.mixture import Mixture
 from crib_env.errors import BadInput
 from crib_env.layout import Rows
 
@@ -71,7 +72,7 @@ class PythonAgent(GuardedAgent):
         return cards.by_first_card(len(views))
 
     def _check_forgets(self) -> None:
-        if self.remembers:
+        if self.remembers and not isinstance(self.given, Mixture):
             raise BadInput(
                 f"agent {self.name!r} remembers its game, so it cannot be asked about a position alone. "
                 "Play it in the arena (crib eval or tournament), or use a player that its new_game makes"

@@ -3,6 +3,7 @@
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from crib_agents.open_spiel.deals import actions_of
 from crib_agents.open_spiel.state import DEALING, OVER, CribbageState
@@ -13,6 +14,7 @@ from crib_env.engine.bits import rank_of
 from crib_env.engine.short_deck import set_short_ranks
 from crib_env.errors import IllegalMove
 from crib_env.layout import Row
+from crib_env.observation import DISCARDS, HELD, Mask, Observation
 
 DEALER = 1
 _SUITS = 4
@@ -69,6 +71,19 @@ class ShortDeckState(CribbageState):
 
     def _end_deal(self) -> None:
         self.stage = OVER
+
+
+def legal_actions_masks(observations: Observation, masks: Mask) -> NDArray[np.bool_]:
+    """The game's legal actions for a batch of the environment's observations, to ask a network about."""
+    cards = np.arange(52)
+    legal = masks != 0
+    held = observations[:, HELD]
+    highest = (legal * cards).max(axis=1)
+    legal &= (held != at.MAX_DEALT)[:, None] | (cards < highest[:, None])
+    first_thrown = observations[:, DISCARDS : DISCARDS + 52].argmax(axis=1)
+    least = np.where(held == at.MAX_DEALT - 1, _SUITS * rank_of(first_thrown), 0)
+    in_order: NDArray[np.bool_] = legal & (cards >= least[:, None]) & (cards % _SUITS == 0)
+    return in_order
 
 
 def _lowest_of_rank(card: int) -> int:
