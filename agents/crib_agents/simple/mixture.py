@@ -53,7 +53,7 @@ class Mixture(MixingAgent):
         return moves
 
     def odds(self, views: Rows) -> Probs:
-        """Each member counts by how likely it was to make the seat's earlier moves in the deal (Kuhn, 1953)."""
+        """A member counts by how likely it was to make the seat's moves so far (Kuhn, 1953)."""
         weights = self.probs[:, None] * self._own_reach(views)
         weights[:, ~weights.any(axis=0)] = self.probs[:, None]  # No member would have played like this.
         weights /= weights.sum(axis=0)

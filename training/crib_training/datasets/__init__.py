@@ -1,0 +1,1 @@
+"""Trajectories for offline RL and imitation, from agents' games or from recorded ones."""
