@@ -22,7 +22,7 @@ def solve(
 ) -> None:
     """Solve short-deck cribbage by CFR.
 
-    Four ranks take seconds, five under a minute, and six a few minutes and 2 GB.
+    Four ranks take seconds, and six take a few minutes and over 1 GB.
 
     Example: crib solve --ranks 5678 --out 5678.safetensors
     """

@@ -33,6 +33,7 @@ Progress: TypeAlias = Callable[[str, int], AbstractContextManager[Advance]]
 
 MINUTES = 60.0
 _GRACE = 0.1  # the share of its time by which a part may fall behind
+_DECIMALS = 5  # of a set's luck-adjusted share of wins. All its digits would double the file.
 _LIST_OF_NUMBERS = re.compile(r"\[\n[-+.,e\d\s]+\]")
 
 
@@ -43,7 +44,7 @@ class Protocol:
     version: int = 1
     seed: int = 2031
     opponents: tuple[str, ...] = ("expert", "guide", "expected")
-    games: int = 4000  # against each, two-handed to 121, on independent deals
+    games: int = 10_000  # against each, two-handed to 121, on independent deals
     hands: int = 360  # of the exploitability in the full game
     ranks: str = "5678"  # of the exact exploitability
 
@@ -140,7 +141,10 @@ def run_benchmark(
 
 def benchmark_text(found: Benchmark) -> str:
     """JSON that reads well in a diff: each list of samples is one line."""
-    text = json.dumps(found.model_dump(mode="json"), indent=2)
+    fields = found.model_dump(mode="json")
+    for match in fields["matches"].values():
+        match["adjusted"]["outcomes"] = [round(share, _DECIMALS) for share in match["adjusted"]["outcomes"]]
+    text = json.dumps(fields, indent=2)
     return _LIST_OF_NUMBERS.sub(lambda numbers: "".join(numbers[0].split()), text) + "\n"
 
 

@@ -18,11 +18,13 @@ def win_rates(found: Benchmark) -> dict[str, str]:
 
 
 def exploitabilities(found: Benchmark) -> dict[str, str]:
-    """By heading."""
-    full, short = found.exploitability, found.short_deck
+    """Each figure of exploitability, by its heading."""
+    full = found.exploitability
+    short = found.short_deck
     return {
         "Full game, pp": _percent(full.exploitability, full.ci95) if full else MISSING,
-        "Pegging alone, pp": f"{100 * full.pegging:.1f}" if full else MISSING,
+        "Upper figure, pp": f"{100 * full.overstated:.1f}" if full else MISSING,
+        "Pegging alone, pp": _percent(full.pegging, full.pegging_ci95) if full else MISSING,
         f"Exact on {found.protocol.ranks}, points a deal": f"{short.exploitability:.3f}"
         if short
         else MISSING,
