@@ -24,7 +24,8 @@ Work = Callable[[], float]  # does a little, and says how many games or steps th
 
 
 def rate(work: Work, seconds: float) -> float:
-    done, start = 0.0, time.process_time()
+    done = 0.0
+    start = time.process_time()
     while (spent := time.process_time() - start) < seconds:
         done += work()
     return done / spent
@@ -128,10 +129,12 @@ def main() -> None:
     compare("random_playouts", rates["playouts"], "OpenSpiel in C++", rates["c++"], "games")
     compare("env()", turns_a_second(ours), "connect_four_v3", turns_a_second(connect_four_v3()), "turns")
     for size in sizes:
-        cost, memory = 1e9 / rates[str(size)], bytes_a_game(size)
+        cost = 1e9 / rates[str(size)]
+        memory = bytes_a_game(size)
         print(f"BatchEnv({size:>7,}) {cost:4.0f} ns a step a game, {memory:,.0f} bytes a game")
 
-    work, start = batch_steps(sizes[-1], args.threads), time.perf_counter()
+    work = batch_steps(sizes[-1], args.threads)
+    start = time.perf_counter()
     steps = sum(work() for _ in range(50))
     cost = 1e9 * (time.perf_counter() - start) / steps
     print(f"BatchEnv({sizes[-1]:>7,}) {cost:4.0f} ns on {args.threads} threads")

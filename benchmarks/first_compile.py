@@ -11,10 +11,12 @@ import tempfile
 from pathlib import Path
 
 COMMAND = ("eval", "best", "random", "--games", "2")
+PACKAGE_FOLDERS = ("", "records", "agents", "training", "app")
 
 
 def first_and_second(checkout: Path, words: list[str]) -> tuple[float, float]:
-    packages = os.pathsep.join(str(checkout.resolve() / part) for part in ("", "agents", "training", "app"))
+    """CPU seconds of a checkout's `crib`, with an empty cache and then with what that run compiled."""
+    packages = os.pathsep.join(str(checkout.resolve() / part) for part in PACKAGE_FOLDERS)
     seconds = []
     with tempfile.TemporaryDirectory() as cache:
         for _ in range(2):

@@ -142,7 +142,7 @@ def _check_number(word: str) -> None:
 def _spell(word: str) -> list[str]:
     """Split a word into ranks and suits, preferring long spellings (`5sixh` is 5, six, h)."""
     lower = word.lower()
-    first_part = {len(lower): ""}
+    first_part = {len(lower): ""}  # for each place from which the rest of the word can be spelt
     for start in reversed(range(len(lower))):
         for part in _SPELLINGS:
             if lower.startswith(part, start) and start + len(part) in first_part:
@@ -150,7 +150,8 @@ def _spell(word: str) -> list[str]:
                 break
     if 0 not in first_part:
         raise BadInput(f"{word[:40]!r} is not a card: write cards like 5H, 10d or 'king of clubs'")
-    parts, start = [], 0
+    parts = []
+    start = 0
     while start < len(lower):
         parts.append(first_part[start])
         start += len(parts[-1])

@@ -46,7 +46,8 @@ class Count:
 
     def phrases(self) -> list[str]:
         """What a player says for each combination, with the running total."""
-        phrases, total = [], 0
+        phrases = []
+        total = 0
         for combination in self.combinations:
             total += combination.points
             if combination.kind == "fifteen":
@@ -75,6 +76,7 @@ class Count:
 
 
 def pips(cards: Iterable[int]) -> int:
+    """What the cards add up to, with court cards as 10."""
     return sum(min(card // 4 + 1, 10) for card in cards)
 
 
@@ -88,7 +90,7 @@ def score_hand(hand: Iterable[int], starter: int, crib: bool = False) -> Count:
         alike = tuple(card for card in cards if card // 4 == rank)
         if len(alike) > 1:
             found.append(_pair(alike))
-    runs = [group for group in groups if _is_run(group)]
+    runs = [group for group in groups if _is_run(group)]  # The last is a longest, and only those score.
     found += [Combination("run", run, len(run)) for run in runs if len(run) == len(runs[-1])]
     suited = tuple(card for card in cards if card % 4 == held[0] % 4)
     if set(held) <= set(suited) and (len(suited) == 5 or not crib):
@@ -122,7 +124,7 @@ def _is_run(cards: Sequence[int]) -> bool:
 
 
 def in_words(number: int) -> str:
-    """From 0 to 39."""
+    """A number from 0 to 39, spelt out."""
     if number < 20:
         return _UNITS[number]
     return f"{'twenty' if number < 30 else 'thirty'}-{_UNITS[number % 10]}".removesuffix("-zero")

@@ -22,13 +22,16 @@ def deal_with_suits(
     taken = {4 * rank + suit for rank, suit in written if suit is not None}
 
     def chosen(card: Written, beside: list[int | None], nobs: list[int | None]) -> int:
+        """The card in a free suit: not one in `nobs` if that can be helped, and the rarest in `beside`."""
         if card.suit is not None:
             return 4 * card.rank + card.suit
         free = [suit for suit in range(4) if 4 * card.rank + suit not in taken]
-        taken.add(found := 4 * card.rank + min(free, key=lambda suit: (suit in nobs, beside.count(suit))))
+        found = 4 * card.rank + min(free, key=lambda suit: (suit in nobs, beside.count(suit)))
+        taken.add(found)
         return found
 
-    cut, dealt = None, []
+    cut = None
+    dealt = []
     if starter:
         jacks = [suit for rank, suit in written if rank == JACK]
         cut = chosen(starter, [suit for _, suit in written], jacks)

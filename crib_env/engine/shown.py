@@ -31,7 +31,7 @@ def shown_of(state: Row) -> Shown:
 
 
 def nothing_shown(*games: int) -> Shown:
-    """Before the first deal is over."""
+    """The numbers before the first deal is over, for one game or for `games`."""
     return np.full((*games, 52), at.NONE, np.int8)
 
 

@@ -11,7 +11,7 @@ from crib_env.kernels.devices import Array, Runner
 
 
 def cards_on(runner: Runner, actions: Any, count: int) -> Array:
-    """Cards already on the GPU stay there. The test for legality checks their range."""
+    """The actions as the runner's array. Those on the GPU stay there, and their range is checked later."""
     if not isinstance(runner, backends.Gpu):
         return checked_actions(actions, count)
     if hasattr(actions, "__cuda_array_interface__"):

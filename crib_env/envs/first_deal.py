@@ -107,7 +107,7 @@ def _check_heels(setups: Rows) -> None:
         dealers = slice(None) if first[at.DEALER] == at.NONE else first[at.DEALER]
         if setups[:, at.SCORES : at.HELD][:, dealers].max() >= first[at.TARGET] - HIS_HEELS:
             raise BadInput(
-                "at these scores a jack for the starter ends the game, so it cannot start at the play"
+                "at these scores a jack for the starter ends the game, so it cannot start at the pegging"
             )
 
 

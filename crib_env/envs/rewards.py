@@ -29,7 +29,7 @@ def step_and_pay(state: Row, card: int, reward: int, points_table: RankPoints, r
         for seat in range(state[at.PLAYERS]):
             rewards[seat] += lead_of(state, seat)
     elif state[at.PHASE] == at.GAME_OVER:
-        _pay_result(state, reward, rewards)
+        pay_result(state, reward, rewards)
 
 
 @row_function
@@ -63,7 +63,7 @@ def _stake(players: int, reward: int, score: int, target: int) -> float:
 
 
 @row_function
-def _pay_result(state: Row, reward: int, rewards: Rewards) -> None:
+def pay_result(state: Row, reward: int, rewards: Rewards) -> None:
     """Each loser pays its stake, and the winning seats share the pot."""
     players = state[at.PLAYERS]
     target = state[at.TARGET]

@@ -6,10 +6,11 @@ import numpy as np
 from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, model_validator
 
 from crib_env import layout as at
-from crib_env.deck.cards import card_text, cards_text, parse_card, parse_cards
+from crib_env.deck.cards import card_text, cards_text, parse_card, parse_cards, ranks_text
 from crib_env.deck.counting import pips
 from crib_env.engine import dealing, reading, rules
-from crib_env.engine.checks import check_table, checked_scores, whole_number
+from crib_env.engine.checks import check_table, checked_ranks, checked_scores, whole_number
+from crib_env.engine.short_deck import set_short_ranks, short_ranks
 from crib_env.engine.views import view_of
 from crib_env.errors import BadInput
 from crib_env.formats.files import plain_keys, validated
@@ -21,6 +22,7 @@ VERSION = 1  # A position without a version is of this first one.
 STAND_IN = 51
 
 _CARDS = {card_text(card): card for card in range(52)}
+_IMPOSSIBLE_GOS = "the gos are impossible: too few high cards are left for the hands that said go"
 
 
 def _card(text: Any) -> str:
@@ -80,7 +82,8 @@ class Position(BaseModel):
 
     @classmethod
     def from_view(cls, view: Row) -> Self:
-        seat, starter = int(view[at.TURN]), reading.starter(view)
+        seat = int(view[at.TURN])
+        starter = reading.starter(view)
         if view[at.VIEWER] != seat or view[at.PHASE] > at.PLAYING:
             raise BadInput("a position is the view of the seat to move, in a deal that is not over")
         hand = tuple(map(card_text, reading.hand(view, seat)))
@@ -104,7 +107,7 @@ class Position(BaseModel):
         _check_cards(self)
         view = view_of(_replayed(self), self.seat)
         if not dealing.deal_unseen(view.copy(), 0):
-            raise BadInput("the gos are impossible: too few high cards are left for the hands that said go")
+            raise BadInput(_IMPOSSIBLE_GOS)
         view[at.TARGET] = self.target
         view[at.SCORES : at.SCORES + self.players] = self.scores
         _check_derived(self, view)
@@ -114,9 +117,38 @@ class Position(BaseModel):
         return self.model_dump(mode="json")
 
 
-def parse_position(value: Any) -> Position:
+class ShortDeckPosition(Position):
+    """A position in the short deck of these `ranks`. It names seats and cards as that game's views do."""
+
+    ranks: str
+
+    @classmethod
+    def from_view(cls, view: Row) -> Self:
+        return super().from_view(view).model_copy(update={"ranks": ranks_text(short_ranks(view))})
+
+    def to_view(self) -> Row:
+        ranks = checked_ranks(self.ranks, self.players, self.target)
+        view = super().to_view()
+        seen = dealing.DECK & ~dealing.unseen_cards(view)
+        set_short_ranks(view, ranks)
+        if outside := seen & ~dealing.deck_of(view):
+            raise BadInput(f"{card_text(dealing.lowest_card(outside))} is not in the deck {self.ranks}")
+        if not np.array_equal(view_of(view, self.seat), view):
+            raise BadInput("in a short deck the dealer is seat 1, and suits go in a fixed order, from clubs")
+        if not dealing.deal_unseen(view.copy(), 0):
+            raise BadInput(_IMPOSSIBLE_GOS)
+        return view
+
+
+def position_of(view: Row) -> Position:
+    """The position of a view, which has `ranks` if it is of a short deck."""
+    return (ShortDeckPosition if short_ranks(view) else Position).from_view(view)
+
+
+def parse_position(value: Any, short_decks: bool = False) -> Position:
     """A position from parsed JSON. One that is malformed or impossible raises `BadInput`."""
-    position = validated(Position, value)
+    is_short = short_decks and isinstance(value, dict) and "ranks" in value
+    position = validated(ShortDeckPosition if is_short else Position, value)
     position.to_view()
     return position
 
@@ -134,7 +166,8 @@ def _check_cards(position: Position) -> None:
     for card in seen:
         if seen.count(card) > 1:
             raise BadInput(f"{card} appears twice")
-    dealt, thrown = rules.cards_dealt(position.players), len(position.discards)
+    dealt = rules.cards_dealt(position.players)
+    thrown = len(position.discards)
     if position.starter is None and position.plays:
         raise BadInput("cards have been laid, so the starter must be given")
     if position.starter is None and thrown >= dealt - at.KEPT:
@@ -154,9 +187,11 @@ def _check_cards(position: Position) -> None:
 
 def _replayed(position: Position) -> Row:
     """The state that the rules reach from the deal, with stand-ins for hidden cards and scores from 0."""
-    players, dealt = position.players, rules.cards_dealt(position.players)
+    players = position.players
+    dealt = rules.cards_dealt(players)
     state = np.zeros(at.SIZE, np.int8)
-    state[at.PLAYERS], state[at.TARGET] = players, 121
+    state[at.PLAYERS] = players
+    state[at.TARGET] = 121
     dealing.clear_table(state, position.dealer)
     for seat in range(players):
         known = [card for who, card in position.plays if who == seat]

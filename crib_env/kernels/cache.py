@@ -37,12 +37,13 @@ def cache_root() -> Path | None:
 
 
 class CodeCache:
-    """Stands in for a Numba dispatcher's own cache, and has its methods."""
+    """A cache keyed by content. It stands in for a Numba dispatcher's own, and has the same methods."""
 
     _suffix = "code"
 
     def __init__(self, dispatcher: Any, root: Path) -> None:
-        self._dispatcher, self.cache_path = dispatcher, root / "compiled"
+        self._dispatcher = dispatcher
+        self.cache_path = root / "compiled"
 
     def load_overload(self, signature: Any, context: Any) -> Any:
         context.refresh()
@@ -58,7 +59,8 @@ class CodeCache:
     def save_overload(self, signature: Any, result: Any) -> None:
         if not self._can_keep(result):
             return
-        file, code = self._file(signature, result.codegen), serialize.dumps(self._reduced(result))
+        file = self._file(signature, result.codegen)
+        code = serialize.dumps(self._reduced(result))
         partial = file.with_suffix(f".{os.getpid()}")
         with contextlib.suppress(OSError):  # A full disk costs only the time to compile again.
             try:
@@ -72,7 +74,7 @@ class CodeCache:
         """Nothing to forget: changed code has another file."""
 
     def _can_keep(self, result: Any) -> bool:
-        """Not if its code holds addresses in this process."""
+        """Code that holds addresses in this process is of no use to another."""
         return not result.library.has_dynamic_globals
 
     def _reduced(self, result: Any) -> Any:
@@ -85,6 +87,7 @@ class CodeCache:
         return sys.version, numba.__version__, llvmlite.__version__, np.__version__
 
     def _file(self, signature: Any, codegen: Any) -> Path:
+        """A file named by a hash of all that decides the compiled code."""
         function = self._dispatcher.py_func
         made_by = self._compilers(), codegen.magic_tuple()
         options = sorted(self._dispatcher.targetoptions.items()), numba.config.BOUNDSCHECK, numba.config.OPT
@@ -94,7 +97,7 @@ class CodeCache:
 
 
 class CudaCache(CodeCache):
-    """A kernel is kept as the GPU's own code. The generator's part of the key says which GPU and CUDA."""
+    """A kernel is kept as the GPU's own code. The key's `magic_tuple` says which GPU and CUDA."""
 
     _suffix = "cuda.code"
 

@@ -5,6 +5,7 @@ Nothing in one is bounds-checked: validate before the call.
 """
 
 import functools
+import math
 import os
 import types
 from collections.abc import Callable
@@ -34,6 +35,7 @@ class Kernel:
     def __init__(self, function: Callable[..., None]) -> None:
         self.name = f"{function.__module__}.{function.__name__}"
         self.row: Any = row_function(function)
+        # `span(start, stop, args)` runs it for the rows from `start` up to `stop`.
         self.span: Callable[..., None] = _compile(self._bound(_loop), function)
 
     def __call__(self, rows: int, *args: Any) -> None:
@@ -41,7 +43,7 @@ class Kernel:
 
     def on_cuda(self, rows: int, *args: Any) -> None:
         if rows:
-            self._configured(-(-rows // _THREADS_PER_BLOCK))(rows, args)
+            self._configured(math.ceil(rows / _THREADS_PER_BLOCK))(rows, args)
 
     def cuda_source(self) -> Callable[..., None]:
         """The function `(rows, args)` that CUDA compiles."""
@@ -54,7 +56,7 @@ class Kernel:
         return kernel
 
     def _configured(self, blocks: int) -> Any:
-        """Some of our launches have to be small, so Numba's warning about them would tell a user nothing."""
+        """The kernel, ready to launch. Some launches have to be small, so Numba may not warn of that."""
         kernel = self._cuda_kernel
         config = import_cuda().config
         warns = config.CUDA_LOW_OCCUPANCY_WARNINGS
@@ -65,6 +67,7 @@ class Kernel:
             config.CUDA_LOW_OCCUPANCY_WARNINGS = warns
 
     def _bound(self, template: Callable[..., None], **names: Any) -> Callable[..., None]:
+        """A copy of `_loop` or `_launch` whose `_row` is this kernel's row function."""
         # A closure would do, but each kernel needs a name of its own in the compiled code.
         scope = {"__name__": __name__, "_row": self.row, **names}
         function = types.FunctionType(template.__code__, scope)
@@ -132,6 +135,7 @@ def on_first_compile(announce: Callable[[], None]) -> None:
 
 
 def _compile(function: Callable[..., Any], source: Callable[..., Any]) -> Any:
+    """`source` is the function that was written: `function` itself, or the one that it loops over."""
     if numba.config.DISABLE_JIT:
         return function
     compiled = RowFunction(function)

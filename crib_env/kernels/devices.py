@@ -34,6 +34,8 @@ class Device(Runner, Protocol):
 
 
 class Cpu(Device):
+    """NumPy arrays, and kernels on the caller's thread."""
+
     def run(self, kernel: Kernel, rows: int, *args: Any) -> None:
         kernel(rows, *args)
 

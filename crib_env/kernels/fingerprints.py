@@ -17,8 +17,10 @@ _LIBRARIES = ("builtins", "llvmlite", "math", "numba", "numpy")
 
 
 def fingerprint(function: Callable[..., Any]) -> str:
-    digest, reached = hashlib.sha256(), [function]
-    for each in reached:
+    """A hash of a function, and of all that it calls however deeply."""
+    digest = hashlib.sha256()
+    reached = [function]
+    for each in reached:  # The list grows as callees are found.
         own, callees = _made_from(each)
         digest.update(own)
         reached += [callee for callee in callees if callee not in reached]

@@ -25,7 +25,10 @@ class Teller:
         viewer: int | None = None,
         label: Callable[[int], str] = card_text,
     ) -> None:
-        self._names, self._target, self._viewer, self._label = names, target, viewer, label
+        self._names = names
+        self._target = target
+        self._viewer = viewer
+        self._label = label
 
     def name(self, seat: int) -> str:
         return "You" if seat == self._viewer else self._names[seat]
@@ -38,7 +41,9 @@ class Teller:
 
     def event(self, event: Event) -> str:
         """What happened, with no full stop at the end."""
-        seat, does, cards = event.seat, self._does, " ".join(map(self._label, event.cards))
+        seat = event.seat
+        does = self._does
+        cards = " ".join(map(self._label, event.cards))
         why = f": {reasons(event.scored)}" if event.points else ""
         match event.kind:
             case "discard":
@@ -62,7 +67,8 @@ class Teller:
         sentences = []
         lost = [self._games_lost(win, seat) for seat in range(len(win.scores))]
         for seats in sorted(side_seats(len(lost)), key=lambda seats: lost[seats[0]]):
-            many, worth = len(seats) > 1 or self._viewer in seats, lost[seats[0]]
+            many = len(seats) > 1 or self._viewer in seats
+            worth = lost[seats[0]]
             if not worth:
                 sentences.append(f"{self.side(seats)} {'win' if many else 'wins'}")
             elif worth > 1:

@@ -12,6 +12,7 @@ from crib_env.deck.cards import parse_ranks, ranks_text
 from crib_env.engine import rules
 from crib_env.engine.short_deck import batch_ranks
 from crib_env.engine.views import view_of
+from crib_env.formats.position import parse_position, position_of
 from crib_env.observation import SHORT_DECK, observe, views_from
 from engine.playing import dealt
 from engine.referee import Referee
@@ -89,6 +90,20 @@ def test_an_observation_carries_the_view_and_its_deck():
         spoilt[0, SHORT_DECK:][change] = 0
         with pytest.raises(BadInput, match="not one that a game can give"):
             views_from(spoilt)
+
+
+def test_a_position_carries_the_view_for_those_who_take_short_decks():
+    for game in positions("5678", 10):
+        if not game.over:
+            view = game.view(game.turn)
+            sent = position_of(view).as_json()
+            assert np.array_equal(parse_position(sent, short_decks=True).to_view(), view)
+    with pytest.raises(BadInput, match="ranks"):
+        parse_position(sent)
+    sent = {"ranks": "5678", "seat": 0, "dealer": 1, "scores": [0, 0]}
+    for hand, cause in [("5C 5D 6C 7C 8C 9C", "9C is not in the deck"), ("5C 5H 6C 7C 8C 8D", "fixed order")]:
+        with pytest.raises(BadInput, match=cause):
+            parse_position(sent | {"hand": hand}, short_decks=True)
 
 
 def test_the_legal_cards_are_the_masks_and_a_discard_keeps_a_view_canonical():

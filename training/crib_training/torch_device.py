@@ -14,6 +14,8 @@ from crib_env.kernels.devices import CPU, Device
 
 
 class TorchDevice(Device):
+    """Arrays are tensors on the torch device `name`, which is "cpu" or "cuda"."""
+
     def __init__(self, name: str) -> None:
         self.name = name
 
@@ -42,7 +44,7 @@ class TorchDevice(Device):
 
 
 def choose_device(name: str, tell: Callable[[str], None]) -> Device:
-    """The device for `cpu`, `cuda` or `auto`."""
+    """The device for `cpu`, `cuda` or `auto`. `tell` is told why `auto` leaves a GPU unused."""
     if name == "cpu" or (name == "auto" and not torch.cuda.is_available()):
         return CPU
     if not torch.cuda.is_available():

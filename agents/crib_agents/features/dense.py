@@ -10,8 +10,8 @@ from crib_agents.core import options
 from crib_agents.core.averages import CribTotals, crib_totals
 from crib_agents.core.win_table import WinProbs, WinTable
 from crib_agents.features import discard, play
-from crib_agents.features.sparse import FIGURES, SLOTS, Floats, Ids, Sizes
-from crib_agents.features.writing import blank_features, write_lists
+from crib_agents.features.sparse import FIGURES, SLOTS, Features, Floats, Ids, Sizes
+from crib_agents.features.writing import blank_features, write_features
 from crib_env import layout as at
 from crib_env.engine import rules
 from crib_env.engine.bits import unsigned
@@ -67,7 +67,7 @@ class DenseBuffer:
 
 
 def _write(views: Rows, dense: Floats, notes: Notes, reused: bool) -> None:
-    scratch = tuple(array[0] for array in blank_features(CPU, 1))
+    scratch = Features(*(array[0] for array in blank_features(CPU, 1)))
     _write_rows(np.ascontiguousarray(views), *_tables(), *scratch, reused, notes, dense)
 
 
@@ -104,12 +104,12 @@ def _write_rows(
         note[_CONTEXT_SIZE] = note[_CARD_COUNT] = 0
         if view[at.VIEWER] == view[at.TURN] and view[at.PHASE] <= at.PLAYING:
             win_probs = three_sided if view[at.PLAYERS] == 3 else two_sided
-            write_lists(view, points_table, cribs, win_probs, ids, weights, sizes, obvious, False)
+            write_features(view, points_table, cribs, win_probs, ids, weights, sizes, obvious, False)
             first = 0 if view[at.PHASE] == at.PLAYING else _DISCARD_CONTEXT
             for slot in range(sizes[0]):
-                entry = np.uint16(first + ids[0, slot])
-                note[_CONTEXT_ENTRIES + slot] = entry
-                out[entry] += weights[0, slot]
+                place = np.uint16(first + ids[0, slot])
+                note[_CONTEXT_ENTRIES + slot] = place
+                out[place] += weights[0, slot]
             note[_CONTEXT_SIZE] = sizes[0]
             _write_cards(view, weights, sizes, obvious, note, out)
 

@@ -42,7 +42,6 @@ _ONE = 1 << 29
 _FIXED_SHARES = (_SHARES.astype(np.float64) * _ONE).astype(np.int64)
 
 
-@inlined
 @row_function
 def write_discard_features(
     view: Row,

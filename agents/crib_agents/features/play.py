@@ -44,7 +44,6 @@ NOW, THREAT, ANSWER, LOSES, GO, _NOW_ON_OFFENCE, _THREAT_ON_OFFENCE = range(FIGU
 _TEN_CARDS = from_rank(CLUBS, 9)
 
 
-@inlined
 @row_function
 def write_play_features(
     view: Row,

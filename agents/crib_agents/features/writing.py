@@ -50,21 +50,6 @@ def write_features(
     weights: Floats,
     sizes: Sizes,
     obvious: Floats,
-) -> None:
-    write_lists(view, points_table, cribs, win_probs, ids, weights, sizes, obvious, True)
-
-
-@inlined
-@row_function
-def write_lists(
-    view: Row,
-    points_table: RankPoints,
-    cribs: CribTotals,
-    win_probs: WinProbs,
-    ids: Ids,
-    weights: Floats,
-    sizes: Sizes,
-    obvious: Floats,
     whole_lists: bool,
 ) -> None:
     """Write one view's lists. Without `whole_lists`, an option's list is good only for its figures."""
@@ -91,4 +76,4 @@ def _write_all(
     sizes: Sizes,
     obvious: Floats,
 ) -> None:
-    write_features(views[i], points_table, cribs, win_probs, ids[i], weights[i], sizes[i], obvious[i])
+    write_features(views[i], points_table, cribs, win_probs, ids[i], weights[i], sizes[i], obvious[i], True)

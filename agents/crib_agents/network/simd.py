@@ -10,15 +10,17 @@ from numba.extending import intrinsic
 from numpy.typing import NDArray
 
 LANES = 64  # Columns handled at once, in registers.
-WORDS = LANES // 2
+WORDS = LANES // 2  # The 32-bit words that hold them as bfloat16.
 
-_FLOATS, _INT = ir.VectorType(ir.FloatType(), LANES), ir.IntType(32)
+_FLOATS = ir.VectorType(ir.FloatType(), LANES)
+_INT = ir.IntType(32)
 
 
 def halved(rows: NDArray[np.float32]) -> NDArray[np.uint32]:
     """(..., LANES) floats as (..., WORDS) pairs of bfloat16, which halves the traffic to memory."""
+    # A bfloat16 is a float32's top half, rounded. Word k holds lanes k and WORDS + k.
     bits = (np.ascontiguousarray(rows).view(np.uint32) + np.uint32(0x8000)) >> 16
-    return np.asarray(bits[..., :WORDS] | bits[..., WORDS:] << 16, np.uint32)
+    return np.asarray(bits[..., :WORDS] | (bits[..., WORDS:] << 16), np.uint32)
 
 
 @intrinsic  # type: ignore[untyped-decorator]
@@ -39,6 +41,7 @@ def add_rows(
             index = builder.sext(builder.load(builder.gep(ids, [loop.index])), ir.IntType(64))
             row = _load(builder, builder.gep(matrix, [builder.mul(index, args[3])]))
             scale = builder.load(builder.gep(scales, [loop.index]))
+            # Copy the scale to every lane.
             scale = builder.insert_element(_FLOATS(ir.Undefined), scale, _INT(0))
             scale = builder.shuffle_vector(scale, scale, ir.VectorType(_INT, LANES)(None))
             product = builder.fmul(row, scale, flags=["contract"])
@@ -60,10 +63,12 @@ def positive_lanes(_: Any, values: Any) -> Any:
 
 
 def _load(builder: Any, pointer: Any) -> Any:
+    """Emit a load of LANES floats, from floats or from `halved` words."""
     if pointer.type.pointee != _INT:
         return builder.load(builder.bitcast(pointer, _FLOATS.as_pointer()), align=4)
     words = ir.VectorType(_INT, WORDS)
     pairs = builder.load(builder.bitcast(pointer, words.as_pointer()), align=4)
-    low, high = builder.shl(pairs, words([16] * WORDS)), builder.and_(pairs, words([-0x10000] * WORDS))
+    low = builder.shl(pairs, words([16] * WORDS))
+    high = builder.and_(pairs, words([-0x10000] * WORDS))
     joined = builder.shuffle_vector(low, high, ir.VectorType(_INT, LANES)(list(range(LANES))))
     return builder.bitcast(joined, _FLOATS)
