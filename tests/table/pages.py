@@ -108,8 +108,12 @@ def out_of_view(page, selectors):
     )
 
 
+def resize(page, screen):
+    page.set_viewport_size(dict(zip(("width", "height"), screen, strict=True)))
+    page.evaluate("new Promise(requestAnimationFrame).then(() => new Promise(requestAnimationFrame))")
+
+
 def check_every_screen(page, *selectors):
-    for width, height in SCREENS:
-        page.set_viewport_size({"width": width, "height": height})
-        page.evaluate("new Promise(requestAnimationFrame).then(() => new Promise(requestAnimationFrame))")
-        assert out_of_view(page, selectors) == [], f"at {width}x{height}"
+    for screen in SCREENS:
+        resize(page, screen)
+        assert out_of_view(page, selectors) == [], screen

@@ -3,7 +3,7 @@
 import { lookOf, pegIcon } from "../parts/board.js";
 import { back, card, chips } from "../parts/cards.js";
 import { h } from "../parts/dom.js";
-import { nameOf } from "../parts/felt.js";
+import { laidBy, nameOf } from "../parts/felt.js";
 import { ended, pile, settled } from "./state.js";
 
 /** @type {(state: State, seat: number) => HTMLElement} */
@@ -78,10 +78,5 @@ export function dealLine(game) {
 /** @param {Snapshot} game */
 export const cutCards = (game) =>
   (game.cuts.at(-1) ?? []).map(([seat, text]) =>
-    h(
-      "span",
-      { class: `laid cut ${seat === game.dealer ? "low" : ""}` },
-      card(text),
-      h("small", {}, nameOf(game, seat)),
-    ),
+    h("span", { class: `laid cut ${seat === game.dealer ? "low" : ""}` }, card(text), laidBy(game, seat)),
   );

@@ -23,13 +23,21 @@ export function whose(scene, seat) {
 }
 
 /**
- * The shortest start of a seat's name that no other seat's has, of two letters at most.
- * @type {(scene: Seating, seat: number) => string}
+ * The name under a card, and its initial, which the stylesheet shows where the name would not fit.
+ * @type {(scene: Seating, seat: number) => HTMLElement}
  */
-function initial(scene, seat) {
-  const names = Array.from({ length: scene.players }, (_, each) => [...nameOf(scene, each)]);
-  const shared = names.filter((name) => name[0] === names[seat][0]).length > 1;
-  return names[seat].slice(0, shared ? 2 : 1).join("");
+export function laidBy(scene, seat) {
+  const names = Array.from({ length: scene.players }, (_, each) => [...nameOf(scene, each).split(" ")[0]]);
+  const own = names[seat];
+  const sameInitial = names.filter((name) => name[0] === own[0]).length > 1;
+  const initial = h("span", { class: "initial" }, own.slice(0, sameInitial ? 2 : 1).join(""));
+  const size = own.length <= 4 ? "short" : own.length <= 8 ? "long" : "too-long";
+  return h(
+    "small",
+    { "aria-hidden": "true", class: size },
+    h("span", { class: "in-full" }, own.join("")),
+    initial,
+  );
 }
 
 /** @type {(kind: string, content: Child, caption: string) => HTMLElement} */
@@ -52,13 +60,7 @@ export function centre(scene, fresh, instead) {
     ];
     const face = card(text);
     face.ariaLabel = `${cardName(text)}, laid by ${nameOf(scene, seat)}`;
-    const by = h(
-      "small",
-      { "aria-hidden": "true" },
-      h("span", {}, nameOf(scene, seat)),
-      h("i", {}, initial(scene, seat)),
-    );
-    return h("span", { class: classes.join(" "), title: face.ariaLabel }, face, by);
+    return h("span", { class: classes.join(" "), title: face.ariaLabel }, face, laidBy(scene, seat));
   };
   const count = h("p", { class: "count" }, "Count ", h("b", {}, scene.count));
   const starter = scene.starter ? card(scene.starter) : back();
