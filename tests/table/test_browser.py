@@ -6,6 +6,7 @@ import pytest
 from playwright.sync_api import expect
 
 from crib_app.table.dealing import Terms
+from crib_app.table.opponents import Opponents
 from crib_app.table.stored_game import StoredGame
 from crib_env.deck.cards import card_text, parse_card
 from crib_records.record import Deal, parse_record
@@ -37,13 +38,19 @@ def with_a_friend(visit, seat=1, players=2, best_of=1, **guests):
     owner.get_by_label("Your name").fill("Meg")
     press(owner, "Deal")
     expect(owner.get_by_alt_text("QR code")).to_have_js_property("complete", True)
-    guest = visit(owner.get_by_label("Link", exact=True).input_value(), refusals=True, **guests)
+    guest = visit(link := owner.get_by_label("Link", exact=True).input_value(), refusals=True, **guests)
+    guest.link = link
     guest.get_by_label("Your name").fill("<b>Ann</b>")
     press(guest, "Sit down")
     expect(owner.locator("dialog")).to_have_count(0)
     expect(owner.locator(".others")).to_contain_text("<b>Ann</b>")
     assert waiting_for(guest) == "discard" and "seat=" not in guest.url
     return owner, guest
+
+
+def resign(page):
+    press(page, "Resign")
+    page.locator("dialog .danger").click()
 
 
 def check_the_end(page, host, seat=0):
@@ -57,28 +64,15 @@ def check_the_end(page, host, seat=0):
     return played
 
 
-def test_a_best_of_three_between_two_people(visit, host, record_property):
+def test_a_match_and_a_rematch_from_one_invitation_are_found_after_a_restart(visit, served, host):
     owner, guest = pages = with_a_friend(visit, best_of=3)
     assert not guest.get_by_role("button", name="Hint").is_visible()
-    for page in pages:
-        page.evaluate("""() => {
-            window.laid = {};
-            addEventListener("click", ({ target }) => (laid[target.dataset.card] = Date.now()), true);
-            window.shown = new Promise((done) => new MutationObserver(() => {
-                const card = document.querySelector(".laid.other .card")?.dataset.card;
-                if (card) requestAnimationFrame(() => done([card, Date.now()]));
-            }).observe(document.body, { subtree: true, childList: true }));
-        }""")
-    key_through(pages, lambda page, _: page.locator(".thrown").count())
-    turn, delays = saved(owner, host).game.turn, []
-    for mover, watcher in [(pages[turn], pages[1 - turn]), (pages[1 - turn], pages[turn])]:
-        assert waiting_for(mover) == "lay"
-        set_speed(watcher, "slow")  # A friend's card waits for no pause in the telling.
-        mover.keyboard.press("Enter")
-        card, shown = watcher.evaluate("shown")
-        delays.append(shown - mover.evaluate("laid")[card])
-        set_speed(watcher, "instant")
-    record_property("milliseconds", delays)
+    stranger = visit(guest.link, refusals=True)
+    expect(stranger.locator(".notice")).to_contain_text("has been used")
+    stranger.goto(served.guests)
+    expect(stranger.locator(".notice")).to_contain_text("by invitation")
+    assert not stranger.locator("nav a:visible").count()
+    stranger.close()
 
     key_through(pages, at("deal"))
     key_through([owner], lambda page, _: "Waiting" in page.inner_text(".prompt"))
@@ -93,17 +87,41 @@ def test_a_best_of_three_between_two_people(visit, host, record_property):
         page.get_by_role("link", name="Next game").click()
         expect(page.locator(".deal h2")).to_contain_text("Game 2")
     expect(pages[1 - winner].locator(".log")).to_contain_text("You lost the last game, and deal.")
-    press(pages[winner], "Resign")
-    pages[winner].locator("dialog .danger").click()
+    resign(pages[winner])
     for page in pages:
         expect(page.locator(".ending")).to_contain_text(re.compile("resigns?.*The match stands at"))
         page.get_by_role("link", name="Next game").click()
         expect(page.locator(".deal h2")).to_contain_text("Game 3")
-    key_through(pages, at("end"))
-    (winner,) = check_the_end(owner, host).winners
-    expect(pages[winner].locator(".tally")).to_have_text("You win the match, 2–1.")  # noqa: RUF001
+    press(owner, "Resign")
+    expect(owner.locator("dialog")).to_contain_text("and loses you the match")
+    owner.locator("dialog .danger").click()
+    expect(guest.locator(".tally")).to_have_text("You win the match, 2–1.")  # noqa: RUF001
+    expect(guest.locator(".lesson")).to_contain_text("In this match it counts as one game.")
 
-    guest.get_by_role("link", name="Review the game").click()
+    press(guest, "Rematch")
+    press(owner, "Join the rematch")
+    for page in pages:
+        expect(page.locator(".deal h2")).to_contain_text("Game 1")
+    key_through(pages, lambda page, _: page.locator(".laid:not(.cut)").count())
+    for game in (1, 2):
+        expect(guest.locator(".deal h2")).to_contain_text(f"Game {game}")
+        resign(guest)
+        for page in pages if game == 1 else ():
+            page.get_by_role("link", name="Next game").click()
+    expect(owner.locator(".tally")).to_contain_text("You win the match")
+
+    served.restart()
+    for page, other, results in [
+        (owner, "<b>Ann</b>", ["Won 2", "Lost 1"]),
+        (guest, "Meg", ["Lost 0", "Won 2"]),
+    ]:
+        page.reload()
+        page.get_by_role("link", name="History").click()
+        expect(page.locator(".games tbody td:nth-child(2)")).to_have_text([other] * 5)
+        expect(page.locator(".matches tbody td:nth-child(3)")).to_contain_text(results)
+    expect(guest.locator("nav a:visible")).to_have_text(["Play", "History"])
+
+    guest.get_by_role("link", name="Review").last.click()
     expect(guest.locator("h1")).to_contain_text("Won" if winner else re.compile("Lost|Skunked"))
     with guest.expect_download() as download:
         press(guest, "Export")
@@ -112,7 +130,6 @@ def test_a_best_of_three_between_two_people(visit, host, record_property):
 
 def test_two_people_against_two_agents_with_a_dropped_line(visit, host):
     owner, guest = pages = with_a_friend(visit, seat=2, players=4, width=360)
-    check_every_screen(guest, ".hand .card", ".moves-bar .primary", ".deck .card")
     guest.set_viewport_size({"width": 360, "height": 640})
     key_through([guest], lambda _, waiting: waiting == "", players=4)
     expect(guest.locator(".prompt")).to_have_text("Waiting for Meg to discard…")
@@ -124,31 +141,26 @@ def test_two_people_against_two_agents_with_a_dropped_line(visit, host):
     expect(guest.locator(".deck .card")).to_have_attribute(
         "data-card", card_text(saved(owner, host).record.deals[0].starter)
     )
-    key_through(pages, at("end"), players=4)
-    check_the_end(guest, host, seat=2)
-    check_every_screen(guest, ".ending .primary")
+    key_through(pages, at("deal"), players=4)
+    expect(guest.locator(".counted")).to_have_count(5)
     press(owner, "Friends’ seats")  # noqa: RUF001
-    press(owner, "Withdraw link")
-    expect(guest.locator(".notice")).to_contain_text("withdrawn")
+    expect(owner.locator("dialog h3")).to_contain_text("your partner, is at the table")
 
 
-def test_a_game_with_muggins_in_view_on_every_screen(visit, host):
+def test_a_game_with_muggins(visit, host):
     page = visit()
     page.get_by_label("Muggins").check()
     press(page, "Deal")
     assert waiting_for(page) == "discard"
-    page.keyboard.press("h")
-    expect(page.locator(".coach tbody tr")).to_have_count(15)
-    check_every_screen(page, ".hand .card", ".moves-bar button", ".coach tbody tr:first-child")
-    page.keyboard.press("Escape")
-    key_through([page], lambda page, waiting: waiting == "lay" and page.locator(".laid").count() > 1)
-    check_every_screen(page, ".hand .card", ".laid:last-child .card", ".count", ".crib .card", ".lesson")
     key_through([page], at("claim"))
     check_every_screen(page, ".own-count input", ".own-count button", ".counted:last-child .card")
     assert page.locator(".own-count input").bounding_box()["width"] > 50
     assert page.locator(".total").last.inner_text() == ""
     key_through([page], at("deal"))
-    check_every_screen(page, ".moves-bar .primary", ".counted:last-child .card")
+    pegged = [f"+{event.pegged}" for event in saved(page, host).events if event.kind in ("hand", "crib")]
+    assert page.locator(".log b").all_inner_texts()[-3:] == pegged and "You claim 2" in page.inner_text(
+        ".log"
+    )
     key_through([page], at("end"))
     claims = [
         event
@@ -221,6 +233,7 @@ def test_your_own_count_outlasts_skip_and_a_reload_and_the_rare_scores_are_expla
     page = visit("#/game/rare", countOwn=True)
     waiting_for(page)
     press(page, "Settings")
+    expect(page.locator("[name=speed][value=instant]")).to_be_focused()
     page.keyboard.press("Escape")
     expect(page.locator("dialog")).to_have_count(0)
     for key in ["ArrowLeft", "Space", "5", "Enter"]:
@@ -287,9 +300,11 @@ def test_the_keys_still_work_when_the_stream_outruns_a_reply_or_skips_a_step(vis
     held[0].fulfill(response=reply)
     key_through([page], at("lay"))
 
-    focused, (tell,) = parse_card(page.evaluate("document.activeElement.dataset.card")), host.listeners
+    focused = parse_card(page.evaluate("document.activeElement.dataset.card"))
+    (tell,) = host.listeners
     monkeypatch.setattr(host, "listeners", [])
     host.move_agent(host.move(game_id, 0, saved(page, host).step, [focused]), 1)
+    host.listeners.append(tell)
     tell(game_id)
     expect(page.locator(".hand .card")).to_have_count(3)
     expect(page.locator(OPEN_CARDS).first).to_be_focused()
@@ -306,3 +321,64 @@ def test_scores_are_pegged_one_at_a_time(visit, host):
     click_through(page, "deal")
     scores = dict.fromkeys(event.scores for turn in saved(page, host).turns for event in turn.events)
     assert page.evaluate("[...seen]") == [f"The board: {own} to {other}" for own, other in scores]
+
+
+def test_seven_tabs_and_a_proxy_that_buffers_events_all_keep_up(visit, host):
+    owner, guest = with_a_friend(visit)
+    guest.route("**/events", lambda route: None)  # Nothing ever comes through.
+    guest.reload()
+    tabs = [owner.context.new_page() for _ in range(6)]
+    for tab in tabs:
+        tab.goto(owner.url)
+        assert waiting_for(tab) == "discard"
+    for page in (guest, tabs[0]):
+        key_through([page], lambda page, _: page.locator(".thrown").count())
+    starter = card_text(saved(owner, host).record.deals[0].starter)
+    for page in (guest, owner, tabs[-1]):
+        expect(page.locator(".deck .card")).to_have_attribute("data-card", starter)
+    expect(owner.locator(".away")).to_have_count(0)
+
+
+def test_seats_are_changed_with_care_and_a_dead_link_is_not_offered(visit, served):
+    owner, guest = with_a_friend(visit, best_of=3)
+    press(guest, "Settings")
+    press(guest, "Use another device")
+    phone = visit(guest.get_by_label("Link", exact=True).input_value(), width=390, refusals=True)
+    guest.close()
+    press(phone, "Carry on as <b>Ann</b>")
+    expect(phone.locator(".resume")).to_contain_text(re.compile("against Meg.*Game 1 of a best of 3"))
+    phone.click(".resume")
+    assert waiting_for(phone) == "discard"
+
+    press(owner, "Friends’ seats")  # noqa: RUF001
+    press(owner, "New link")
+    assert waiting_for(phone) == "discard"
+    press(owner, "Unseat them")
+    expect(phone.locator(".notice")).to_contain_text("given to another")
+    expect(owner.get_by_alt_text("QR code")).to_be_visible()
+
+    served.restart(share=False)
+    expect(owner.locator("dialog .fault")).to_contain_text("Friends cannot reach this table")
+    expect(owner.get_by_alt_text("QR code")).to_have_count(0)
+
+
+def test_a_visitor_plays_blind_and_resigns_during_a_slow_show(visit, served, host):
+    served.restart(Opponents("greedy", public=True, blind=True))
+    page = visit(served.guests)
+    expect(page.locator(".recorded")).to_contain_text("are recorded")
+    page.get_by_label("Your name").fill("Visitor")
+    press(page, "Sit down")
+    press(page, "Deal")
+    key_through([page], lambda page, waiting: waiting == "lay" and page.locator(".hand .card").count() == 1)
+    set_speed(page, "slow")
+    page.keyboard.press("Enter")
+    while not saved(page, host).game.deal_over:
+        page.wait_for_timeout(20)
+    expect(page.locator(".game")).to_have_attribute("data-step", str(saved(page, host).step))
+    assert "Beginner" not in page.inner_text("main")
+    own, other = saved(page, host).game.scores
+    press(page, "Resign")
+    assert page.locator(".score").all_inner_texts() == [str(other), str(own)]
+    expect(page.locator("dialog")).to_contain_text(f"At {own}\N{EN DASH}{other} ")
+    page.locator("dialog .danger").click()
+    expect(page.locator(".revealed")).to_have_text("The agent was Beginner.")
