@@ -114,7 +114,7 @@ class Game:
 
     @property
     def information_states(self) -> int:
-        """How many have a choice: each hand in each role, and the pegging's."""
+        """How many information states have a choice, in the discard or the pegging."""
         return 2 * len(self.deck.dealable) + sum(int(possible.sum()) for possible in self.possible)
 
     def _payoffs(self, role: int) -> NDArray[np.float32]:
@@ -130,11 +130,11 @@ class Game:
         return values, expected
 
     def _leaf_values(self, role: int, payoffs: NDArray[np.float32], other_reach: Vectors) -> Vectors:
-        deck, leaves = self.deck, self._leaves
+        deck = self.deck
         values = self.zeros(role).pegging
         block = np.empty((values.shape[1], len(deck.throws)), np.float32)
-        tree = leaves.keeps, leaves.sequences, payoffs
-        passes.add_leaf_values(role, *tree, deck.hand_of, deck.deal_probs, other_reach, block, values)
+        leaves = self._leaves.keeps, self._leaves.sequences, payoffs
+        passes.add_leaf_values(role, *leaves, deck.hand_of, deck.deal_probs, other_reach, block, values)
         return values
 
     def _discard_values(self, role: int, pegging_values: Vectors, other_reach: Table) -> NDArray[np.float64]:
@@ -159,5 +159,6 @@ _latest_game = functools.lru_cache(1)(Game)
 
 
 def add_to(total: Table, table: Table, weight: float) -> None:
+    """Add `weight` times `table` to `total`, in place."""
     total.discard[:] += weight * table.discard
     total.pegging[:] += np.float32(weight) * table.pegging

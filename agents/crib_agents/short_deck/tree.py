@@ -46,41 +46,31 @@ class Leaves(NamedTuple):
 
 def build_tree(deck: Deck) -> tuple[list[Decisions], Leaves]:
     """Each role's decisions, and the leaves. The tree grows breadth first, by one card at a time."""
+    # Each state has a column of both roles' keeps, and one of their latest sequences.
     keeps = np.array(np.nonzero(deck.can_coexist(deck.keeps)))
-    states = _before_the_lead(deck, keeps)
     sequences = keeps.copy()
-    levels: list[list[Decisions]] = [[], []]
-    next_sequence = [len(deck.keeps)] * 2
+    states = _before_the_lead(deck, keeps)
+    none = np.zeros(0, np.int64)
+    by_role = [Decisions(none, none, np.array([len(deck.keeps)]), states[:0]) for _ in ROLES]
     for _ in range(2 * at.KEPT):
+        # Each choice of each state becomes a state of the next level.
         moves = option_moves(states)
         origins, options, nth_choice = choices_in(moves)
         choices = np.bincount(origins)
-        extended = sequences[:, origins]
+        next_sequences = sequences[:, origins]
         for role in ROLES:
             deciding = (states[:, at.TURN] == role) & (choices > 1)
-            keys, firsts, decisions = np.unique(
-                decision_keys(states[deciding]), return_index=True, return_inverse=True
+            by_role[role], first_choices = _with_decisions(
+                by_role[role], states[deciding], sequences[role, deciding], choices[deciding]
             )
-            examples = np.flatnonzero(deciding)[firsts]
-            ends = next_sequence[role] + choices[examples].cumsum()
-            starts = ends - choices[examples]
-            levels[role].append(Decisions(keys, sequences[role, examples], starts, states[examples]))
-            next_sequence[role] += int(choices[examples].sum())
             chosen = deciding[origins]
-            extended[role, chosen] = starts[decisions].repeat(choices[deciding]) + nth_choice[chosen]
+            next_sequences[role, chosen] = first_choices.repeat(choices[deciding]) + nth_choice[chosen]
         keeps = keeps[:, origins]
-        sequences = extended
+        sequences = next_sequences
         states = states[origins]
         make_moves(len(states), states, moves[origins, options])
-
-    by_role = [Decisions(*map(np.concatenate, zip(*levels[role], strict=True))) for role in ROLES]
-    by_role = [
-        one._replace(starts=np.append(one.starts, next_sequence[role])) for role, one in enumerate(by_role)
-    ]
-    margins = states[:, at.SCORES + DEALER] - states[:, at.SCORES + PONE]
-    return by_role, Leaves(
-        np.ascontiguousarray(keeps), np.ascontiguousarray(sequences), margins.astype(np.float32)
-    )
+    margins = (states[:, at.SCORES + DEALER] - states[:, at.SCORES + PONE]).astype(np.float32)
+    return by_role, Leaves(np.ascontiguousarray(keeps), np.ascontiguousarray(sequences), margins)
 
 
 def choices_in(moves: NDArray[np.int8]) -> tuple[Indices, Indices, Indices]:
@@ -114,6 +104,21 @@ def blank_state(deck: Deck) -> Row:
     clear_table(state, DEALER)
     set_short_ranks(state, deck.rank_set)
     return state
+
+
+def _with_decisions(
+    known: Decisions, states: Rows, parents: Indices, choices: Indices
+) -> tuple[Decisions, Indices]:
+    """`known` with the decisions of these states added, and the sequence of each state's first choice."""
+    keys, examples, decisions = np.unique(decision_keys(states), return_index=True, return_inverse=True)
+    ends = known.starts[-1] + choices[examples].cumsum()
+    joined = Decisions(
+        np.concatenate([known.keys, keys]),
+        np.concatenate([known.parents, parents[examples]]),
+        np.concatenate([known.starts, ends]),
+        np.concatenate([known.states, states[examples]]),
+    )
+    return joined, joined.starts[len(known.keys) + decisions]
 
 
 def _before_the_lead(deck: Deck, keeps: Indices) -> Rows:

@@ -22,8 +22,7 @@ from crib_training.arena.luck import LuckMeter, without_luck
 from crib_training.arena.margins import Margin, summarise_margins
 from crib_training.arena.matches import Match, play_sets
 from crib_training.arena.results import Result, summarise, win_shares
-from crib_training.arena.seating import fingerprint, is_users
-from crib_training.arena.seating import seated as seated
+from crib_training.arena.seating import fingerprint, is_users, seated
 from crib_training.arena.threads import Threads
 
 BASELINES = ("random", "greedy", "guide", "expected", "expert")

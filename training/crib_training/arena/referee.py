@@ -33,7 +33,8 @@ FAR_OUT = 35
 # (games, NOTED_DEALS, NOTE_SIZE): each deal's starting scores by seat, its crib and its plays.
 Notes: TypeAlias = NDArray[np.int8]
 NOTED_DEALS = 24
-NOTED_SCORES, NOTED_CRIB = 0, at.MAX_SEATS
+NOTED_SCORES = 0
+NOTED_CRIB = at.MAX_SEATS
 NOTED_PLAYS = NOTED_CRIB + at.KEPT
 NOTE_SIZE = NOTED_PLAYS + at.MAX_PLAYS
 
@@ -98,7 +99,7 @@ def make_moves(
     rules.step(state, card, points)
     if two_cards:
         rules.step(state, second, points)
-    while rules.legal_count(state) == 1 and not remembering >> _awaited(state, game % sides) & 1:
+    while rules.legal_count(state) == 1 and not _has_bit(remembering, _awaited(state, game % sides)):
         rules.step(state, state[rules.hand_at(state[at.TURN])], points)
 
     if state[at.PHASE] >= at.DEAL_OVER:
@@ -133,7 +134,13 @@ def noted_crib(note: Notes) -> int:
 
 
 @row_function
+def _has_bit(bits: int, place: int) -> bool:
+    return (bits >> place) & 1 == 1
+
+
+@row_function
 def _awaited(state: Row, agent_side: int) -> int:
+    """AGENT or OPPONENT, whichever is to move, or NOBODY once the game is over."""
     if state[at.PHASE] >= at.DEAL_OVER:
         return NOBODY
     return AGENT if rules.side_of(state[at.PLAYERS], state[at.TURN]) == agent_side else OPPONENT
@@ -141,6 +148,7 @@ def _awaited(state: Row, agent_side: int) -> int:
 
 @row_function
 def _close_deal(state: Row, agent_side: int, note: NDArray[np.int8], tally: Tallies) -> None:
+    """Note a finished deal's cards, and tally its points if it began far from the target."""
     players = state[at.PLAYERS]
     note_cards(state, note)
     for seat in range(players):

@@ -65,6 +65,7 @@ def _parts_of(agent: Agent) -> list[Agent]:
 def _files_of(agent: Agent) -> list[Path]:
     paths = [user_path(agent.name), user_path(agent.name) / MODEL_FILE]
     if isinstance(agent, PythonAgent):
+        paths.append(user_path(agent.name.split(":", 2)[-1]))  # the argument of module:name:ARGUMENT
         code = agent.given if inspect.isroutine(agent.given) else type(agent.given)
         with contextlib.suppress(TypeError, OSError):  # It is built in, or was typed at a prompt.
             paths.append(Path(inspect.getfile(code)))
