@@ -11,7 +11,8 @@ from typing import Annotated, Any
 import pydantic
 from pydantic import AwareDatetime, BeforeValidator, Field, PlainSerializer, StrictBool
 
-from crib_env.deck.cards import card_text, parse_card, parse_cards
+from crib_env.deck.cards import RANKS, card_text, parse_card, parse_cards
+from crib_env.engine.bits import rank_of
 from crib_env.engine.checks import check_table, checked_scores
 from crib_env.errors import BadInput
 from crib_env.formats.files import parse_json, plain_keys, read_text, validated
@@ -24,6 +25,8 @@ MAX_DEALS = 200
 MAX_NAME = 40
 MAX_SPEC = 200
 MAX_NOTE = 600
+MAX_NOTES = 3 * MAX_DEALS
+MAX_REMARK = 2000
 _ADDED_IN_2 = ("shuffle", "first_dealer", "muggins", "resigned", "start", "notes")
 _ADDED_IN_3 = ("remark", "counts", "unsuited", "unplaced")
 
@@ -64,6 +67,7 @@ AnyCards = Annotated[list[Card], Field(max_length=52)]
 Name = Annotated[str, Field(min_length=1, max_length=MAX_NAME), BeforeValidator(_one_line)]
 Spec = Annotated[str, Field(max_length=MAX_SPEC), BeforeValidator(_one_line)]
 Note = Annotated[str, Field(max_length=MAX_NOTE), BeforeValidator(_one_line)]
+Remark = Annotated[str, Field(max_length=MAX_REMARK), BeforeValidator(_one_line)]
 # Dates at the calendar's ends overflow when their time zone is changed.
 Started = Annotated[
     AwareDatetime,
@@ -102,7 +106,7 @@ class Deal(_Part):
     unplaced: AnyCards | None = None
     # In the show's order, what each hand and the crib pegged, where the cards alone do not say.
     counts: list[Annotated[Number, Field(le=29)] | None] | None = Field(default=None, max_length=5)
-    remark: Note | None = None
+    remark: Remark | None = None
 
     @property
     def kept(self) -> list[list[int]]:
@@ -115,6 +119,22 @@ class Deal(_Part):
     def crib_cards(self) -> list[int]:
         thrown = [card for cards in self.discards for card in cards]
         return sorted(thrown if self.crib is None else [*thrown, self.crib])
+
+    @property
+    def show(self) -> list[tuple[int, list[int], bool]]:
+        """Each count in its turn: who has it, its cards, and whether it is the crib."""
+        players, kept = len(self.hands), self.kept
+        seats = [(self.dealer + places) % players for places in range(1, players + 1)]
+        return [*((seat, kept[seat], False) for seat in seats), (self.dealer, self.crib_cards, True)]
+
+    def noted_count(self, turn: int) -> int | None:
+        return self.counts[turn] if self.counts and turn < len(self.counts) else None
+
+    def as_noted(self, card: int) -> str | None:
+        """A card's text, or its rank alone if its suit was not noted. None for a stand-in."""
+        if card in (self.unseen or ()):
+            return None
+        return RANKS[rank_of(card)] if card in (self.unsuited or ()) else card_text(card)
 
     @property
     def is_noted(self) -> bool:
@@ -138,8 +158,8 @@ class Record(_Part):
     muggins: StrictBool | None = None
     resigned: Number | None = None  # the seat that did, after the last move
     start: list[Number] | None = Field(default=None, max_length=4)  # by seat, before the first deal
-    remark: Note | None = None  # the writer's own words
-    notes: list[Note] | None = Field(default=None, max_length=3 * MAX_DEALS)  # what reading it brought up
+    remark: Remark | None = None  # the writer's own words
+    notes: list[Note] | None = Field(default=None, max_length=MAX_NOTES)  # what reading it brought up
     deals: list[Deal] = Field(max_length=MAX_DEALS)
 
     @pydantic.model_validator(mode="after")
@@ -154,6 +174,8 @@ class Record(_Part):
             checked_scores(self.start, self.players, self.target)
         if self.seed and (self.start or any(deal.is_noted for deal in self.deals)):
             raise ValueError("a game dealt from a seed starts at 0, and has no miscounts or unseen cards")
+        if self.muggins and self.version >= 3 and any(deal.is_noted for deal in self.deals):
+            raise ValueError("a game with muggins has every card, and no miscounts but its claims")
         if self.shuffle not in (None, 1, 2):
             raise ValueError(f"the shuffle is 1 or 2, not {self.shuffle}")
         for key in _ADDED_IN_2 if self.version == 1 else ():
@@ -173,6 +195,11 @@ class Record(_Part):
     def penalises_excess(self) -> bool:
         """Whether claiming too much costs points under muggins. Before version 3 it was free."""
         return self.version >= 3
+
+    @property
+    def remarks_and_notes(self) -> list[str]:
+        by_deal = [f"Deal {number}: {deal.remark}" for number, deal in enumerate(self.deals, 1) if deal.remark]
+        return [*filter(None, [self.remark]), *by_deal, *(self.notes or ())]
 
     def as_text(self) -> str:
         """JSON with a line for each deal."""

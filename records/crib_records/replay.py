@@ -1,12 +1,12 @@
 """A game that keeps its record as it is played, and that can be played again from one."""
 
 import copy
+import operator
 from collections.abc import Sequence
 from typing import NamedTuple, Self
 
 from crib_env import layout as at
 from crib_env.deck.cards import card_text, cards_text
-from crib_env.deck.counting import Count
 from crib_env.engine import dealing, reading, rules
 from crib_env.engine.checks import checked_card, checked_scores
 from crib_env.engine.events import Event, events_between
@@ -60,10 +60,15 @@ class RecordedGame:
         return bool(self.game.state[at.PHASE] == at.DISCARDING)
 
     @property
+    def showing(self) -> bool:
+        """Whether the show is held up: by a claim, or by a crib that was not seen."""
+        return bool(self.game.state[at.PHASE] == at.SHOWING)
+
+    @property
     def to_claim(self) -> Event | None:
         """Under muggins, the count that is waiting for its claim."""
         state = self.game.state
-        return club.count_of(state, int(state[at.SHOWN])) if state[at.PHASE] == at.SHOWING else None
+        return club.count_of(state, int(state[at.SHOWN])) if self.record.muggins and self.showing else None
 
     @property
     def waiting_for(self) -> list[int]:
@@ -73,7 +78,7 @@ class RecordedGame:
             return [seat for seat in seats if not self.record.deals[-1].discards[seat]]
         if due := self.to_claim:
             return [due.seat]
-        return [] if self.game.deal_over else [self.game.turn]
+        return [] if self.game.deal_over or self.showing else [self.game.turn]
 
     @property
     def winners(self) -> list[int]:
@@ -93,7 +98,8 @@ class RecordedGame:
     def move(self, cards: Sequence[int], seat: int | None = None) -> None:
         """A discard or a card, by default of the seat whose turn it is. An illegal one changes nothing."""
         seat = self.game.turn if seat is None else seat
-        game, deal = self._at_turn_of(seat), self.record.deals[-1]
+        game = self._at_turn_of(seat)
+        deal = self.record.deals[-1]
         if len(cards) != self.cards_wanted:
             wanted = "one card" if self.cards_wanted == 1 else "two cards"
             raise IllegalMove(f"this move takes {wanted}, not {len(cards)}")
@@ -107,6 +113,8 @@ class RecordedGame:
         else:
             self._take_turn(cards)
             deal.plays.append((seat, cards[0]))
+            if not self.record.muggins:
+                self._show_as_noted(deal)
         self._stepped()
 
     def claim(self, points: int, seat: int | None = None) -> None:
@@ -134,12 +142,15 @@ class RecordedGame:
         """End the deal on the scores that a real board had."""
         game = self.game
         checked_scores(scores, game.players, game.target + 1)
+        before = self.last_deal.game.scores if self.last_deal else self.record.start or [0] * game.players
+        if self.record.version >= 3 and any(map(operator.lt, scores, before)):
+            raise BadInput(f"the scores go backwards, from {before} to {scores}")
         winners = [side for side in range(rules.side_count(game.players)) if scores[side] == game.target]
         if len(winners) > 1:
             raise BadInput(f"only one side can have reached {game.target}")
         game.state[at.SCORES : at.SCORES + game.players] = scores
         game.state[at.PHASE] = at.GAME_OVER if winners else at.DEAL_OVER
-        won = [Event("win", seat, (), Count(()), tuple(scores), 0) for seat in winners]
+        won = [club.win_for(seat, game.state) for seat in winners]
         self.events = (*(event for event in self.events if event.kind != "win"), *won)
         self.record.deals[-1].as_pegged = True
         self._stepped()
@@ -150,17 +161,19 @@ class RecordedGame:
         self._note_deal()
 
     def clone(self) -> Self:
-        twin, (*earlier, deal) = copy.copy(self), self.record.deals
-        twin.game, twin.turns = self.game.clone(), list(self.turns)
+        twin = copy.copy(self)
+        twin.game = self.game.clone()
+        twin.turns = list(self.turns)
+        *earlier, deal = self.record.deals
         deal = deal.model_copy(update={"discards": list(deal.discards), "plays": list(deal.plays)})
         twin.record = self.record.model_copy(update={"deals": [*earlier, deal]})
         return twin
 
     def _at_turn_of(self, seat: int) -> Game:
-        if self.game.deal_over or self.to_claim:
-            raise IllegalMove(
-                f"the {'game' if self.game.over else 'deal' if self.game.deal_over else 'play'} is over"
-            )
+        if self.showing:
+            raise IllegalMove("the play is over")
+        if self.game.deal_over:
+            raise IllegalMove(f"the {'game' if self.game.over else 'deal'} is over")
         if seat not in self.waiting_for:
             raise IllegalMove("it is not your turn")
         game = self.game.clone()
@@ -169,10 +182,13 @@ class RecordedGame:
         return game
 
     def _take_turn(self, cards: Sequence[int]) -> None:
-        game, seat = self.game, self.game.turn
+        game = self.game
+        seat = game.turn
         view = game.view(seat)
+        # Before version 3, the rules counted a noted deal's stand-ins, and such a record keeps its scores.
+        noted = self.record.version >= 3 and self.record.deals[-1].is_noted
         for card in cards:  # One throw is told once, so only the last card's events are kept.
-            if self.record.muggins:
+            if self.record.muggins or noted:  # Stop short of the show.
                 before = game.state.copy()
                 rules.move(game.state, checked_card(before, card))
                 events = tuple(events_between(before, game.state))
@@ -180,6 +196,17 @@ class RecordedGame:
                 events = tuple(game.play(card))
         self.turns.append(Turn(game.deal_number, seat, view, tuple(sorted(cards)), events))
         self.events += events
+
+    def _show_as_noted(self, deal: Deal) -> None:
+        """Peg each count in turn, up to the first whose total is not known."""
+        state = self.game.state
+        while self.showing:
+            turn = int(state[at.SHOWN])
+            due = club.count_of(state, turn)
+            points = deal.noted_count(turn)
+            if points is None and not all(map(deal.as_noted, (*due.cards, deal.starter))):
+                return
+            self._add_to_last_turn(club.peg_as_noted(state, due.points if points is None else points))
 
     def _add_to_last_turn(self, events: Sequence[Event]) -> None:
         last = self.turns[-1]
@@ -193,7 +220,9 @@ class RecordedGame:
     def _pass_the_deal(self) -> None:
         ended = self.clone()
         self.game.next_deal()
-        self.last_deal, ended.last_deal, self.events = ended, None, ()
+        ended.last_deal = None
+        self.last_deal = ended
+        self.events = ()
 
     def _note_deal(self) -> None:
         self.record.deals.append(_as_dealt(self.game))
@@ -209,14 +238,15 @@ class RecordedGame:
                 raise BadInput(f"the deal passes to seat {self.game.dealer}, not to seat {deal.dealer}")
         _lay_out(self.game.state, deal)
         self._note_deal()
-        self.record.deals[-1].unseen = deal.unseen
+        for key in ("unseen", "unsuited", "unplaced", "counts", "remark"):
+            setattr(self.record.deals[-1], key, getattr(deal, key))
         for seat in self.waiting_for:
             if deal.discards[seat]:
                 self.move(deal.discards[seat], seat)
         if self.discarding and deal.plays:
             raise BadInput(f"seat {self.game.turn} has not discarded")
         for seat, card in deal.plays:
-            if seat != self.game.turn and not (self.game.deal_over or self.to_claim):
+            if seat != self.game.turn and not (self.game.deal_over or self.showing):
                 raise BadInput(f"seat {seat} lays {card_text(card)} on the turn of seat {self.game.turn}")
             self.move([card])
         if deal.claims and not self.record.muggins:
@@ -266,10 +296,13 @@ def _deal_from_seed(game: Game, record: Record) -> None:
     """Replace the cards that the engine has just dealt, unless its shuffle is the record's."""
     if not record.keyed or not record.seed:
         return
-    deck, size = iter(shuffled(record.seed, f"deal {game.deal_number + 1}")), rules.cards_dealt(game.players)
+    deck = iter(shuffled(record.seed, f"deal {game.deal_number + 1}"))
+    size = rules.cards_dealt(game.players)
     deal = _as_dealt(game)
     deal.hands = [[next(deck) for _ in range(size)] for _ in deal.hands]
-    deal.starter, deal.crib = next(deck), None if deal.crib is None else next(deck)
+    deal.starter = next(deck)
+    if deal.crib is not None:
+        deal.crib = next(deck)
     _lay_out(game.state, deal)
 
 

@@ -4,102 +4,150 @@ from dataclasses import dataclass
 from typing import Any
 
 from crib_env import layout as at
-from crib_env.deck.cards import card_text
 from crib_env.deck.counting import score_hand
 from crib_env.engine import rules
 from crib_env.engine.events import Event
+from crib_records.club import MAX_CLAIM, Claim
 from crib_records.record import Deal
 from crib_records.replay import RecordedGame
 
-KINDS = ("play", "hand", "crib")
+# Where points come from. Together these make up every change of a score.
+KINDS = (
+    "play",  # with his heels
+    "hand",
+    "crib",
+    "muggins",  # pegged for an opponent's wrong claim
+    "miscount",  # how far a real board moved beyond what the cards come to; negative if it fell short
+    "unnoted",  # points that a real board had, from cards that nobody noted
+)
 
 
 @dataclass(frozen=True)
 class Shown:
     """A hand or a crib."""
 
-    cards: list[int | None]  # None for a card that the record's writer never saw
+    cards: list[str | None]  # as text: a rank alone if its suit was not noted, and None if it was not seen
     points: int | None  # its full count, whether or not the game lasted until then; None if not known
+    claimed: int | None = None  # under muggins, a claim that was wrong
 
     def as_json(self) -> dict[str, Any]:
-        return {
-            "cards": [None if card is None else card_text(card) for card in self.cards],
-            "points": self.points,
-        }
+        claim = {} if self.claimed is None else {"claimed": self.claimed}
+        return {"cards": self.cards, "points": self.points} | claim
 
 
 @dataclass(frozen=True)
 class Line:
+    """One deal."""
+
     dealer: int
-    starter: int | None
+    starter: str | None
     hands: list[Shown]  # by seat
     crib: Shown
-    pegged: list[dict[str, int]]  # by side, the points of each of KINDS. His heels is in the play.
+    pegged: list[dict[str, int]]  # by side, the points of each of KINDS
     before: list[int]  # the scores, by seat
     scores: list[int]
     played_out: bool  # Every card was laid.
 
     @property
     def miscount(self) -> list[int]:
-        """By side, how far the board moved beyond what the cards come to."""
-        return [
-            self.scores[side] - self.before[side] - sum(kinds.values())
-            for side, kinds in enumerate(self.pegged)
-        ]
+        return [kinds["miscount"] for kinds in self.pegged]
 
     def as_json(self) -> dict[str, Any]:
-        known = all(shown.points is not None for shown in (*self.hands, self.crib))
         return {
             "dealer": self.dealer,
-            "starter": None if self.starter is None else card_text(self.starter),
+            "starter": self.starter,
             "hands": [hand.as_json() for hand in self.hands],
             "crib": self.crib.as_json(),
             "pegged": self.pegged,
-            "miscount": self.miscount if known and self.played_out else [0] * len(self.pegged),
+            "miscount": self.miscount,
+            "before": self.before,
             "scores": self.scores,
         }
 
 
 def scoresheet(played: RecordedGame) -> list[Line]:
-    record, lines = played.record, []
+    record = played.record
+    events: list[list[Event]] = [[] for _ in record.deals]
+    for turn in played.turns:
+        events[turn.deal] += turn.events
+    lines: list[Line] = []
     before = record.start or [0] * record.players
-    for number, deal in enumerate(record.deals):
-        events = [event for turn in played.turns if turn.deal == number for event in turn.events]
-        lines.append(_line(deal, events, before))
+    for deal, its_events in zip(record.deals, events, strict=True):
+        lines.append(_line(deal, its_events, before, record.target))
         before = lines[-1].scores
     return lines
 
 
-def _line(deal: Deal, events: list[Event], before: list[int]) -> Line:
-    players, unseen = len(deal.hands), set(deal.unseen or ())
-    cut = all(deal.discards) and deal.starter not in unseen
-
-    def shown(cards: list[int], crib: bool) -> Shown:
-        seen = sorted(set(cards) - unseen)
-        points = (
-            score_hand(seen, deal.starter, crib).total if cut and len(seen) == at.KEPT == len(cards) else None
-        )
-        return Shown([*seen, *[None] * (len(cards) - len(seen))], points)
-
-    hands = [
-        shown(list(set(hand) - set(thrown)), False)
-        for hand, thrown in zip(deal.hands, deal.discards, strict=True)
-    ]
-    crib = [card for thrown in deal.discards for card in thrown] + ([] if deal.crib is None else [deal.crib])
-    pegged, standing = [dict.fromkeys(KINDS, 0) for _ in range(rules.side_count(players))], tuple(before)
-    for event in (event for event in events if event.kind != "win"):
-        for side, kinds in enumerate(pegged):
-            kinds[event.kind if event.kind in KINDS else "play"] += event.scores[side] - standing[side]
-        standing = event.scores
-    played_out = len(deal.plays) == players * at.KEPT
-    if (
-        played_out and deal.as_pegged and deal.scores and unseen & set(crib)
-    ):  # The board says what it came to.
-        side = rules.side_of(players, deal.dealer)
-        pegged[side]["crib"] = max(
-            deal.scores[side] - before[side] - pegged[side]["play"] - pegged[side]["hand"], 0
-        )
-    starter = deal.starter if cut else None
-    return Line(
-        deal.dealer, starter, hands, shown(crib, True), pegged, before, deal.scores or before, played_out
+def _line(deal: Deal, events: list[Event], before: list[int], target: int) -> Line:
+    players = len(deal.hands)
+    claims = {(event.seat, event.kind == "crib"): event for event in events if isinstance(event, Claim)}
+    shown = {
+        (seat, is_crib): _shown(deal, turn, claims.get((seat, is_crib)))
+        for turn, (seat, _, is_crib) in enumerate(deal.show)
+    }
+    line = Line(
+        dealer=deal.dealer,
+        starter=deal.as_noted(deal.starter) if all(deal.discards) else None,
+        hands=[shown[seat, False] for seat in range(players)],
+        crib=shown[deal.dealer, True],
+        pegged=[dict.fromkeys(KINDS, 0) for _ in range(rules.side_count(players))],
+        before=before,
+        scores=deal.scores or before,
+        played_out=len(deal.plays) == players * at.KEPT,
     )
+    if deal.as_pegged and max(line.scores) < target:
+        _book_in_full(line, events)
+        won_by_the_cards = False
+    else:
+        won_by_the_cards = _book_events(line, events)
+    _book_the_rest(line, bool(deal.as_pegged), won_by_the_cards)
+    return line
+
+
+def _shown(deal: Deal, turn: int, claim: Claim | None) -> Shown:
+    _, cards, is_crib = deal.show[turn]
+    points = deal.noted_count(turn)
+    texts = [deal.as_noted(card) for card in cards]
+    if points is None and all(deal.discards) and all(texts) and deal.as_noted(deal.starter):
+        points = score_hand(cards, deal.starter, is_crib).total
+    claimed = claim.claimed if claim and claim.claimed != claim.points else None
+    return Shown(sorted(texts, key=lambda text: text is None), points, claimed)
+
+
+def _book_in_full(line: Line, events: list[Event]) -> None:
+    """The board says that the deal went to its end, so everything that is known was there to be pegged."""
+    sides = len(line.pegged)
+    for event in events:
+        if event.kind not in ("hand", "crib"):
+            line.pegged[event.seat % sides]["play"] += event.points
+    for seat, hand in enumerate(line.hands):
+        line.pegged[seat % sides]["hand"] += hand.points or 0
+    line.pegged[line.dealer % sides]["crib"] += line.crib.points or 0
+
+
+def _book_events(line: Line, events: list[Event]) -> bool:
+    """Book what each event moved the pegs by, and say whether one of them won the game."""
+    scores = tuple(line.before)
+    for event in events:
+        # Before version 3, a record counted its stand-ins.
+        if (event.kind == "crib" and line.crib.points is None) or event.kind == "win":
+            return event.kind == "win"
+        for side, kinds in enumerate(line.pegged):
+            kind = event.kind if event.kind in KINDS else "play"
+            is_own = side == event.seat % len(line.pegged)
+            kinds[kind if is_own else "muggins"] += event.scores[side] - scores[side]
+        scores = event.scores
+    return False
+
+
+def _book_the_rest(line: Line, as_pegged: bool, won_by_the_cards: bool) -> None:
+    """Account for any part of each side's gain that the known cards do not explain."""
+    for side, kinds in enumerate(line.pegged):
+        rest = line.scores[side] - line.before[side] - sum(kinds.values())
+        crib_unknown = line.crib.points is None and side == line.dealer % len(line.pegged)
+        if rest < 0 or won_by_the_cards or (line.played_out and not crib_unknown):
+            kinds["miscount"] += rest
+        elif line.played_out and as_pegged and rest <= MAX_CLAIM:
+            kinds["crib"] += rest
+        else:
+            kinds["unnoted"] += rest

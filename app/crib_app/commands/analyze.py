@@ -85,7 +85,7 @@ def _from_cards(
     from crib_env.engine.checks import check_table
     from crib_env.engine.rules import cards_dealt
     from crib_env.errors import BadInput
-    from crib_records.notes.pegging import written_text
+    from crib_records.notes.plays import written_text
     from crib_records.notes.position import read_position
     from crib_records.notes.scores import read_scores
 

@@ -9,8 +9,8 @@ from crib_env.deck.cards import Written
 from crib_env.engine import rules
 from crib_env.engine.reading import KEPT
 from crib_env.errors import BadInput
-from crib_records.notes.pegging import Noted, play_text, written_text
-from crib_records.notes.position import Standing
+from crib_records.notes.plays import Noted, play_text, written_text
+from crib_records.notes.position import PlaySoFar
 from crib_records.record import Card
 
 _DECK = [Written(card // 4, card % 4) for card in range(52)]
@@ -28,7 +28,7 @@ class Click(BaseModel, extra="forbid"):
 class _Next(NamedTuple):
     field: str | None  # None once the play or the game is over
     cards: list[Written]  # those that it could be
-    play: Standing | None = None
+    play: PlaySoFar | None = None
 
 
 def entered(click: Click) -> dict[str, Any]:
@@ -57,9 +57,9 @@ def entered(click: Click) -> dict[str, Any]:
 
 def _next(form: PositionForm, kept: bool) -> _Next:
     seen = form.seen()
-    named = {*seen.hand, *seen.discards, seen.starter, *(card for _, card in seen.plays)}
+    named = {*seen.hand, *seen.discards, seen.starter, *(entry.card for entry in seen.plays)}
     unseen = [card for card in _DECK if card not in named]
-    play = seen.standing() if seen.starter or seen.plays else None
+    play = seen.play_so_far() if seen.starter or seen.plays else None
     if max(form.by_seat()) >= form.target or (play and play.over):
         return _Next(None, [], play)
     if play:
@@ -88,7 +88,7 @@ def _with(form: PositionForm, card: Written | None, kept: bool) -> PositionForm:
     if not play:
         assert card
         form = form.model_copy(update={field: f"{getattr(form, field)} {written_text(card)}".strip()})
-        return _pegged(form, form.seen().standing().pegged) if field == "starter" else form
+        return _pegged(form, form.seen().play_so_far().pegged) if field == "starter" else form
     changes = {"plays": play_text([*seen.plays, Noted(play.turn, card)], seen.names)}
     if len(seen.kept) < KEPT:
         changes["hand"] = " ".join(
@@ -96,7 +96,7 @@ def _with(form: PositionForm, card: Written | None, kept: bool) -> PositionForm:
         )
     form = form.model_copy(update=changes)
     return _pegged(
-        form, [now - then for now, then in zip(form.seen().standing().pegged, play.pegged, strict=True)]
+        form, [now - then for now, then in zip(form.seen().play_so_far().pegged, play.pegged, strict=True)]
     )
 
 

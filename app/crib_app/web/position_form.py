@@ -9,7 +9,7 @@ from crib_env.engine import rules
 from crib_env.engine.checks import check_table
 from crib_env.engine.reading import Row, View
 from crib_env.errors import BadInput
-from crib_records.notes.pegging import read_play
+from crib_records.notes.plays import read_play
 from crib_records.notes.position import BadField, Seen, WrittenPosition, about
 from crib_records.notes.scores import read_scores
 

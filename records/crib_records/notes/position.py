@@ -3,13 +3,12 @@
 import contextlib
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
-from itertools import takewhile
 from typing import Annotated, Any, NamedTuple
 
 from pydantic import BeforeValidator, Field
 
 from crib_env import layout as at
-from crib_env.deck.cards import JACK, Written, card_text, check_distinct, read_cards
+from crib_env.deck.cards import JACK, RANKS, Written, card_text, check_distinct, read_cards
 from crib_env.deck.suits import SUITS_CHOSEN, deal_with_suits
 from crib_env.engine import reading, rules
 from crib_env.engine.scoring import rank_pips
@@ -17,18 +16,22 @@ from crib_env.errors import BadInput
 from crib_env.formats.files import plain_keys, validated
 from crib_env.formats.position import Number, Position, parse_position
 from crib_env.layout import Row
-from crib_records.notes.pegging import Laid, Noted, Table, gathered, play_text, written_text
+from crib_records.notes.pegging import Laid, Pegging, gathered, last_gos, without
+from crib_records.notes.plays import Noted, play_text, written_text
 
 THROW_UNKNOWN = "The throw to the crib is not known, so every likely one is allowed for."
+STARTER_UNKNOWN = "The starter is not known, so the figures are averages over every starter."
 
 
 class WrittenPosition(NamedTuple):
-    view: Row  # An unknown throw is NONE here, so this is for the coach and not for agents.
+    view: Row  # An unknown throw or starter is NONE here, so this is for the coach and not for agents.
     notes: tuple[str, ...]
 
 
 @dataclass(frozen=True)
-class Standing:
+class PlaySoFar:
+    """A play that is being entered, as it stands after its last card or go."""
+
     laid: list[Laid]
     held: list[Written]  # by seat 0
     over: bool
@@ -45,7 +48,8 @@ class BadField(BadInput):
 
     def __init__(self, field: str, cause: str, choices: Mapping[str, str] | None = None) -> None:
         super().__init__(cause)
-        self.field, self.choices = field, dict(choices or {})  # each answer, and what the field then holds
+        self.field = field
+        self.choices = dict(choices or {})  # each answer, and what the field then holds
 
 
 @contextlib.contextmanager
@@ -79,18 +83,24 @@ class Seen:
         """The hand, less any discards that are in it."""
         if len(self.hand) <= at.KEPT:
             return [card for card in self.hand if card.suit is None or card not in self.discards]
-        if len(self.hand) + len(self.discards) == at.KEPT + self.to_throw and not {*self.hand} & {
-            *self.discards
-        }:
+        makes_the_deal = len(self.hand) + len(self.discards) == at.KEPT + self.to_throw
+        if makes_the_deal and not set(self.hand) & set(self.discards):
             return self.hand
         cards, places = gathered(self.hand, self.discards)
         if len(cards) > len(self.hand) == at.KEPT + self.to_throw:
             raise BadField("discards", f"{written_text(cards[-1])} is not among your cards")
-        return [card for place, card in enumerate(cards) if place not in places]
+        return without(cards, places)
 
     @property
-    def table(self) -> Table:
-        return Table(self.names, self.dealer, self.still_held)
+    def is_a_lead_before_the_cut(self) -> bool:
+        """Whether pone has given the four cards kept, and no starter."""
+        is_pone = self.dealer == len(self.names) - 1
+        has_thrown = len(self.kept) == at.KEPT and len(self.discards) in (0, self.to_throw)
+        return is_pone and has_thrown and self.starter is None and not self.plays
+
+    @property
+    def pegging(self) -> Pegging:
+        return Pegging(self.names, self.dealer, self.still_held)
 
     def still_held(self, seat: int, laid: list[Written]) -> list[Written]:
         kept = self.kept
@@ -103,7 +113,7 @@ class Seen:
         cards, places = gathered(kept, laid)
         if len(cards) > at.KEPT:
             raise BadInput(f"{written_text(cards[-1])} is not among the cards that you kept")
-        return [card for place, card in enumerate(cards) if place not in places]
+        return without(cards, places)
 
     def readings(self) -> list[list[Laid]]:
         """Each way that the cards could have been laid, whoever is to play next."""
@@ -116,17 +126,17 @@ class Seen:
             )
         if self.starter is None:
             raise BadField("starter", "the starter is cut before the play, so it must be given")
-        laid = [card for _, card in self.plays if card]
+        laid = [entry.card for entry in self.plays if entry.card]
         with about("starter"):
             check_distinct([*kept, *self.discards, self.starter])
         with about("plays"):
             check_distinct([*self.discards, self.starter, *laid])
-            found = self.table.readings(self.plays)
-        counted = [each for each in found if len(own := _own(each)) + len(self.still_held(0, own)) == at.KEPT]
-        if not counted:
-            known = max(len(own := _own(each)) + len(self.still_held(0, own)) for each in found)
-            raise BadField("hand", f"you keep four cards, and with those that you laid this makes {known}")
-        return counted
+            found = self.pegging.readings(self.plays)
+        sizes = [len(_own(each)) + len(self.still_held(0, _own(each))) for each in found]
+        if at.KEPT not in sizes:
+            cause = f"you keep four cards, and with those that you laid this makes {max(sizes)}"
+            raise BadField("hand", cause)
+        return [each for each, size in zip(found, sizes, strict=True) if size == at.KEPT]
 
     def only(self, readings: list[list[Laid]]) -> list[Laid]:
         """The one reading, or else a question about the first card on which they differ."""
@@ -137,7 +147,7 @@ class Seen:
             for place, laid in enumerate(zip(*readings, strict=True))
             if len(seats := sorted({seat for seat, _ in laid})) > 1
         )
-        spot, card = [(spot, card) for spot, (_, card) in enumerate(self.plays) if card][place]
+        spot, card = [(spot, entry.card) for spot, entry in enumerate(self.plays) if entry.card][place]
         choices = {
             self.names[seat]: play_text(
                 [*self.plays[:spot], Noted(seat, card), *self.plays[spot + 1 :]], self.names
@@ -152,7 +162,10 @@ class Seen:
         """With seat 0 to move. Raises a `BadField`."""
         given: dict[str, Any] = {"players": len(self.names), "target": target, "scores": scores}
         given |= {"seat": 0, "dealer": self.dealer}
-        hand, laid = self.kept, list[Laid]()
+        hand = self.kept
+        laid: list[Laid] = []
+        if self.is_a_lead_before_the_cut:
+            return _before_the_cut(given, hand, self._thrown())
         if self.starter is None and not self.plays and len(self.discards) < self.to_throw:
             if (count := len(hand) + len(self.discards)) != at.KEPT + self.to_throw:
                 hint = "; once you have thrown, give the starter too" * (count <= at.KEPT)
@@ -166,35 +179,43 @@ class Seen:
                 cards, places = gathered(self.kept, _own(laid))
                 own = iter(cards[place] for place in places)
                 laid = [(seat, card if seat else next(own)) for seat, card in laid]
-        thrown = self.discards
-        if len(self.hand) > len(self.kept):
-            cards, places = gathered(self.hand, thrown)
-            thrown = [cards[place] for place in places]
         with about("plays" if laid else "hand"):
-            return _completed(given, hand, thrown, self.starter, laid)
+            view, notes = _completed(given, hand, self._thrown(), self.starter, laid)
+        slips = [f"In the play, {slip}." for slip in self.pegging.miscalls(self.plays, laid)]
+        return WrittenPosition(view, (*notes, *slips))
 
-    def standing(self) -> Standing:
+    def play_so_far(self) -> PlaySoFar:
         """For a play that is being entered: since its last card, only the gos that are noted were said."""
-        laid, passing = self.only(self.readings()), set[int]()
-        state = self.table.state_after(laid, passing)
-        for seat in self._last_gos():
-            passing.add(int(state[at.TURN]) if seat is None else seat)
-            state = self.table.state_after(laid, passing)
-        turn, count, pegged = int(state[at.TURN]), int(state[at.COUNT]), reading.scores(state)
+        laid = self.only(self.readings())
+        state = self.pegging.state_after(laid, self.pegging.passing(laid, last_gos(self.plays)))
+        turn = int(state[at.TURN])
+        count = int(state[at.COUNT])
+        pegged = reading.scores(state)
         if self.starter and self.starter.rank == JACK:
-            pegged = [points + more for points, more in zip(pegged, self.table.heels(), strict=True)]
-        ranks = [
-            rank for rank in range(state[at.GO_ROOM + turn], 13) if count + rank_pips(rank) <= at.MAX_COUNT
-        ]
-        may_go = bool(turn) and ranks[-1:] != [12]
-        held, over = self.still_held(0, _own(laid)), bool(state[at.PHASE] > at.PLAYING)
-        return Standing(laid, held, over, turn, ranks, may_go, count, int(state[at.COUNT_START]), pegged)
+            pegged = [points + more for points, more in zip(pegged, self.pegging.heels(), strict=True)]
+        not_ruled_out = range(state[at.GO_ROOM + turn], len(RANKS))
+        ranks = [rank for rank in not_ruled_out if count + rank_pips(rank) <= at.MAX_COUNT]
+        return PlaySoFar(
+            laid=laid,
+            held=self.still_held(0, _own(laid)),
+            over=bool(state[at.PHASE] > at.PLAYING),
+            turn=turn,
+            ranks=ranks,
+            may_go=turn != 0 and len(ranks) < len(not_ruled_out),
+            count=count,
+            count_start=int(state[at.COUNT_START]),
+            pegged=pegged,
+        )
 
-    def _last_gos(self) -> list[int | None]:
-        return [seat for seat, _ in takewhile(lambda noted: not noted.card, reversed(self.plays))][::-1]
+    def _thrown(self) -> list[Written]:
+        """The discards, with any suits that only the hand has."""
+        if len(self.hand) == len(self.kept):
+            return self.discards
+        cards, places = gathered(self.hand, self.discards)
+        return [cards[place] for place in places]
 
     def _to_move(self, readings: list[list[Laid]]) -> list[list[Laid]]:
-        states = [self.table.state_after(laid) for laid in readings]
+        states = [self.pegging.state_after(laid) for laid in readings]
         ours = [
             laid
             for laid, state in zip(readings, states, strict=True)
@@ -203,14 +224,16 @@ class Seen:
         if not ours and not states[0][at.HELD]:
             raise BadField("plays", "you have laid all your cards, so you have no move")
         if not ours:
-            name, count = self.names[states[0][at.TURN]], states[0][at.COUNT]
+            name = self.names[states[0][at.TURN]]
+            count = states[0][at.COUNT]
             raise BadField(
                 "plays", f"it is {name}'s turn, on a count of {count}: add the card that {name} laid"
             )
-        fitting, fault = [], None
+        fitting = []
+        fault = None
         for laid in ours:
             try:
-                self.table.check_gos(laid, self._last_gos())
+                self.pegging.check_gos(laid, last_gos(self.plays))
                 fitting.append(laid)
             except BadInput as error:
                 fault = str(error)
@@ -246,7 +269,21 @@ class _Loose(Position):
 def read_position(value: Any) -> WrittenPosition:
     """From parsed JSON, as `parse_position` takes it, but suits and the throw may be left out."""
     loose = validated(_Loose, value)
+    is_pone = loose.seat == (loose.dealer + 1) % max(loose.players, 1)
+    if is_pone and len(loose.hand) == at.KEPT and loose.starter is None and not loose.plays:
+        return _before_the_cut(plain_keys(value), loose.hand, loose.discards)
     return _completed(plain_keys(value), loose.hand, loose.discards, loose.starter, loose.plays or [])
+
+
+def _before_the_cut(given: dict[str, Any], hand: list[Written], thrown: list[Written]) -> WrittenPosition:
+    """Pone's lead, with NONE for the starter."""
+    ranks = {card.rank for card in (*hand, *thrown)}
+    # Any starter will do to check the rest, but for a jack, which would peg.
+    starter = Written(min(set(range(JACK)) - ranks), 0)
+    with about("hand"):
+        view, notes = _completed(given, hand, thrown, starter, [])
+    view[at.STARTER] = at.NONE
+    return WrittenPosition(view, (*notes, STARTER_UNKNOWN))
 
 
 def _completed(
@@ -265,7 +302,8 @@ def _completed(
     texts = {seat: map(card_text, cards) for seat, cards in zip(seats, dealt, strict=True)}
     plays = [(seat, next(texts[seat])) for seat, _ in laid]
     own = list(texts[table.seat])
-    discards, forgotten = own[len(hand) :], cut is not None and not thrown
+    discards = own[len(hand) :]
+    forgotten = cut is not None and not thrown
     if forgotten:  # Any will do to check the rest, and low cards are the ones that no go needs.
         free = sorted(set(range(52)) - {cut, *(card for cards in dealt for card in cards)})
         discards = list(map(card_text, free[: rules.cards_dealt(table.players) - at.KEPT]))
