@@ -1,9 +1,10 @@
 """Every move in a position, ranked by its chance of winning, with the plain figures behind it."""
 
-from dataclasses import asdict, dataclass, replace
+from dataclasses import asdict, dataclass, field, replace
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from crib_agents.agent import check_views
 from crib_agents.coach import figures
@@ -17,8 +18,10 @@ from crib_agents.search import MAX_ROLLOUTS, TABLE_ROLLOUTS, evaluate
 from crib_agents.search.fallible import ordinary_player
 from crib_agents.search.rollouts import Evaluation
 from crib_env import layout as at
-from crib_env.deck.cards import RANKS, card_text
+from crib_env.deck.cards import JACK, RANKS, card_text
+from crib_env.deck.counting import score_hand
 from crib_env.engine import reading, rules
+from crib_env.engine.bits import rank_of
 from crib_env.engine.checks import check_table, checked_scores, whole_number
 from crib_env.errors import BadInput
 from crib_env.formats.position import Position
@@ -31,6 +34,8 @@ REVIEW_ROLLOUTS = 2400
 _NEARLY_OVER, _NO_DIFFERENCE = 0.005, 0.003
 _WORLDS_FOR_A_REPLY = 2000
 _TO_95 = 1.96
+# A lead before the cut is analysed for 13 starters or more, so each gets this part of the effort.
+_STARTERS_AN_EFFORT = 4
 
 
 @dataclass(frozen=True)
@@ -67,6 +72,7 @@ class Analysis:
     moves: list[MoveAnalysis]  # best first
     decided: bool = False  # won or lost whatever the move, so the order is by points and the skunk line
     notes: tuple[str, ...] = ()  # what had to be supposed about the position
+    view: Row | None = field(default=None, compare=False, repr=False)  # the position, for the explanations
 
     def as_json(self) -> dict[str, Any]:
         moves = [move.as_json() for move in self.moves]
@@ -76,6 +82,7 @@ class Analysis:
 def analyze(position: Position | dict[str, Any] | Row, rollouts: int = TABLE_ROLLOUTS) -> Analysis:
     """Analyse a position, as the bot protocol has it or as a person noted it, or a mover's view.
 
+    Pone's four cards with no starter are a lead, averaged over the starters.
     Results repeat exactly, and do not depend on the names of the suits.
     """
     if isinstance(position, Position):
@@ -84,12 +91,15 @@ def analyze(position: Position | dict[str, Any] | Row, rollouts: int = TABLE_ROL
         written = read_position(position)
         return replace(analyze(written.view, rollouts), notes=written.notes)
     view = position
+    if view.shape == (at.SIZE,) and view[at.PHASE] == at.PLAYING and view[at.STARTER] == at.NONE:
+        return _lead_before_the_cut(view, whole_number("rollouts", rollouts, 1, MAX_ROLLOUTS))
     check_views(view[None])
     if view[at.VIEWER] != view[at.TURN] or view[at.PHASE] > at.PLAYING:
         raise BadInput("only the view of a seat that is to move can be analysed")
     effort = whole_number("rollouts", rollouts, 1, MAX_ROLLOUTS)
     effort = max(effort // (int(view[at.PLAYERS]) - 1), 1)  # A larger table takes longer to play out.
-    return _throws(view, effort) if view[at.PHASE] == at.DISCARDING else _cards(view, effort)
+    found = _throws(view, effort) if view[at.PHASE] == at.DISCARDING else _cards(view, effort)
+    return replace(found, view=view)
 
 
 def win_chances(scores: list[int], dealer: int, target: int = 121) -> list[float]:
@@ -111,6 +121,70 @@ def _evaluate(view: Row, choices: list[int], effort: int) -> Evaluation:
     if found is None:
         raise BadInput("no deal could have led to this position")
     return found
+
+
+def _lead_before_the_cut(view: Row, rollouts: int) -> Analysis:
+    """Each lead's figures, averaged over the starters that do not end the game by his heels."""
+    starters = _starters_that_differ(view)
+    analyses = []
+    for starter, _ in starters:
+        cut = view.copy()
+        cut[at.STARTER] = starter
+        rules.peg(cut, int(view[at.DEALER]), rules.HIS_HEELS * (rank_of(starter) == JACK))
+        analyses.append(analyze(cut, max(rollouts // _STARTERS_AN_EFFORT, 1)))
+    weights = np.array([copies for _, copies in starters]) / sum(copies for _, copies in starters)
+    decided = all(analysis.decided for analysis in analyses)
+    leads = [
+        _averaged([next(move for move in each.moves if move.cards == (card,)) for each in analyses], weights)
+        for card in reading.hand(view, int(view[at.VIEWER]))
+    ]
+    leads.sort(key=lambda lead: (lead.points_behind or 0.0) if decided else -lead.win_probability)
+    best = leads[0]
+    moves = [
+        replace(
+            lead,
+            noise=0.0 if lead is best else float(np.hypot(lead.noise, best.noise)),
+            points_behind=(lead.points_behind or 0.0) - (best.points_behind or 0.0) if decided else None,
+            points_noise=lead.points_noise if decided else None,
+        )
+        for lead in leads
+    ]
+    return Analysis(moves, decided, view=view)
+
+
+def _starters_that_differ(view: Row) -> list[tuple[int, int]]:
+    """A starter for each rank and each count of the hand, with how many cards it stands for."""
+    seat = int(view[at.VIEWER])
+    hand = reading.hand(view, seat)
+    heels_win = view[at.SCORES + view[at.DEALER]] + rules.HIS_HEELS >= view[at.TARGET]
+    alike: dict[tuple[int, int], list[int]] = {}
+    for card in sorted(set(range(52)) - {*hand, *reading.discards(view, seat)}):
+        if not (heels_win and rank_of(card) == JACK):
+            alike.setdefault((rank_of(card), score_hand(hand, card).total), []).append(card)
+    return [(cards[0], len(cards)) for cards in alike.values()]
+
+
+def _averaged(moves: list[MoveAnalysis], weights: NDArray[np.float64]) -> MoveAnalysis:
+    def figures(name: str) -> NDArray[np.float64]:
+        return weights * np.array([getattr(move, name) or 0.0 for move in moves])
+
+    # Each analysis gives only its likeliest reply, so this chance is a lower bound.
+    replies: dict[int | None, float] = {}
+    for move, chance in zip(moves, figures("likely_reply_chance").tolist(), strict=True):
+        replies[move.likely_reply] = replies.get(move.likely_reply, 0.0) + chance
+    likeliest = max(replies, key=replies.__getitem__)
+    # The margins are averaged, not added as independent, since the starters share their sampled hands.
+    averaged = (
+        "win_probability",
+        "noise",
+        "margin",
+        "reply_points",
+        "pegging",
+        "points_behind",
+        "points_noise",
+    )
+    means: dict[str, Any] = {name: round(float(figures(name).sum()), 9) for name in averaged}
+    return replace(moves[0], likely_reply=likeliest, likely_reply_chance=replies[likeliest], **means)
 
 
 def _throws(view: Row, effort: int) -> Analysis:

@@ -1,87 +1,43 @@
 """A recorded game's mistakes, and its result split into luck and skill.
 
 A decision costs the chance of winning that it gave up against the best move, judged on what the seat had
-seen. A side's skill is what the others gave up, less what it did. Its luck is the rest of its result.
+seen. Under muggins, a wrong claim has a cost too. A side's skill is what the others gave up, less what it
+did. Its luck is the rest of its result.
 """
 
 import functools
 import zlib
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from typing import Any
 
+import numpy as np
+
 from crib_agents.analysis import REVIEW_ROLLOUTS, Analysis, MoveAnalysis, analyze, win_chances
+from crib_agents.explanations.explain import explain
+from crib_agents.explanations.grades import GRADES as GRADES
+from crib_agents.explanations.grades import behind_text as behind_text
+from crib_agents.explanations.grades import chance_text as chance_text
+from crib_agents.explanations.grades import cost_of as cost_of
+from crib_agents.explanations.grades import grade_of as grade_of
+from crib_agents.explanations.grades import margin_text as margin_text
+from crib_agents.explanations.grades import points_cost_of
 from crib_agents.network.net import ShippedNet
 from crib_env import layout as at
 from crib_env.deck.cards import card_text
 from crib_env.engine import reading, rules
+from crib_env.engine.bits import rank_of
 from crib_env.errors import BadInput
 from crib_env.kernels.devices import usable_cores
 from crib_env.layout import Row
+from crib_records.club import Claim, uncounted
 from crib_records.replay import RecordedGame, Turn
 from crib_records.scoresheet import KINDS, Line, scoresheet
+from crib_records.totals import possible_totals
 
 _METHOD = 3  # Raise this with any change to the coach's figures, and stored reviews will be redone.
-
-# The least cost of each grade of error. Early in a game, one point is worth about 0.025.
-GRADES = {"blunder": 0.03, "mistake": 0.01, "slip": 0.003}
-# The same once the game is decided, in points.
-GRADES_BY_POINTS = {"blunder": 3.0, "mistake": 1.0, "slip": 0.3}
-
-
-def cost_of(move: MoveAnalysis, analysis: Analysis) -> float:
-    """The chance of winning that a move gives up: none, if the gap is noise or too small to matter."""
-    gap = analysis.moves[0].win_probability - move.win_probability
-    return gap if gap > move.noise and gap >= GRADES["slip"] else 0.0
-
-
-def points_cost_of(move: MoveAnalysis) -> float:
-    """Likewise the points that it gives up, in a decided game."""
-    gap = move.points_behind or 0.0
-    return gap if gap > (move.points_noise or 0.0) and gap >= GRADES_BY_POINTS["slip"] else 0.0
-
-
-def grade_of(move: MoveAnalysis, analysis: Analysis) -> str:
-    """One of `GRADES`, or else "best" or "close"."""
-    for cost, grades in (cost_of(move, analysis), GRADES), (points_cost_of(move), GRADES_BY_POINTS):
-        if cost:
-            return next(grade for grade, least in grades.items() if cost >= least)
-    as_good = (
-        not move.points_behind
-        if analysis.decided
-        else move.win_probability == analysis.moves[0].win_probability
-    )
-    return "best" if as_good else "close"
-
-
-def chance_text(move: MoveAnalysis) -> str:
-    """To no more digits than are known, and as a certainty only if it is one."""
-    chance, digits = 100 * move.win_probability, _digits(100 * move.margin)
-    least = 10.0**-digits
-    if chance in (0, 100):
-        return f"{chance:.0f}%"
-    if not least <= chance <= 100 - least:
-        return f"<{least:.{digits}f}%" if chance < least else f">{100 - least:.{digits}f}%"
-    return f"{chance:.{digits}f}%"
-
-
-def margin_text(move: MoveAnalysis) -> str:
-    """How far the chance may be out, in points of percentage. Nothing if it would not show."""
-    margin = 100 * move.margin
-    return f"{margin:.{_digits(margin)}f}" if margin >= 0.05 else ""
-
-
-def behind_text(move: MoveAnalysis, analysis: Analysis) -> str:
-    """The gap to the best move: of chance or, in a decided game, of points."""
-    if analysis.decided:
-        return f"{move.points_behind or 0:.1f} points"
-    gap = 100 * max(analysis.moves[0].win_probability - move.win_probability, 0)
-    return f"{gap:.{_digits(100 * move.noise)}f}%"
-
-
-def _digits(margin: float) -> int:
-    return int(margin < 0.95)
+_LEAST_CHANCE = 1e-9
 
 
 @dataclass(frozen=True)
@@ -131,6 +87,31 @@ class Decision:
             "points_cost": points_cost_of(self.played),
             "loss": self.loss,
             "grade": self.grade,
+            "why": explain(self.analysis, self.played) if self.grade in GRADES else [],
+        }
+
+
+@dataclass(frozen=True)
+class WrongClaim:
+    """Under muggins, a claim that was not the true count."""
+
+    deal: int  # from 0
+    claim: Claim
+    changes: tuple[float, ...]  # by seat, what it did to the chance of winning
+
+    @property
+    def cost(self) -> float:
+        return max(-self.changes[self.claim.seat], 0.0)
+
+    def as_json(self) -> dict[str, Any]:
+        return {
+            "deal": self.deal + 1,
+            "seat": self.claim.seat,
+            "kind": self.claim.kind,
+            "cards": list(map(card_text, self.claim.cards)),
+            "claimed": self.claim.claimed,
+            "points": self.claim.points,
+            "cost": self.cost,
         }
 
 
@@ -138,17 +119,20 @@ class Decision:
 class Review:
     played: RecordedGame
     decisions: tuple[Decision, ...]  # of every seat, in order; forced moves and unseen hands are left out
-    chances: tuple[Sequence[float], ...]  # by seat: at each deal's start, and last the result
+    chances: tuple[Sequence[float], ...]  # by seat: at each deal's start, and last at the record's end
+    wrong_claims: tuple[WrongClaim, ...] = ()
 
     @property
     def notes(self) -> list[str]:
-        record, game = self.played.record, self.played.game
+        record = self.played.record
+        game = self.played.game
         place = f"{'after' if game.deal_over else 'in'} deal {len(record.deals)}"
         stops = f"The record stops {place}, before the game ends."
-        return [*(record.notes or ()), *[stops] * (not game.over)]
+        return record.remarks_and_notes + ([] if game.over else [stops])
 
     def as_json(self) -> dict[str, Any]:
-        record, sheet = self.played.record, scoresheet(self.played)
+        record = self.played.record
+        sheet = scoresheet(self.played)
         return {
             "judge": judge_version(record.players),
             "names": record.names,
@@ -165,6 +149,7 @@ class Review:
                 for line, chances in zip(sheet, self.chances, strict=False)
             ],
             "decisions": [decision.as_json() for decision in self.decisions],
+            "wrong_claims": [wrong.as_json() for wrong in self.wrong_claims],
         }
 
     def _side(self, side: int, sheet: list[Line]) -> dict[str, Any]:
@@ -174,9 +159,10 @@ class Review:
         seats = [seat for seat in range(record.players) if rules.side_of(record.players, seat) == side]
         skill = [0.0] * len(record.deals)
         for decision in self.decisions:
-            skill[decision.turn.deal] += decision.cost * (
-                -1 if decision.turn.seat in seats else 1 / (sides - 1)
-            )
+            share = -1 if decision.turn.seat in seats else 1 / (sides - 1)
+            skill[decision.turn.deal] += share * decision.cost
+        for wrong in self.wrong_claims:
+            skill[wrong.deal] += wrong.changes[side]
         # A game starts even, so the cut for the first deal is part of that deal's luck.
         path = [chances[side] for chances in self.chances]
         path[0] = path[0] if record.start else 1 / sides
@@ -198,6 +184,7 @@ class Review:
             "decisions": len(own),
             "errors": sum(decision.grade in GRADES for decision in own),
             "cost": sum(decision.cost for decision in own),
+            "claims_cost": sum(wrong.cost for wrong in self.wrong_claims if wrong.claim.seat in seats),
         }
 
 
@@ -218,15 +205,82 @@ def review(
         for decision in pool.map(lambda turn: Decision(turn, analyze(turn.view, effort)), turns):
             decisions.append(decision)
             progress(len(decisions), len(turns))
+    chances = [win_chances(line.before, line.dealer, played.game.target) for line in scoresheet(played)]
+    chances.append(_chances_at_the_end(played, decisions, effort) or chances[-1])
+    return Review(played, tuple(decisions), tuple(chances), tuple(_wrong_claims(played)))
+
+
+def _chances_at_the_end(played: RecordedGame, decisions: list[Decision], effort: int) -> list[float] | None:
+    """By seat, where the record stops. None if nothing can be said of its last deal."""
     game = played.game
-    chances = [win_chances(line.before, line.dealer, game.target) for line in scoresheet(played)]
     if game.over:
-        chances.append([float(seat in played.winners) for seat in range(game.players)])
-    elif game.deal_over:
-        chances.append(win_chances(game.scores, (game.dealer + 1) % game.players, game.target))
+        return [float(seat in played.winners) for seat in range(game.players)]
+    if game.deal_over:
+        return _chances_after(game.state, [])
+    if played.to_claim:
+        return _chances_after(game.state, [(count.seat, count.points) for count in uncounted(game.state)])
+    if played.showing:  # The crib was not seen, so take each that it could have been.
+        deal = played.record.deals[-1]
+        ways = possible_totals(deal, deal.crib_cards, crib=True)
+        by_total = [_chances_after(game.state, [(deal.dealer, total)]) for total in ways]
+        return list(map(float, np.average(by_total, axis=0, weights=list(ways.values()))))
+    return _chances_in_mid_deal(played, decisions, effort)
+
+
+def _chances_in_mid_deal(played: RecordedGame, decisions: list[Decision], effort: int) -> list[float] | None:
+    """From the seat to move, if its hand is known, and else from the deal's last decision."""
+    game = played.game
+    to_move = Turn(game.deal_number, game.turn, game.view(game.turn), (), ())
+    was_cut = played.record.deals[-1].as_noted(int(game.state[at.STARTER])) is not None
+    if was_cut and not played.discarding and (turn := _as_noted(to_move, played)):
+        chance = analyze(turn.view, effort).moves[0].win_probability
+    elif decisions and decisions[-1].turn.deal == game.deal_number:
+        turn = decisions[-1].turn
+        chance = decisions[-1].played.win_probability
     else:
-        chances.append(chances[-1])
-    return Review(played, tuple(decisions), tuple(chances))
+        return None
+    # The other sides share the rest as they did when the deal began.
+    start = win_chances(scoresheet(played)[-1].before, game.dealer, game.target)
+    own_side = rules.side_of(game.players, turn.seat)
+    others = [side for side in range(rules.side_count(game.players)) if side != own_side]
+    weights = {side: start[side] + _LEAST_CHANCE for side in others}
+    by_side = {side: (1 - chance) * weight / sum(weights.values()) for side, weight in weights.items()}
+    return [by_side.get(rules.side_of(game.players, seat), chance) for seat in range(game.players)]
+
+
+def _chances_after(state: Row, counts: Sequence[tuple[int, int]]) -> list[float]:
+    """By seat, once each (seat, points) of `counts` is pegged in turn and the deal has passed."""
+    state = state.copy()
+    for seat, points in counts:
+        if not reading.winners(state):
+            rules.peg(state, seat, points)
+    players = int(state[at.PLAYERS])
+    if winners := reading.winners(state):
+        return [float(seat in winners) for seat in range(players)]
+    return win_chances(reading.scores(state), (int(state[at.DEALER]) + 1) % players, int(state[at.TARGET]))
+
+
+def _wrong_claims(played: RecordedGame) -> Iterator[WrongClaim]:
+    """Each is weighed against the true claim, with the rest of that show counted truly after both."""
+    sheet = scoresheet(played)
+    for turn in played.turns:
+        claims = [event for event in turn.events if isinstance(event, Claim)]
+        if not claims:
+            continue
+        line = sheet[turn.deal]
+        show = [
+            (seat, (line.crib if is_crib else line.hands[seat]).points or 0)
+            for seat, _, is_crib in played.record.deals[turn.deal].show
+        ]
+        state = turn.view.copy()
+        scores = state[at.SCORES : at.SCORES + played.game.players]
+        scores[:] = turn.events[turn.events.index(claims[0]) - 1].scores
+        for number, claim in enumerate(claims):
+            if_true = _chances_after(state, show[number:])
+            scores[:] = claim.scores
+            if claim.claimed != claim.points:
+                changes = np.subtract(_chances_after(state, show[number + 1 :]), if_true)
+                yield WrongClaim(turn.deal, claim, tuple(changes.tolist()))
 
 
 @functools.cache
@@ -238,15 +292,16 @@ def judge_version(players: int) -> str:
 
 def has_choice(view: Row) -> bool:
     legal = reading.hand(view, int(view[at.TURN]))[: rules.legal_count(view)]
-    return bool(view[at.PHASE] == at.DISCARDING) or len({card // 4 for card in legal}) > 1
+    return bool(view[at.PHASE] == at.DISCARDING) or len(set(map(rank_of, legal))) > 1
 
 
 def _as_noted(turn: Turn, played: RecordedGame) -> Turn | None:
-    """With a throw that was made up taken out of the view. None if cards in the hand were made up too."""
-    unseen = set(played.record.deals[turn.deal].unseen or ())
-    if unseen & set(reading.hand(turn.view, turn.seat)):
+    """The turn with an unknown throw taken out of its view. None if cards in the hand are unknown too."""
+    deal = played.record.deals[turn.deal]
+    unknown = {*(deal.unseen or ()), *(deal.unplaced or ())}
+    if unknown & set(reading.hand(turn.view, turn.seat)):
         return None
     view = turn.view.copy()
-    if unseen & set(reading.discards(view, turn.seat)):
+    if unknown & set(reading.discards(view, turn.seat)):
         view[rules.hand_at(turn.seat) :][at.KEPT : at.MAX_DEALT] = at.NONE
     return turn._replace(view=view)

@@ -198,7 +198,9 @@ class Record(_Part):
 
     @property
     def remarks_and_notes(self) -> list[str]:
-        by_deal = [f"Deal {number}: {deal.remark}" for number, deal in enumerate(self.deals, 1) if deal.remark]
+        by_deal = [
+            f"Deal {number}: {deal.remark}" for number, deal in enumerate(self.deals, 1) if deal.remark
+        ]
         return [*filter(None, [self.remark]), *by_deal, *(self.notes or ())]
 
     def as_text(self) -> str:

@@ -44,7 +44,7 @@ def test_one_deal_is_reviewed_as_far_as_it_goes_with_or_without_suits(crib):
     assert not suited["finished"] and suited["notes"] == [
         "The record stops after deal 1, before the game ends."
     ]
-    assert "Suits were chosen" in bare["notes"][0] and bare["scores"] == suited["scores"]
+    assert "no flush or nobs" in bare["notes"][0] and bare["scores"] == suited["scores"]
     for side in suited["sides"]:
         assert 0 < side["result"] == pytest.approx(side["start"] + side["luck"] + side["skill"])
     assert [each["count"] for each in bare["decisions"]] == [each["count"] for each in suited["decisions"]]
@@ -67,7 +67,7 @@ def test_a_miscount_stands_and_is_pointed_out():
         deal["scores"] = [true.scores[0] + extra * (number >= 6), true.scores[1]]
     pegged = read(given)
     assert pegged.winners == [0] and len(pegged.record.notes) == 1
-    assert pegged.record.notes[0].startswith("A miscount in deal 7: the cards come to North")
+    assert pegged.record.notes[0].startswith("A miscount in deal 7: North's cards make 84")
     assert [line.miscount for line in scoresheet(pegged)][5:8] == [[0, 0], [extra, 0], [0, 0]]
 
 
@@ -122,10 +122,8 @@ def test_nobody_is_judged_on_cards_that_the_writer_never_saw():
     played = read({"names": ["Me", "Pat"], "start": "94-86", "deals": [deal | {"scores": "115-99"}]})
     found = review(played, 60).as_json()
     assert {each["phase"] for each in found["decisions"]} == {"play"} and found["scores"] == [115, 99]
-    assert found["deals"][0]["crib"] == {"cards": [None] * 4, "points": None}
-    assert found["sides"][0]["points"] == {"play": 3, "hand": 16, "crib": 2}
-    assert not any("miscount" in note for note in found["notes"])
-    assert "made up and counted" in read({"names": ["Me", "Pat"], "deals": [deal]}).record.notes[-1]
+    assert found["deals"][0]["crib"] == {"cards": [None] * 4, "points": 2}
+    assert [found["sides"][0]["points"][kind] for kind in ("play", "hand", "crib")] == [3, 16, 2]
 
 
 def test_a_record_may_stop_at_any_point_of_a_deal():

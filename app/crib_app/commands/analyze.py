@@ -1,5 +1,6 @@
 import sys
-from typing import TYPE_CHECKING, Annotated
+import textwrap
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
@@ -10,10 +11,17 @@ if TYPE_CHECKING:
     from crib_env.engine.reading import Row
     from crib_records.notes.position import WrittenPosition
 
+_TEXT_WIDTH = 100
+_KEY = "Wins is the share of games that you win from here, and Behind is its gap to the best move."
+_KEY_TO_REPLIES = " Beside the likely reply is the share of replies that have that rank."
+
 
 def analyze(
     cards: Annotated[
-        list[str] | None, typer.Argument(metavar="[CARDS]", help="The cards you were dealt, or ranks alone.")
+        list[str] | None,
+        typer.Argument(
+            metavar="[CARDS]", help="The cards dealt, or pone's four for the lead. Ranks will do."
+        ),
     ] = None,
     dealer: Annotated[bool, typer.Option("--dealer", help="The crib is yours.")] = False,
     pone: Annotated[bool, typer.Option("--pone", help="You sit at the dealer's left.")] = False,
@@ -39,8 +47,8 @@ def analyze(
     from dataclasses import replace
 
     from crib_agents import analysis
+    from crib_agents.explanations.explain import explain
     from crib_env.errors import BadInput
-    from crib_env.formats.position import Position
 
     if position is not None:
         if cards or dealer or pone or (scores, players, target) != (None, None, None):
@@ -55,12 +63,20 @@ def analyze(
         analysis.analyze(view) if rollouts is None else analysis.analyze(view, rollouts), notes=notes
     )
     if as_json:
-        print_json(
-            found.as_json()
-            | {"position": Position.from_view(view).as_json(), "note": " ".join(notes) or None}
-        )
+        shown = found.as_json()
+        for move, entry in zip(found.moves, shown["moves"], strict=True):
+            entry["why"] = explain(found, move)
+        print_json(shown | {"position": _position_json(view), "note": " ".join(notes) or None})
     else:
         _print(view, found)
+
+
+def _position_json(view: "Row") -> dict[str, Any]:
+    from crib_env.formats.position import Position
+    from crib_records.notes.position import noted_starter
+
+    position = Position.from_view(view).as_json()
+    return position if noted_starter(view) is not None else position | {"starter": None}
 
 
 def _from_file(path: str) -> "WrittenPosition":
@@ -83,6 +99,7 @@ def _from_cards(
 ) -> "WrittenPosition":
     from crib_env.deck.cards import read_cards
     from crib_env.engine.checks import check_table
+    from crib_env.engine.reading import KEPT
     from crib_env.engine.rules import cards_dealt
     from crib_env.errors import BadInput
     from crib_records.notes.plays import written_text
@@ -105,17 +122,25 @@ def _from_cards(
         raise BadInput(
             f"a star marks the dealer's score, and --{'dealer' if dealer else 'pone'} says otherwise"
         )
-    hand = list(map(written_text, read_cards(text, cards_dealt(players))))
+    hand = list(map(written_text, read_cards(text)))
+    if len(hand) == KEPT and seat != players - 1:
+        raise BadInput(f"four cards are pone's, for the lead. For a discard, give all {cards_dealt(players)}")
+    if len(hand) not in (KEPT, cards_dealt(players)):
+        raise BadInput(
+            f"expected {cards_dealt(players)} cards, got {len(hand)}. Or give pone's four, for the lead"
+        )
     return read_position(
         {"players": players, "target": target, "seat": 0, "dealer": seat, "scores": by_seat, "hand": hand}
     )
 
 
 def _print(view: "Row", found: "Analysis") -> None:
-    from crib_agents.review import behind_text, chance_text, margin_text
+    from crib_agents.explanations.explain import explain
+    from crib_agents.explanations.grades import behind_text, chance_text, grade_of, margin_text
     from crib_env.deck.cards import card_text, cards_text
     from crib_env.engine.reading import View
     from crib_env.engine.rules import side_count, side_of
+    from crib_records.notes.position import noted_starter
     from crib_training.arena.report import print_table
 
     seen = View(view)
@@ -123,7 +148,8 @@ def _print(view: "Row", found: "Analysis") -> None:
         str(seen.scores[(seen.seat + left) % seen.players]) for left in range(side_count(seen.players))
     )
     own_crib = side_of(seen.players, seen.seat) == side_of(seen.players, seen.dealer)
-    count = "" if seen.starter is None else f", starter {card_text(seen.starter)}, count {seen.count}"
+    starter = noted_starter(view)
+    count = "" if starter is None else f", starter {card_text(starter)}, count {seen.count}"
     print(f"Holding {cards_text(seen.hand)} at {scores}, {'your' if own_crib else 'their'} crib{count}.")
     for remark in found.notes:
         print(remark)
@@ -147,6 +173,12 @@ def _print(view: "Row", found: "Analysis") -> None:
     else:
         headings = ["Lay", "Wins", "Behind", "Pegs", "Reply pegs", "Likely reply", "Whole play"]
     print_table(console(), headings, rows)
+    width = min(console().width, _TEXT_WIDTH)
+    print(textwrap.fill(_KEY + ("" if seen.discarding else _KEY_TO_REPLIES), width))
+    # The best move, and the best that is not as good.
+    others = [move for move in found.moves if grade_of(move, found) != "best"]
+    for move in (found.moves[0], *others[:1]):
+        print(f"\n{textwrap.fill(' '.join(explain(found, move)), width)}")
 
 
 def _card_cells(move: "MoveAnalysis") -> list[str]:

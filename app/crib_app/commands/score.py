@@ -21,6 +21,7 @@ def score(
     from crib_env.deck.counting import score_hand
     from crib_env.deck.suits import SUITS_CHOSEN, with_suits
     from crib_env.errors import BadInput
+    from crib_records.telling import how_to_read
 
     typed = read_cards(" ".join(cards), 4)
     try:
@@ -49,3 +50,5 @@ def score(
     for item, phrase in zip(count.combinations, count.phrases(), strict=True):
         print(f"  {cards_text(item.cards):<14} {item.points:>2}  {phrase}")
     print(f"Total {count.total}")
+    if lesson := how_to_read(count):
+        print(lesson)

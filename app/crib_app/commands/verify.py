@@ -30,7 +30,8 @@ def verify(
     if seen is not None and not re.fullmatch(f"[0-9a-f]{{{_LEAST_DIGITS},64}}", seen):
         raise BadInput(f"--hash takes from {_LEAST_DIGITS} to 64 hexadecimal digits, not {seen!r:.80}")
     record = read_record(file)
-    fault, finished = shuffle_fault(record), None
+    fault = shuffle_fault(record)
+    finished = None
     if fault is None:
         finished = RecordedGame(record).game.over
         if seen and not str(record.seed_hash).startswith(seen):

@@ -18,7 +18,7 @@ def notes_of(played: RecordedGame) -> dict[str, Any]:
     record = played.record
     keys = {"players", "target", "names", "seat", "opponent", "started", "start", "remark"}
     deals = []
-    for deal, line in zip(record.deals, scoresheet(played), strict=True):
+    for number, (deal, line) in enumerate(zip(record.deals, scoresheet(played), strict=True)):
         unknown = {*(deal.unseen or ()), *(deal.unplaced or ())}
         crib_unseen = bool(set(deal.crib_cards) & set(deal.unseen or ()))
         # Where there are scores, the crib's points may have been worked out from them.
@@ -31,7 +31,7 @@ def notes_of(played: RecordedGame) -> dict[str, Any]:
                 "discards": [_texts(deal, set(thrown) - unknown) for thrown in deal.discards],
                 "crib": _texts(deal, set(crib)) if deal.unplaced or len(crib) == 1 else [],
                 "starter": deal.as_noted(deal.starter),
-                "plays": [(seat, deal.as_noted(card)) for seat, card in deal.plays],
+                "plays": _plays(played, number),
                 "crib_points": line.crib.points if points_noted else None,
                 "scores": deal.scores if deal.as_pegged else None,
                 "remark": deal.remark,
@@ -64,6 +64,17 @@ def _parts(record: Record) -> list[list[int]]:
         parts += [sorted(rank_of(card) for card in hand if card not in unknown) for hand in deal.hands]
         parts.append([rank_of(card) for _, card in deal.plays])
     return parts
+
+
+def _plays(played: RecordedGame, number: int) -> list[tuple[int, str | None]]:
+    """The cards laid in a deal, and each go."""
+    deal = played.record.deals[number]
+    events = [event for turn in played.turns if turn.deal == number for event in turn.events]
+    return [
+        (event.seat, deal.as_noted(event.cards[0]) if event.cards else "go")
+        for event in events
+        if event.kind in ("lay", "go")
+    ]
 
 
 def _texts(deal: Deal, cards: set[int]) -> list[str]:

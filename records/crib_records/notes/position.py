@@ -275,6 +275,12 @@ def read_position(value: Any) -> WrittenPosition:
     return _completed(plain_keys(value), loose.hand, loose.discards, loose.starter, loose.plays or [])
 
 
+def noted_starter(view: Row) -> int | None:
+    """The starter, unless it is still to be cut or was not noted."""
+    starter = reading.starter(view)
+    return None if starter == at.NONE else starter
+
+
 def _before_the_cut(given: dict[str, Any], hand: list[Written], thrown: list[Written]) -> WrittenPosition:
     """Pone's lead, with NONE for the starter."""
     ranks = {card.rank for card in (*hand, *thrown)}

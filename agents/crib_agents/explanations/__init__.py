@@ -1,0 +1,1 @@
+"""Why one move is better than another, in words. Each sentence comes from the analysis or from a count."""
