@@ -10,7 +10,7 @@ from crib_env.deck.cards import RANKS
 from crib_env.deck.counting import score_hand
 from crib_env.engine.bits import rank_of
 from crib_env.engine.scoring import RankPoints, hand_points, rank_points
-from crib_env.kernels.compiled import row_function
+from crib_env.kernels.compiled import inlined, row_function
 from crib_records.club import MAX_CLAIM
 from crib_records.record import Deal
 
@@ -59,23 +59,30 @@ def _tally(
     ways: _Ints,
 ) -> None:
     """Count every way to fill the five slots from one deck. Unseen cards rise, so each set comes once."""
-    for starter in starters:
-        copies_left[rank_of(starter)] -= 1
-        for a in firsts:
-            copies_left[rank_of(a)] -= 1
-            for b in seconds:
-                if a == starter or b == starter or b == a or (first_unseen < 1 and b < a):
+    for a in firsts:
+        for b in seconds:
+            if first_unseen < 1 and b <= a:
+                continue
+            for c in thirds:
+                if first_unseen < 2 and c <= b:
                     continue
-                copies_left[rank_of(b)] -= 1
-                for c in thirds:
-                    if c == starter or c == a or c == b or (first_unseen < 2 and c < b):
+                for d in fourths:
+                    if first_unseen < 3 and d <= c:
                         continue
-                    copies_left[rank_of(c)] -= 1
-                    for d in fourths if copies_left.min() >= 0 else fourths[:0]:
-                        taken = d == starter or d == a or d == b or d == c or not copies_left[rank_of(d)]
-                        if not taken and (first_unseen >= 3 or d > c):
+                    for starter in starters:
+                        if _in_one_deck((a, b, c, d, starter), copies_left):
                             ways[hand_points(table, a, b, c, d, starter, crib)] += 1
-                    copies_left[rank_of(c)] += 1
-                copies_left[rank_of(b)] += 1
-            copies_left[rank_of(a)] += 1
-        copies_left[rank_of(starter)] += 1
+
+
+@inlined
+@row_function
+def _in_one_deck(five: tuple[int, int, int, int, int], copies_left: _Ints) -> bool:
+    for card in five:
+        same = 0
+        of_its_rank = 0
+        for other in five:
+            same += card == other
+            of_its_rank += rank_of(card) == rank_of(other)
+        if same > 1 or of_its_rank > copies_left[rank_of(card)]:
+            return False
+    return True

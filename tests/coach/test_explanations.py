@@ -4,7 +4,7 @@ import random
 import re
 from collections import Counter
 from itertools import combinations
-from statistics import mean
+from statistics import fmean, mean
 
 import pytest
 
@@ -234,7 +234,7 @@ def test_every_explanation_agrees_with_an_independent_count():
     met, draw = Counter(), random.Random(1)
     for game in random_positions(1000):
         reader = Reader(game, met)
-        analysis = analyze(game.view(game.turn), 48)
+        analysis = analyze(game.view(game.turn), 32 if game.players == 2 or reader.seen.discarding else 300)
         for move in (analysis.moves[0], *draw.sample(analysis.moves[1:], min(2, len(analysis.moves) - 1))):
             verdict, *reasons = explain(analysis, move)
             assert reasons and ("of games from here" in verdict or "as good as" in verdict)
@@ -263,16 +263,18 @@ def test_a_card_that_lets_the_opponent_out_says_why_the_score_calls_for_defence(
 
 @pytest.mark.slow
 def test_pones_four_cards_rank_the_leads_over_every_starter(crib):
-    found = crib("analyze", "6-7-8-9", "--pone", "--rollouts", 400, "--json").json()
+    found = crib("analyze", "6-7-8-9", "--pone", "--scores", "118-119", "--rollouts", 400, "--json").json()
     assert sorted(move["cards"][0][0] for move in found["moves"]) == list("6789")
     assert found["position"]["starter"] is None and "every starter" in found["note"]
     hand, lead = found["position"]["hand"], found["moves"][0]
-    chances = []
-    for starter in sorted(set(DECK) - set(hand)):
-        position = {"seat": 0, "dealer": 1, "scores": [0, 2 * (starter[0] == "J")], "hand": hand}
-        moves = analyze(position | {"starter": starter}, 100).as_json()["moves"]
+    chances, copies = [], []
+    for rank in RANKS.replace("J", ""):  # A jack would end the game before the lead.
+        starters = [card for card in DECK if card[0] == rank and card not in hand]
+        position = {"seat": 0, "dealer": 1, "scores": [118, 119], "hand": hand, "starter": starters[0]}
+        moves = analyze(position, 100).as_json()["moves"]
         chances += [move["win_probability"] for move in moves if move["cards"] == lead["cards"]]
-    assert lead["win_probability"] == pytest.approx(mean(chances), abs=0.005)
+        copies.append(len(starters))
+    assert lead["win_probability"] == pytest.approx(fmean(chances, copies), abs=0.001)
     assert "four cards are pone's" in crib("analyze", "6-7-8-9", "--dealer").err
 
 

@@ -319,7 +319,8 @@ def test_the_command_gives_each_sample_its_result(crib, case, scores, words):
     assert words in " ".join((ran.out + ran.err).split()) and "\x1b" not in ran.out + ran.err
     if scores:
         played = read_game((NOTED / f"{case}.json").read_text(encoding="utf-8"))
-        assert scoresheet(played)[-1].scores == scores
+        board = [int(line.split()[1]) for line in ran.out.splitlines()[:2]]
+        assert board == scoresheet(played)[-1].scores == scores
 
 
 def test_nobody_is_judged_on_a_throw_that_cannot_be_told():
