@@ -7,7 +7,7 @@ import pytest
 
 from crib_agents import load
 from crib_agents.analysis import MoveAnalysis, analyze, win_chances
-from crib_agents.review import behind_text, chance_text, grade_of, margin_text
+from crib_agents.explanations.grades import behind_text, chance_text, grade_of, margin_text
 from crib_env import parse_cards, score_hand
 from crib_env.deck.cards import cards_text
 from crib_env.engine import reading

@@ -37,7 +37,7 @@ def test_the_picker_follows_a_deal_card_by_card(players, seed):
 
 def test_heels_are_pegged_and_a_card_out_of_place_is_refused():
     form = PositionForm(hand="2c 7d 8h 9c 9d kh", discards="2c kh", scores="119*-50")
-    assert entered(Click(form=form, cards=["JS"]))["over"]
+    assert entered(Click(form=form, cards=["JS"])).over
     for click in (Click(form=form, cards=["7D"]), Click(form=form, go=True)):
         with pytest.raises(BadInput, match="cannot come next"):
             entered(click)

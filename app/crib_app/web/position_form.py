@@ -10,8 +10,8 @@ from crib_env.engine.checks import check_table
 from crib_env.engine.reading import Row, View
 from crib_env.errors import BadInput
 from crib_records.notes.plays import read_play
-from crib_records.notes.position import BadField, Seen, WrittenPosition, about
-from crib_records.notes.scores import read_scores
+from crib_records.notes.position import BadField, Seen, WrittenPosition, about, noted_starter
+from crib_records.notes.scores import Scores, read_scores
 
 Text = Annotated[str, Field(max_length=400)]
 
@@ -29,9 +29,7 @@ class PositionForm(BaseModel, extra="forbid"):
     players: int = Field(default=2, ge=2, le=4)
     target: int = 121
     dealer: int = 0
-    scores: Text = (
-        ""  # one for each side, the person's first; a star marks the dealer's, whatever `dealer` says
-    )
+    scores: Text = ""  # one for each side, the person's first; a star marks the dealer's
     hand: Text = ""  # with or without the person's cards that have been thrown or laid
     discards: Text = ""
     starter: Text = ""
@@ -40,7 +38,11 @@ class PositionForm(BaseModel, extra="forbid"):
     @classmethod
     def from_view(cls, view: Row) -> "PositionForm":
         seen = View(view)
-        seat, players, starter, scores, plays = seen.seat, seen.players, seen.starter, seen.scores, seen.plays
+        seat = seen.seat
+        players = seen.players
+        starter = noted_starter(view)
+        scores = seen.scores
+        plays = seen.plays
         return cls(
             players=players,
             target=seen.target,
@@ -59,19 +61,24 @@ class PositionForm(BaseModel, extra="forbid"):
 
     def read(self) -> WrittenPosition:
         """Raises a `BadField`, which may be a question."""
-        seen, scores = self.seen(), self.by_seat()
+        seen = self.seen()
+        scores = self.by_seat()
         if max(scores) >= self.target:
             raise BadField("scores", f"a game to {self.target} is over once a score is {max(scores)}")
-        return seen.position(scores, self.target)
+        view, notes = seen.position(scores, self.target)
+        if "dealer" in self.model_fields_set and seen.dealer != self.dealer:
+            starred = seen.names[seen.dealer]
+            notes = (f"The star in the scores contradicts Dealer, which is now {starred}.", *notes)
+        return WrittenPosition(view, notes)
 
     def by_seat(self) -> list[int]:
-        with about("scores"):
-            return read_scores(self.scores, self.players).by_seat
+        return self._scores().by_seat
 
     def seen(self) -> Seen:
         with about("target"):
             check_table(self.players, self.target)
-        names, dealer = SEATS[self.players], self._dealer()
+        names = SEATS[self.players]
+        dealer = self._dealer()
         called = {
             word: seat
             for seat, name in enumerate(names)
@@ -90,10 +97,13 @@ class PositionForm(BaseModel, extra="forbid"):
                 names, dealer, hand, discards, starter, read_play(self.plays, called | {"dealer": dealer})
             )
 
+    def _scores(self) -> Scores:
+        with about("scores"):
+            return read_scores(self.scores, self.players, SEATS[self.players])
+
     def _dealer(self) -> int:
         names = SEATS[self.players]
-        with about("scores"):
-            starred = read_scores(self.scores, self.players).dealing
+        starred = self._scores().dealing
         seats = [seat for seat in range(self.players) if starred in (None, rules.side_of(self.players, seat))]
         if self.dealer in seats or len(seats) == 1:
             return self.dealer if self.dealer in seats else seats[0]

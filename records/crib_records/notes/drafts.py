@@ -1,12 +1,15 @@
 """Going back to a noted game: its notes again, and whether another game is a draft of it."""
 
+from collections.abc import Iterable
 from typing import Any
 
 from crib_env import layout as at
 from crib_env.engine.bits import rank_of
+from crib_env.engine.rules import side_count
+from crib_env.errors import BadInput
 from crib_records.record import Deal, Record
 from crib_records.replay import RecordedGame
-from crib_records.scoresheet import scoresheet
+from crib_records.scoresheet import Line, scoresheet
 
 # Two hands of six have the same ranks about once in 10,000, which a long history would often meet.
 # Two of them in one game, or a hand and a play, are no chance.
@@ -14,30 +17,62 @@ _CARDS_BEYOND_CHANCE = 12
 
 
 def notes_of(played: RecordedGame) -> dict[str, Any]:
-    """What was noted of a game, with no stand-ins, as `read_game` reads it."""
+    """What was noted of a game, with no stand-ins, as `read_game` reads it. The writer has seat 0 in it."""
     record = played.record
-    keys = {"players", "target", "names", "seat", "opponent", "started", "start", "remark"}
-    deals = []
-    for number, (deal, line) in enumerate(zip(record.deals, scoresheet(played), strict=True)):
-        unknown = {*(deal.unseen or ()), *(deal.unplaced or ())}
-        crib_unseen = bool(set(deal.crib_cards) & set(deal.unseen or ()))
-        # Where there are scores, the crib's points may have been worked out from them.
-        points_noted = deal.counts and (not deal.as_pegged or (crib_unseen and any(line.miscount)))
-        crib = [deal.crib] if deal.crib is not None and not deal.unplaced else deal.crib_cards
-        deals.append(
-            {
-                "dealer": deal.dealer,
-                "hands": [_texts(deal, set(hand) - unknown) for hand in deal.hands],
-                "discards": [_texts(deal, set(thrown) - unknown) for thrown in deal.discards],
-                "crib": _texts(deal, set(crib)) if deal.unplaced or len(crib) == 1 else [],
-                "starter": deal.as_noted(deal.starter),
-                "plays": _plays(played, number),
-                "crib_points": line.crib.points if points_noted else None,
-                "scores": deal.scores if deal.as_pegged else None,
-                "remark": deal.remark,
-            }
-        )
-    return record.model_dump(mode="json", include=keys) | {"deals": deals}
+    if record.seed or record.muggins or record.resigned is not None:
+        raise BadInput("only a game that was noted at a real board can be changed")
+    seats = [(record.seat + places) % record.players for places in range(record.players)]
+    keys = record.model_dump(mode="json", include={"players", "target", "opponent", "started", "remark"})
+    return keys | {
+        "names": [record.names[seat] for seat in seats],
+        "start": _scores_text(record.start, seats),
+        "deals": [_deal_notes(played, number, line, seats) for number, line in enumerate(scoresheet(played))],
+    }
+
+
+def _deal_notes(played: RecordedGame, number: int, line: Line, seats: list[int]) -> dict[str, Any]:
+    deal = played.record.deals[number]
+    unknown = {*(deal.unseen or ()), *(deal.unplaced or ())}
+    laid = {card for _, card in deal.plays}
+    # Another seat's hand is left out if the play tells all that is known of it.
+    told = [seat for seat in seats[1:] if set(deal.kept[seat]) <= laid | unknown]
+    crib = deal.crib_cards if deal.unplaced else [] if deal.crib in (None, *unknown) else [deal.crib]
+    # Where there are scores, the crib's points may have been worked out from them.
+    crib_unseen = None in line.crib.cards
+    points_noted = deal.counts and (
+        not deal.as_pegged or (crib_unseen and line.miscount[deal.dealer % len(line.pegged)])
+    )
+    return {
+        "dealer": seats.index(deal.dealer),
+        "hands": ["" if seat in told else _text(deal, set(deal.hands[seat]) - unknown) for seat in seats],
+        "discards": [_text(deal, set(deal.discards[seat]) - unknown) for seat in seats],
+        "crib": _text(deal, crib),
+        "starter": deal.as_noted(deal.starter) or "",
+        "plays": [(seats.index(seat), text) for seat, text in _plays(played, number)],
+        "crib_points": str(line.crib.points) if points_noted and line.crib.points is not None else "",
+        "scores": _scores_text(deal.scores if deal.as_pegged else None, seats),
+        "remark": deal.remark or "",
+    }
+
+
+def _plays(played: RecordedGame, number: int) -> list[tuple[int, str]]:
+    """The cards laid in a deal, and each go."""
+    deal = played.record.deals[number]
+    events = [event for turn in played.turns if turn.deal == number for event in turn.events]
+    plays = [
+        (event.seat, _text(deal, event.cards) or "go") for event in events if event.kind in ("lay", "go")
+    ]
+    # Whoever pegged for the last go could not play either, which the cards may not show.
+    last = [event for event in events if event.kind != "win"][-1:]
+    return plays + [(event.seat, "go") for event in last if event.kind == "last card" and deal.unseen]
+
+
+def _text(deal: Deal, cards: Iterable[int | None]) -> str:
+    return " ".join(deal.as_noted(card) or "?" for card in sorted(card for card in cards if card is not None))
+
+
+def _scores_text(scores: list[int] | None, seats: list[int]) -> str:
+    return "-".join(str(scores[seat]) for seat in seats[: side_count(len(seats))]) if scores else ""
 
 
 def is_draft_of(earlier: Record, later: Record) -> bool:
@@ -64,18 +99,3 @@ def _parts(record: Record) -> list[list[int]]:
         parts += [sorted(rank_of(card) for card in hand if card not in unknown) for hand in deal.hands]
         parts.append([rank_of(card) for _, card in deal.plays])
     return parts
-
-
-def _plays(played: RecordedGame, number: int) -> list[tuple[int, str | None]]:
-    """The cards laid in a deal, and each go."""
-    deal = played.record.deals[number]
-    events = [event for turn in played.turns if turn.deal == number for event in turn.events]
-    return [
-        (event.seat, deal.as_noted(event.cards[0]) if event.cards else "go")
-        for event in events
-        if event.kind in ("lay", "go")
-    ]
-
-
-def _texts(deal: Deal, cards: set[int]) -> list[str]:
-    return [deal.as_noted(card) or "?" for card in sorted(cards)]

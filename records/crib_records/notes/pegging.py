@@ -146,13 +146,13 @@ class Pegging:
     def events(self, laid: Sequence[Laid], passing: Collection[int]) -> list[Event]:
         return [event for events in self._follow(laid, passing)[1] for event in events]
 
-    def passing(self, laid: Sequence[Laid], gos: Sequence[int | None]) -> set[int]:
+    def passing(self, laid: Sequence[Laid], gos: Sequence[int | None]) -> list[int]:
         """The seats that said the `gos` after the last card."""
-        seats: set[int] = set()
+        seats: list[int] = []
         for seat in gos:
             state = self.state_after(laid, seats)
             if state[at.COUNT]:  # Otherwise the word was for the point, and nobody passed.
-                seats.add(int(state[at.TURN]) if seat is None else seat)
+                seats.append(int(state[at.TURN]) if seat is None else seat)
         return seats
 
     def heels(self) -> list[int]:

@@ -38,6 +38,7 @@ class PlaySoFar:
     turn: int
     ranks: list[int]  # those that the seat could lay
     may_go: bool
+    passing: list[int]  # the seats that have said go since the last card
     count: int
     count_start: int
     pegged: list[int]  # by seat, with his heels
@@ -187,7 +188,8 @@ class Seen:
     def play_so_far(self) -> PlaySoFar:
         """For a play that is being entered: since its last card, only the gos that are noted were said."""
         laid = self.only(self.readings())
-        state = self.pegging.state_after(laid, self.pegging.passing(laid, last_gos(self.plays)))
+        passing = self.pegging.passing(laid, last_gos(self.plays))
+        state = self.pegging.state_after(laid, passing)
         turn = int(state[at.TURN])
         count = int(state[at.COUNT])
         pegged = reading.scores(state)
@@ -202,6 +204,7 @@ class Seen:
             turn=turn,
             ranks=ranks,
             may_go=turn != 0 and len(ranks) < len(not_ruled_out),
+            passing=passing,
             count=count,
             count_start=int(state[at.COUNT_START]),
             pegged=pegged,
