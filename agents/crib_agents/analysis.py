@@ -166,7 +166,7 @@ def _starters_that_differ(view: Row) -> list[tuple[int, int]]:
 
 def _averaged(moves: list[MoveAnalysis], weights: NDArray[np.float64]) -> MoveAnalysis:
     def figures(name: str) -> NDArray[np.float64]:
-        return weights * np.array([getattr(move, name) or 0.0 for move in moves])
+        return np.array([getattr(move, name) or 0.0 for move in moves], np.float64) * weights
 
     # Each analysis gives only its likeliest reply, so this chance is a lower bound.
     replies: dict[int | None, float] = {}

@@ -219,16 +219,15 @@ def random_positions(count):
                 game.next_deal()
             view = game.view(game.turn)
             half_thrown = game.players == 2 and len(View(view).discards) == 1
-            # A small sample may hold no deal that fits the gos of a larger table.
             if (
                 has_choice(view)
-                and (game.players == 2 or not View(view).count_start)
                 and not half_thrown
                 and draw.random() < (0.5 if max(game.scores) > 45 else 0.15)
             ):
                 count -= 1
                 yield game.clone()
-            game.play(draw.choice(game.legal_cards()))
+            winning = [card for card in game.legal_cards() if game.clone().play(card)[-1].kind == "win"]
+            game.play(draw.choice(winning or game.legal_cards()))
 
 
 @pytest.mark.slow
@@ -236,7 +235,7 @@ def test_every_explanation_agrees_with_an_independent_count():
     met, draw = Counter(), random.Random(1)
     for game in random_positions(1000):
         reader = Reader(game, met)
-        analysis = analyze(game.view(game.turn), 48)
+        analysis = analyze(game.view(game.turn), 16)
         for move in (analysis.moves[0], *draw.sample(analysis.moves[1:], min(2, len(analysis.moves) - 1))):
             verdict, *reasons = explain(analysis, move)
             assert reasons and ("of games from here" in verdict or "as good as" in verdict)

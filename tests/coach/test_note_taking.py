@@ -353,6 +353,7 @@ def test_notes_of_other_hands_are_no_drafts_of_each_other():
     assert is_draft_of(first, read(one_deal("30-11", starter="5s")).record)
 
 
+@pytest.mark.slow
 def test_a_muggins_review_books_wrong_claims_against_skill():
     played = random_game(muggins=True, version=3)
     found = review(played, 20).as_json()

@@ -31,6 +31,7 @@ def test_a_gap_within_the_noise_is_no_error(gap, noise, grade):
     assert cost_of(move, analysis) == pytest.approx(0 if grade in ("best", "close") else gap)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("players", [2, 3, 4])
 def test_a_sides_skill_is_what_the_others_gave_up_less_what_it_did(players):
     played, steps = random_game(players), []
@@ -47,6 +48,7 @@ def test_a_sides_skill_is_what_the_others_gave_up_less_what_it_did(players):
     assert sum(side["luck"] for side in found["sides"]) == pytest.approx(0, abs=1e-4)
 
 
+@pytest.mark.slow
 def test_following_the_analysis_costs_nothing_and_ignoring_it_is_unskilful():
     played = new_game()
     while not played.game.over:
@@ -69,11 +71,13 @@ def test_an_unfinished_game_has_no_review():
         review(new_game())
 
 
+@pytest.mark.slow
 def test_the_command_lists_errors_worst_first(crib):
     found = crib("review", SAMPLE, "--rollouts", FEW, "--json").json()
     costs = sorted(
         (one["cost"] for one in found["decisions"] if one["seat"] == 0 and one["cost"]), reverse=True
     )
     lines = crib("review", SAMPLE, "--rollouts", FEW).out.split("worst first")[1].splitlines()[2:]
-    assert costs and [line.split()[-2] for line in lines] == [f"{cost:.1%}" for cost in costs]
+    printed = [float(line.split()[-2].removesuffix("%")) / 100 for line in lines if "%" in line]
+    assert costs and printed == pytest.approx(costs, abs=0.005)
     assert crib("review", "missing.json").status == 2

@@ -69,7 +69,7 @@ def entered(click: Click) -> Entry:
         seat=turn,
         open=list(map(written_text, cards)),
         may_go=bool(field and play and play.may_go),
-        may_analyse=field == "discards" or (field == "plays" and not turn) or seen.is_a_lead_before_the_cut,
+        may_analyse=field == "discards" or (field == "plays" and not turn),
         over=max(scores) >= form.target,
         scores=scores,
         hand=list(map(written_text, play.held if play else seen.kept)),

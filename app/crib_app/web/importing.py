@@ -43,10 +43,10 @@ class Imported(Reply):
 
 
 class ImportedZip(Reply):
-    added: int = 0
-    already_here: int = 0
-    refused: int = 0
-    causes: list[str] = []  # for the first few files that were refused
+    added: int
+    already_here: int
+    refused: int
+    causes: list[str]  # for the first few files that were refused
 
 
 class DealNotes(Reply):
@@ -141,7 +141,7 @@ def earlier_draft(store: Store, player: int, game_id: str, record: Record) -> Ea
 
 
 def _add_all(host: Host, player: int, file: IO[bytes]) -> ImportedZip:
-    tally = ImportedZip()
+    tally = ImportedZip(added=0, already_here=0, refused=0, causes=[])
     for name, read in records_in(file):
         try:
             _, new = host.add_record(player, read_game(read()).record)

@@ -114,7 +114,7 @@ class Pegging:
     def miscalls(self, noted: Sequence[Noted], laid: Sequence[Laid]) -> list[str]:
         """A clause for each running count, or figure for points, that the cards do not bear out."""
         entries = [entry for entry in noted if entry.card]
-        if not any(entry.count is not None or entry.points for entry in entries):
+        if not any(entry.running_count is not None or entry.points for entry in entries):
             return []
         found = []
         drift = 0  # A wrong count is carried on to the next card, which is no second slip.
@@ -125,12 +125,12 @@ class Pegging:
             # The point for a go may be written with the card, or apart from it.
             pegs = (events[0].points, sum(event.points for event in events))
             # One figure in brackets is the count to some, and the points to others.
-            as_points = not entry.points and entry.count in pegs
-            if entry.count not in (None, count, count + drift) and not as_points:
+            as_points = not entry.points and entry.running_count in pegs
+            if entry.running_count not in (None, count, count + drift) and not as_points:
                 found.append(
-                    f"the {written_text(card)} makes the count {count}, but {entry.count} is written"
+                    f"the {written_text(card)} makes the count {count}, but {entry.running_count} is written"
                 )
-                drift = (entry.count or 0) - count
+                drift = (entry.running_count or 0) - count
             elif entry.points and not {sum(entry.points), entry.points[-1]} & set(pegs):
                 written = sum(entry.points)
                 found.append(f"the {written_text(card)} for {count} pegs {pegs[1]}, but {written} is written")

@@ -35,7 +35,7 @@ class Noted(NamedTuple):
 
     seat: int | None
     card: Written | None
-    count: int | None = None  # the running count that was written beside the card
+    running_count: int | None = None  # that was written beside the card
     points: tuple[int, ...] = ()  # each figure for points that was written beside it
 
 
@@ -143,7 +143,7 @@ class PlayReader:
             raise BadInput("a count or points go after their card, as in K (31-2)")
         entry = self.noted[-1]
         if count is not None:
-            entry = entry._replace(count=_number(count))
+            entry = entry._replace(running_count=_number(count))
             if _number(count) > at.MAX_COUNT:
                 raise BadInput(f"{count} is no running count, which stops at 31: give the scores apart")
         if points is not None:

@@ -1,11 +1,14 @@
 // The deck as buttons, with a prompt for the card that comes next.
+/** @import { Entry } from "../contract" */
 import { cardName, chips } from "../parts/cards.js";
 import { button, fill, h } from "../parts/dom.js";
 import { nameOf } from "../parts/felt.js";
 
-const DECK = [..."SHCD"].flatMap((suit) => [..."A23456789TJQK"].map((rank) => rank + suit));
+/** @typedef {[string, (() => unknown) | null] | false} Choice A label, and an action. With none, it is disabled. */
 
-/** What an answer from `api/entry` asks for. */
+export const DECK = [..."SHCD"].flatMap((suit) => [..."A23456789TJQK"].map((rank) => rank + suit));
+
+/** @type {(entry: Entry, names?: string[]) => string} What an answer from `api/entry` asks for. */
 export function promptFor(entry, names) {
   const { players } = entry.form;
   const thrown = players === 2 ? "the two cards" : "the card";
@@ -18,9 +21,11 @@ export function promptFor(entry, names) {
     starter: "Click the starter.",
     plays: `${entry.count ? `The count is ${entry.count}. ` : ""}What did ${who} ${entry.count ? "lay" : "lead"}?`,
   };
-  return prompts[entry.field] ?? (entry.over ? "The game is over." : "The play is over.");
+  if (entry.field) return prompts[entry.field];
+  return entry.over ? "The game is over." : "The play is over.";
 }
 
+/** @param {(card: string) => unknown} onpick */
 export function picker(onpick) {
   const prompt = h("p", { class: "prompt", role: "status" });
   const actions = h("div", { class: "actions" });
@@ -28,27 +33,36 @@ export function picker(onpick) {
     h("button", { type: "button", "aria-label": cardName(text), onclick: () => pick(text) }, chips([text])),
   );
   const deck = h("div", { class: "deck-grid", role: "group", "aria-label": "The deck", onkeydown }, buttons);
+  /** @type {string[]} */
   let open = [];
+  /** @param {string} text */
+  const isOpen = (text) => open.includes(text);
 
   // They stay focusable, so that the arrows can cross those that are out.
-  const pick = (text) => open.includes(text) && onpick(text);
+  /** @param {string} text */
+  const pick = (text) => isOpen(text) && onpick(text);
 
+  /** @param {KeyboardEvent} event */
   function onkeydown(event) {
     const move = { ArrowLeft: -1, ArrowRight: 1, ArrowUp: -13, ArrowDown: 13 }[event.key];
-    const next = move && buttons.at((buttons.indexOf(event.target) + move) % buttons.length);
+    const place = buttons.indexOf(/** @type {HTMLButtonElement} */ (event.target));
+    const next = move && buttons.at((place + move) % buttons.length);
     if (!next) return;
     event.preventDefault();
     for (const each of buttons) each.tabIndex = each === next ? 0 : -1;
     next.focus();
   }
 
-  /** `choices` are [label, action], and one with no action is shown disabled. */
+  /** @type {(words: string, cards: string[], choices: Choice[]) => void} */
   function update(words, cards, choices) {
     open = cards;
     prompt.textContent = words;
     for (const [place, each] of buttons.entries()) each.ariaDisabled = String(!cards.includes(DECK[place]));
-    const made = ([label, action]) => button(label, action, { disabled: !action });
-    fill(actions, choices.filter(Boolean).map(made));
+    const shown = choices.filter((choice) => choice !== false);
+    fill(
+      actions,
+      shown.map(([label, action]) => button(label, () => action?.(), { disabled: !action })),
+    );
   }
 
   for (const [place, each] of buttons.entries()) each.tabIndex = place ? -1 : 0;
@@ -58,10 +72,13 @@ export function picker(onpick) {
     h("div", { class: "asking" }, prompt, actions),
     deck,
   );
-  return { element, update };
+  return { element, update, isOpen };
 }
 
-/** Runs actions one after another, so that quick clicks all count, in their order. */
+/**
+ * Runs actions one after another, so that quick clicks all count, in their order.
+ * @type {(holder: HTMLElement) => (action: () => unknown) => Promise<void>}
+ */
 export function inTurn(holder) {
   /** @type {Promise<unknown>} */
   let last = Promise.resolve();

@@ -1,11 +1,19 @@
 // A position on its own felt: to look at, or to choose a move in and see how it ranks.
+/** @import { Decision, Move, PositionForm, Scene } from "../contract" */
+/** @import { Marks } from "./moves.js" */
+/** @import { Child } from "./types" */
 import { chips } from "./cards.js";
 import { button, fill, h } from "./dom.js";
 import { centre, discardPrompt, hand, nameOf, toggled } from "./felt.js";
 import { analysisLink, grade, isError, movesTable, sameCards } from "./moves.js";
 
+/** @param {Pick<Decision, "scene" | "form" | "moves" | "played">} decision One of the reader's own. */
+export const positionOf = ({ scene, form, moves, played }) =>
+  scene && form && moves && { scene, form, moves, played };
+
 const INVITATION = "Make your choice, and every move is ranked here.";
 
+/** @type {(scene: Scene, ...below: Child[]) => HTMLElement} */
 function felt(scene, ...below) {
   const sides = scene.players === 3 ? 3 : 2;
   const seats = Array.from({ length: sides }, (_, places) => (scene.seat + places) % scene.players);
@@ -22,6 +30,7 @@ function felt(scene, ...below) {
   );
 }
 
+/** @type {(scene: Scene, moves: Move[], marks: Marks) => HTMLElement} */
 export function solved(scene, moves, marks) {
   const cards = hand(() => {});
   cards.update(scene.hand, { open: [], best: moves[0].cards });
@@ -29,9 +38,13 @@ export function solved(scene, moves, marks) {
   return h("div", { class: "puzzle" }, felt(scene, cards.element), ranking);
 }
 
-// `moves` may be a function that fetches them. `played` is the move that was made in a game.
-// `next` is a button to offer once the answer is shown.
-export function puzzle({ scene, moves, form, played = [] }, /** @type {HTMLElement | null} */ next = null) {
+/**
+ * `moves` may be a function that fetches them. `played` is the move that was made in a game.
+ * @param {{scene: Scene, form: PositionForm, moves: Move[] | (() => Promise<Move[]>), played?: string[]}} position
+ * @param {HTMLElement | null} next A button to offer once the answer is shown.
+ */
+export function puzzle({ scene, moves, form, played = [] }, next = null) {
+  /** @type {string[]} */
   let selected = [];
   const cards = hand((text) => {
     selected = toggled(selected, text, scene.cards_wanted);
@@ -55,11 +68,13 @@ export function puzzle({ scene, moves, form, played = [] }, /** @type {HTMLEleme
     const ranked = await Promise.resolve(typeof moves === "function" ? moves() : moves).finally(() => {
       waiting.textContent = INVITATION;
     });
-    const own = ranked.find((move) => sameCards(move.cards, chosen));
+    const own = ranked.find((move) => sameCards(move.cards, chosen)) ?? ranked[0];
+    /** @param {Move} move */
     const level = (move) =>
       move.win_probability === own.win_probability && move.points_behind === own.points_behind;
     const place = 1 + ranked.findIndex(level);
-    const cost = isError(own) ? `It gives up ${own.behind_text}.` : place > 1 ? "Too close to call." : "";
+    const loss = own.decided ? own.behind_text : `${own.behind_text.replace("%", "")} wins in 100 games`;
+    const cost = isError(own) ? `It gives up ${loss}.` : place > 1 ? "Too close to call." : "";
     cards.update(scene.hand, {
       open: [],
       selected: chosen,

@@ -1,248 +1,359 @@
-// A game from a real board, entered by clicking, deal by deal. It is kept in the tab until it is reviewed.
-
+// A game from a real board, entered by clicking, deal by deal. `#/enter/ID` reopens one that is stored.
+/** @import { DealNotes, Entry, GameSoFar } from "../contract" */
+/** @import { Draft, InHand, Progress } from "../entry/draft.js" */
+/** @import { Choice } from "../entry/picker.js" */
+/** @import { Child, Visit } from "../parts/types" */
+import * as drafts from "../entry/draft.js";
 import { field, markFault, setValues, tableFields, textInput, valuesOf } from "../entry/fields.js";
-import { inTurn, picker, promptFor } from "../entry/picker.js";
-import { post, Refusal } from "../parts/api.js";
-import { card, chips } from "../parts/cards.js";
-import { button, confirm, fill, h, sentence } from "../parts/dom.js";
+import { mend } from "../entry/mending.js";
+import { DECK, inTurn, picker, promptFor } from "../entry/picker.js";
+import { get, post, Refusal } from "../parts/api.js";
+import { card } from "../parts/cards.js";
+import { button, confirm, fill, h, plural, sentence } from "../parts/dom.js";
 import { scoreLine } from "../parts/ending.js";
-import { centre, nameOf } from "../parts/felt.js";
-import { dealSheet } from "../parts/scoresheet.js";
+import { centre } from "../parts/felt.js";
+import { dealSheet, notedChips } from "../parts/scoresheet.js";
 import { thisTab } from "../parts/storage.js";
 
-const KEY = "cribbage-entry-1";
-const DECK = [..."A23456789TJQK"].flatMap((rank) => [..."CDHS"].map((suit) => rank + suit));
-const today = () => new Date().toLocaleDateString("sv");
+const UNFINISHED = "entry-unfinished";
+// By the number of players, the labels of the other seats' names, from the writer's left.
+const SEAT_LABELS = [
+  ["Against"],
+  ["On your left", "On your right"],
+  ["On your left", "Your partner", "On your right"],
+];
 
-// A draft has the finished `deals`, the `form` of the one in hand, and what the others have `thrown` in it.
-const freshDeal = (deals, table) => ({ deals, form: { ...table, hand: "" }, thrown: [[]], kept: false });
-
-function stored() {
-  try {
-    const { terms, drafts } = JSON.parse(thisTab.get(KEY) ?? "");
-    return drafts[0].form && { terms, drafts };
-  } catch {
-    return null;
-  }
+/** @param {unknown} error */
+function refusal(error) {
+  if (error instanceof Refusal) return error;
+  throw error;
 }
 
-export async function enter(root) {
+/** @param {() => unknown} onchange */
+function termsForm(onchange) {
+  const today = new Date().toLocaleDateString("sv");
+  const labels = [1, 2, 3].map(() => h("span"));
+  const names = labels.map((label, place) =>
+    field(label, textInput(`name${place + 1}`, "a name", { maxlength: 40 })),
+  );
   const fault = h("div", { class: "actions faults", role: "alert" });
-  const terms = h(
+  /** @param {SubmitEvent} event */
+  const onsubmit = (event) => event.preventDefault();
+  const form = h(
     "form",
-    { class: "panel position-form terms", onsubmit: (event) => event.preventDefault(), onchange },
-    tableFields("Scores at the start"),
-    field("Against", textInput("names", "names, from your left", { maxlength: 120 }), "wider"),
-    field("Date", h("input", { name: "started", type: "date", value: today(), max: today() })),
+    { class: "panel position-form terms", onsubmit, onchange },
+    tableFields("Scores at the start", "First dealer"),
+    names,
+    field("Date", h("input", { name: "started", type: "date", value: today, max: today })),
     fault,
   );
-  const table = () => {
-    const { players, dealer, scores, target } = valuesOf(terms);
-    return { players, dealer, scores, target };
-  };
-  const [view, ending] = [h("div", { class: "answer stack" }), h("div", { class: "actions" })];
+
+  function labelSeats() {
+    const texts = SEAT_LABELS[Number(valuesOf(form).players) - 2];
+    for (const [place, label] of labels.entries()) {
+      label.textContent = texts[place] ?? "";
+      names[place].hidden = place >= texts.length;
+    }
+  }
+  return { form, fault, labelSeats };
+}
+
+/** @type {(entry: Entry, names: string[]) => HTMLElement} */
+function felt(entry, names) {
+  const { players, dealer } = entry.form;
+  const own_crib = dealer % (players === 3 ? 3 : 2) === 0;
+  const scene = { ...entry, players, seat: 0, dealer, own_crib, names };
+  const thrown = entry.discards.length > 0 && h("span", {}, "You threw ", notedChips(entry.discards));
+  // A reopened deal may have ranks with no suits, which cannot be drawn as cards.
+  const drawable = [...entry.hand, entry.starter ?? "AS", ...entry.plays.map(([, text]) => text)].every(
+    (text) => text.length === 2,
+  );
+  const cards = drawable
+    ? [
+        h("div", { class: "centre" }, centre(scene)),
+        h(
+          "div",
+          { class: "hand" },
+          entry.hand.map((text) => card(text)),
+        ),
+      ]
+    : h("p", { class: "standing" }, h("span", {}, "You hold ", notedChips(entry.hand)));
+  const standing = h(
+    "p",
+    { class: "standing" },
+    h("span", {}, "Scores ", h("b", {}, scoreLine(scene))),
+    thrown,
+  );
+  return h("div", { class: "felt position" }, standing, cards);
+}
+
+/** @type {(root: HTMLElement, visit: Visit) => Promise<void>} */
+export async function enter(root, { id, signal }) {
+  /** @type {Draft} */
+  let draft =
+    drafts.keptDraft(id) ?? (id ? drafts.draftFrom(await get(`games/${id}/notes`)) : drafts.newDraft());
+  /** @type {Entry} How the deal in hand stands. */
+  let entry;
+  const terms = termsForm(() => queue(show));
   const deck = picker((text) => queue(() => pick(text)));
   const queue = inTurn(deck.element);
-  const found = stored();
-  setValues(terms, found?.terms ?? {});
-  let drafts = found?.drafts ?? [freshDeal([], table())];
-  let entry;
+  const current = h("div", { class: "stack" });
+  const earlier = h("div", { class: "stack" });
+  const offers = h("div", { class: "actions" });
 
-  function names() {
-    const players = Number(table().players);
-    const given = String(valuesOf(terms).names).split(players === 2 ? /$^/ : /[,;&]|\band\b/);
-    const named = (_, seat) => given[seat - 1]?.trim().slice(0, 40) || nameOf({ players, seat: 0 }, seat);
-    return Array.from({ length: players }, named);
-  }
+  const now = () => draft.steps[draft.steps.length - 1];
+  const names = () => drafts.namesOf(draft);
+  const dealInHand = () => drafts.notesOf(now().inHand, entry);
+  /** @param {object[]} deals */
+  const check = (deals) => post("records/check", drafts.recordOf(draft, deals));
+  /** @type {(label: string, action: () => unknown, kind?: string) => HTMLElement} */
+  const queued = (label, action, kind = "") => button(label, () => queue(action), { class: kind });
 
-  // The table is fixed once a card is in, but for the names and the date.
-  function onchange() {
-    if (drafts.length === 1) drafts = [freshDeal([], table())];
-    queue(() => show());
-  }
-
-  const toThrow = () => (names().length === 2 ? 2 : 1);
-  // The other seat whose throw is still to be given. A null stands for a card that was not seen.
-  const thrower = ({ thrown }) =>
-    names().findIndex((_, seat) => seat && (thrown[seat] ?? []).length < toThrow());
-
-  const noted = ({ form, thrown }, more = {}) => ({
-    dealer: entry.form.dealer,
-    hands: [form.hand],
-    discards: [entry.discards, ...thrown.slice(1)],
-    starter: entry.starter,
-    plays: entry.plays,
-    ...more,
-  });
-
-  function record(deals) {
-    const { players, target, scores } = table();
-    const start = /[1-9]/.test(String(scores)) ? scores : null;
-    const started = valuesOf(terms).started || null;
-    return {
-      version: 2,
-      players: Number(players),
-      target: Number(target),
-      names: names(),
-      started,
-      start,
-      deals,
-    };
-  }
-
-  async function click(change) {
-    const draft = drafts.at(-1);
-    const { form } = await post("entry", { form: draft.form, kept: draft.kept, ...change });
-    return add({ ...draft, form });
-  }
-
-  function add(draft) {
-    drafts.push(draft);
+  /** @param {Partial<Progress>} change */
+  function advance(change) {
+    draft.steps.push({ ...now(), ...change });
     return show();
   }
 
-  function throwFor(cards) {
-    const [draft, seat] = [drafts.at(-1), thrower(drafts.at(-1))];
-    const thrown = names().map((_, each) => [...(draft.thrown[each] ?? []), ...(each === seat ? cards : [])]);
-    return add({ ...draft, thrown: thrown.map((each) => each.slice(0, toThrow())) });
+  /** @param {Partial<InHand>} change */
+  const changeInHand = (change) => advance({ inHand: { ...now().inHand, ...change } });
+
+  /** @param {{cards?: string[], go?: boolean}} click */
+  async function click(click) {
+    const { form } = await post("entry", {
+      form: entry.form,
+      kept: now().inHand.kept,
+      from_start: true,
+      ...click,
+    });
+    const { hand, discards, starter, plays } = form;
+    return changeInHand({ cards: { hand, discards, starter, plays } });
   }
 
-  const pick = (text) => (entry.field ? click({ cards: [text] }) : throwFor([text]));
+  /** @param {string[]} cards */
+  const addToCrib = (cards) => changeInHand({ crib: [...now().inHand.crib, ...cards] });
+  const cribWanted = () => 4 - entry.discards.length - now().inHand.crib.length;
+
+  /** @param {string} text It may have been clicked before an earlier click was answered. */
+  function pick(text) {
+    if (!deck.isOpen(text)) return null;
+    return entry.field ? click({ cards: [text] }) : addToCrib([text]);
+  }
 
   function undo() {
-    drafts.pop();
+    if (draft.steps.length > 1) draft.steps.pop();
     return show();
   }
 
+  /** @type {() => Choice} */
+  const undoing = () => ["Undo", draft.steps.length > 1 ? () => queue(undo) : null];
+
+  /** @param {DealNotes[]} deals Stores the game, in place of the one that it was opened from. */
   async function review(deals) {
-    const { id } = await post("records", record(deals));
-    thisTab.set(KEY, "");
-    location.hash = `#/review/${id}`;
+    const { over } = await check(deals);
+    const stored = await post(`records?replaces=${id}`, drafts.recordOf(draft, deals));
+    drafts.keepDraft(id, null);
+    drafts.keepDraft(stored.id, draft);
+    thisTab.set(UNFINISHED, over ? null : stored.id);
+    history.replaceState(null, "", `#/enter/${stored.id}`);
+    location.hash = `#/review/${stored.id}`;
   }
 
   function startAgain() {
-    confirm("Start again?", "The cards entered so far will be gone.", "Start again", () => {
-      drafts = [freshDeal([], table())];
-      return show();
+    const loss = id ? "The changes made since the last review" : "The cards entered so far";
+    confirm("Start again?", `${loss} will be gone.`, "Start again", async () => {
+      draft = id ? drafts.draftFrom(await get(`games/${id}/notes`)) : drafts.newDraft();
+      setValues(terms.form, draft.terms);
+      return queue(show);
     });
   }
 
-  async function show() {
-    const draft = drafts.at(-1);
-    thisTab.set(KEY, JSON.stringify({ terms: valuesOf(terms), drafts }));
-    terms.classList.toggle("fixed", drafts.length > 1);
-    const undoing = ["Undo", drafts.length > 1 ? () => queue(undo) : null];
-    try {
-      entry = await post("entry", { form: draft.form, kept: draft.kept });
-      markFault(terms, fault, null);
-      await (entry.field || (!entry.over && thrower(draft) > 0)
-        ? showDeal(draft, undoing)
-        : showCount(draft, undoing));
-    } catch (error) {
-      if (!(error instanceof Refusal)) throw error;
-      markFault(terms, fault, error, onchange);
-      deck.update("", [], [["Try again", () => queue(show)], undoing]);
+  /** @param {number} index */
+  function openMending(index) {
+    const { deals } = now();
+    /** @param {object} deal */
+    async function save(deal) {
+      const { as_read } = await check([...deals.slice(0, index), deal]);
+      if (!as_read.deals[index]) throw new Refusal("the game was over before this deal", 400);
+      await queue(() => advance({ deals: deals.with(index, as_read.deals[index]) }));
     }
+    const takeOut = () => queue(() => advance({ deals: deals.slice(0, -1), inHand: drafts.NO_CARDS }));
+    mend(index + 1, deals[index], names(), { save, remove: index === deals.length - 1 ? takeOut : null });
   }
 
-  function showDeal(draft, undoing) {
-    const [players, seat] = [names().length, thrower(draft)];
-    const prefix = `Deal ${draft.deals.length + 1}. `;
+  async function show() {
+    draft.terms = valuesOf(terms.form);
+    terms.labelSeats();
+    const { deals, inHand } = now();
+    terms.form.classList.toggle("begun", deals.length > 0 || inHand.cards.hand !== "");
+    offer();
+    /** @type {GameSoFar | null} */
+    let soFar = null;
+    try {
+      // A star in the scores at the start sets the first dealer.
+      const { players, dealer, scores, target } = draft.terms;
+      const first = await post("entry", { form: { players, dealer, scores, target } });
+      setValues(terms.form, { dealer: first.form.dealer });
+      draft.terms = valuesOf(terms.form);
+      soFar = deals.length ? await check(deals) : null;
+      if (soFar && !soFar.deal_over) {
+        draft.steps[draft.steps.length - 1] = {
+          deals: deals.slice(0, -1),
+          inHand: drafts.takenUp(soFar.as_read.deals[deals.length - 1]),
+        };
+        return await show();
+      }
+      markFault(terms.form, terms.fault, null);
+      await (soFar?.over ? showTheEnd() : showDealInHand(soFar));
+    } catch (error) {
+      markFault(terms.form, terms.fault, refusal(error), () => queue(show));
+      deck.update("", [], [["Try again", () => queue(show)], undoing()]);
+      fill(current);
+    }
+    showEarlierDeals(soFar);
+    if (!signal.aborted) drafts.keepDraft(id, draft);
+  }
+
+  /** @param {Child[]} more */
+  function offer(...more) {
+    const unfinished = !id && draft.steps.length === 1 && thisTab.get(UNFINISHED);
+    fill(
+      offers,
+      more,
+      unfinished && h("a", { class: "button", href: `#/enter/${unfinished}` }, "Carry on with the last one"),
+      draft.steps.length > 1 && button("Start again", startAgain, { class: "quiet" }),
+    );
+  }
+
+  function showTheEnd() {
+    deck.update("The game is over.", [], [undoing()]);
+    fill(current);
+    offer(queued("Review", () => review(now().deals), "primary"));
+  }
+
+  /** @param {GameSoFar | null} soFar */
+  function showEarlierDeals(soFar) {
+    const { deals } = now();
+    const sheets = deals.map((_, index) => {
+      const mending = button(`Mend deal ${index + 1}`, () => openMending(index), { class: "link" });
+      const sheet = soFar?.deals[index];
+      return sheet ? dealSheet({ names: names(), seat: 0 }, sheet, mending) : h("p", {}, mending);
+    });
+    const notes = (soFar?.notes ?? []).map((note) => h("p", { class: "slip" }, note));
+    fill(earlier, deals.length > 0 && h("section", { class: "panel entered" }, notes, sheets.reverse()));
+  }
+
+  /** @param {GameSoFar | null} soFar */
+  async function showDealInHand(soFar) {
+    const { deals, inHand } = now();
+    const { players, target } = draft.terms;
+    const last = soFar?.deals.at(-1);
+    const scores = last ? scoreLine({ scores: last.scores, seat: 0 }) : draft.terms.scores;
+    const form = { players, target, scores, dealer: drafts.dealerOf(draft, deals.length), ...inHand.cards };
+    entry = await post("entry", { form, kept: inHand.kept, from_start: true });
+    const prefix = `Deal ${deals.length + 1}. `;
     if (entry.field) {
-      const forget = () => queue(() => add({ ...draft, kept: true }));
-      deck.update(prefix + promptFor(entry, valuesOf(terms).names ? names() : undefined), entry.open, [
+      const named = Object.entries(draft.terms).some(([name, value]) => name.startsWith("name") && value);
+      deck.update(prefix + promptFor(entry, named ? names() : undefined), entry.open, [
         entry.may_go && ["Go", () => queue(() => click({ go: true }))],
-        entry.field === "hand" && entry.hand.length === 4 && ["I kept these four", forget],
-        undoing,
+        entry.field === "hand" &&
+          entry.hand.length === 4 && ["I kept these four", () => queue(() => changeInHand({ kept: true }))],
+        undoing(),
       ]);
     } else {
-      const seen = [entry.discards, entry.starter, entry.plays, draft.thrown].flat(2);
-      const unseen = DECK.filter((text) => !seen.includes(text));
-      const skip = ["I didn’t see", () => queue(() => throwFor([null, null]))];
-      deck.update(`${prefix}What did ${names()[seat]} throw to the crib?`, unseen, [skip, undoing]);
-    }
-    const own_crib = entry.form.dealer % (players === 3 ? 3 : 2) === 0;
-    const scene = {
-      ...entry,
-      players,
-      seat: 0,
-      dealer: entry.form.dealer,
-      own_crib,
-      held: [],
-      names: names(),
-    };
-    const thrown = entry.discards.length > 0 && h("span", {}, "You threw ", chips(entry.discards));
-    const cards = entry.hand.map((text) => card(text));
-    const felt = h(
-      "div",
-      { class: "felt position" },
-      h("p", { class: "standing" }, h("span", {}, "Scores ", h("b", {}, scoreLine(scene))), thrown),
-      h("div", { class: "centre" }, centre(scene)),
-      h("div", { class: "hand" }, cards),
-    );
-    const begun = entry.field !== "hand" && entry.field !== "discards";
-    const deals = begun ? [...draft.deals, noted(draft)] : draft.deals;
-    fill(view, felt);
-    fill(ending, offers(deals.length > 0 && button("Review what is here", () => review(deals))));
-  }
-
-  async function showCount(draft, undoing) {
-    const { deals, over } = await post("records/check", record([...draft.deals, noted(draft)]));
-    const line = deals.at(-1);
-    const counted = scoreLine({ scores: line.scores, seat: 0 }).replaceAll("–", "-");
-    const known = over || [...line.hands, line.crib].every((shown) => shown.points !== null);
-    const board = textInput("board", counted, { value: known ? counted : "" });
-    const whole = () => [...draft.deals, noted(draft, board.value.trim() ? { scores: board.value } : {})];
-
-    const refused = h("p", { class: "fault", role: "alert" });
-    const faultShown = (action) => () =>
-      action().catch((error) => {
-        if (!(error instanceof Refusal)) throw error;
-        refused.textContent = sentence(error.message);
+      const counted = await check([...deals, dealInHand()]).catch((error) => {
+        // What was typed may be the fault, and it must stay in view to be mended.
+        refusal(error);
+        return check([...deals, { ...dealInHand(), scores: "", crib_points: "" }]);
       });
-
-    async function nextDeal() {
-      const checked = await post("records/check", record(whole()));
-      if (checked.over) return review(whole());
-      const scores = scoreLine({ scores: checked.deals.at(-1).scores, seat: 0 });
-      return add(freshDeal(whole(), { ...table(), scores, dealer: (line.dealer + 1) % names().length }));
+      if (counted.deal_over || cribWanted() <= 0) return showCount(counted);
+      const seen = [entry.discards, entry.starter, entry.plays, inHand.crib].flat(2);
+      const skip = () => queue(() => addToCrib(Array(cribWanted()).fill("?")));
+      const prompt = `${prefix}Click the rest of the crib: ${plural(cribWanted(), "card")} to go.`;
+      deck.update(
+        prompt,
+        DECK.filter((text) => !seen.includes(text)),
+        [["I didn’t see", skip], undoing()],
+      );
     }
-
-    const words = known
-      ? "If the board says otherwise, put its scores."
-      : "Some cards were not seen, so put the board’s scores.";
-    deck.update(`Deal ${deals.length} is in.${over ? " The game is over." : ""}`, [], [undoing]);
-    const sheet = dealSheet({ names: names(), seat: 0 }, line, `Deal ${deals.length}`);
-    const next = [
-      button(
-        "Review",
-        faultShown(() => review(whole())),
-        { class: over ? "primary" : "" },
-      ),
-      !over &&
-        button(
-          "Next deal",
-          faultShown(() => queue(nextDeal)),
-          { class: "primary" },
-        ),
-    ];
-    const scores = field("Scores on the board, yours first", board);
-    const parts = [
-      sheet,
-      scores,
-      refused,
-      h("p", { class: "muted key" }, words),
-      h("div", { class: "actions" }, next),
-    ];
-    fill(view, h("section", { class: "panel" }, parts));
-    fill(ending, offers());
+    const thrown = entry.field !== "hand" && entry.field !== "discards";
+    const whole = thrown ? [...deals, dealInHand()] : deals;
+    fill(current, felt(entry, names()));
+    offer(whole.length > 0 && queued("Review what is here", () => review(whole)));
   }
 
-  const offers = (...more) => [
-    more,
-    drafts.length > 1 && button("Start again", startAgain, { class: "quiet" }),
-  ];
-  const heading = h("div", { class: "heading" }, h("h1", {}, "Enter a game"), ending);
-  fill(root, heading, h("div", { class: "stack" }, terms, deck.element), view);
+  /** @param {GameSoFar} counted The game with the deal in hand, whose cards are all in. */
+  function showCount(counted) {
+    const { deals, inHand } = now();
+    const sheet = counted.deals[deals.length];
+    const cribUnseen =
+      sheet.crib.cards.includes(null) &&
+      (!counted.over || Boolean(inHand.more.crib_points || inHand.more.scores));
+    const refused = h("p", { class: "fault", role: "alert" });
+
+    // What is typed goes straight into the draft, so that no redrawing loses it.
+    /** @type {(name: "scores" | "crib_points", placeholder: string) => HTMLInputElement} */
+    function typed(name, placeholder) {
+      function oninput() {
+        const { inHand } = now();
+        now().inHand = { ...inHand, more: { ...inHand.more, [name]: input.value } };
+        drafts.keepDraft(id, draft);
+      }
+      const input = textInput(name, placeholder, { value: inHand.more[name], oninput });
+      return input;
+    }
+
+    /** @type {(label: string, action: (whole: DealNotes[], soFar: GameSoFar) => unknown, kind: string) => HTMLElement} */
+    const ending = (label, action, kind) =>
+      queued(
+        label,
+        async () => {
+          const whole = [...deals, dealInHand()];
+          try {
+            await action(whole, await check(whole));
+          } catch (error) {
+            refused.textContent = sentence(refusal(error).message);
+          }
+        },
+        kind,
+      );
+
+    /** @type {(whole: DealNotes[], soFar: GameSoFar) => unknown} */
+    function nextDeal(whole, soFar) {
+      if (!soFar.deal_over) throw new Refusal("give the crib’s points, or the scores on the board", 400);
+      return advance({ deals: whole, inHand: drafts.NO_CARDS });
+    }
+
+    const byTheCards = scoreLine({ scores: sheet.scores, seat: 0 }).replaceAll("–", "-");
+    const advice = cribUnseen
+      ? "Some of the crib was not seen, so it has not been counted. Give its points, or the scores."
+      : "If the board says otherwise, give its scores.";
+    deck.update(
+      `Deal ${deals.length + 1} is in.${counted.over ? " The game is over." : ""}`,
+      [],
+      [undoing()],
+    );
+    const panel = h(
+      "section",
+      { class: "panel deal-in" },
+      dealSheet({ names: names(), seat: 0 }, sheet, `Deal ${deals.length + 1}`),
+      h("p", { class: "muted key" }, advice),
+      cribUnseen && field("The crib’s points", typed("crib_points", "")),
+      field("Scores on the board, yours first", typed("scores", cribUnseen ? "" : byTheCards)),
+      refused,
+      h(
+        "div",
+        { class: "actions" },
+        ending("Review", review, counted.over ? "primary" : ""),
+        ending("Next deal", nextDeal, counted.over ? "" : "primary"),
+      ),
+    );
+    fill(current, panel);
+  }
+
+  setValues(terms.form, draft.terms);
+  const heading = h("div", { class: "heading" }, h("h1", {}, id ? "Edit a game" : "Enter a game"), offers);
+  const answer = h("div", { class: "answer" }, current, earlier);
+  fill(root, heading, h("div", { class: "stack" }, terms.form, deck.element), answer);
   await queue(show);
 }

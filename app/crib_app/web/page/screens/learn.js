@@ -4,6 +4,7 @@ import { chips } from "../parts/cards.js";
 import { counted } from "../parts/counted.js";
 import { fill, h } from "../parts/dom.js";
 
+/** @param {HTMLElement} root */
 export async function learn(root) {
   const text = await fetch("learn.html")
     .then((response) => (response.ok ? response.text() : Promise.reject()))
@@ -17,7 +18,7 @@ export async function learn(root) {
     const hand = await get(`count?${new URLSearchParams(Object(place.dataset))}`);
     const shown = counted(place.title, hand, hand.starter);
     fill(shown.note, h("p", {}, place.textContent));
-    place.replaceWith(shown.finish());
+    place.replaceWith(shown.itemise());
   });
   await Promise.all(worked);
   fill(root, page.querySelector("article"));

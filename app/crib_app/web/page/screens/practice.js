@@ -1,9 +1,10 @@
 // The drills: count a hand, choose a discard, lay a card, and try one's own mistakes again.
+/** @import { Visit } from "../parts/types" */
 import { post } from "../parts/api.js";
 import { card } from "../parts/cards.js";
-import { counted } from "../parts/counted.js";
+import { counted, countLesson, missed } from "../parts/counted.js";
 import { button, day, fill, h, plural } from "../parts/dom.js";
-import { puzzle } from "../parts/puzzle.js";
+import { positionOf, puzzle } from "../parts/puzzle.js";
 
 const KINDS = { fifteen: "Fifteens", pair: "Pairs", run: "Runs", flush: "Flush", nobs: "Nobs" };
 
@@ -14,8 +15,10 @@ const DRILLS = {
   mistakes: "Your mistakes",
 };
 
+/** @type {(root: HTMLElement, visit: Visit) => Promise<void>} */
 export async function practice(root, { id, query }) {
   const drill = Object.hasOwn(DRILLS, id) ? id : "count";
+  /** @param {[string, string]} drill */
   const tab = ([name, label]) =>
     h("a", { href: `#/practice/${name}`, "aria-current": name === drill && "page" }, label);
   const tabs = h("nav", { class: "tabs", "aria-label": "Drills" }, Object.entries(DRILLS).map(tab));
@@ -30,11 +33,13 @@ export async function practice(root, { id, query }) {
   else await moveDrill(holder, drill === "peg" ? "practice/peg" : `practice/discard?anywhere=${anywhere}`);
 }
 
+/** @type {(label: string, holder: HTMLElement, action: () => Promise<void>) => HTMLElement} */
 function nextButton(label, holder, action) {
   const onward = () => action().then(() => holder.getBoundingClientRect().top < 0 && scrollTo(0, 0));
   return button(label, onward, { class: "primary" });
 }
 
+/** @type {(holder: HTMLElement, path: "practice/peg" | `practice/discard?${string}`) => Promise<void>} */
 async function moveDrill(holder, path) {
   const { scene, form } = await post(path);
   // The answer is worked out while the player thinks, and asked for again if that fails.
@@ -44,9 +49,11 @@ async function moveDrill(holder, path) {
   fill(holder, puzzle({ scene, form, moves }, next));
 }
 
+/** @type {(holder: HTMLElement, after: string) => Promise<void>} */
 async function mistakeDrill(holder, after) {
   const { mistake, count } = await post(`practice/mistake?after=${after}`);
-  if (!mistake) {
+  const position = mistake && positionOf(mistake);
+  if (!mistake || !position) {
     const words = h("p", {}, "Your errors come back here as puzzles, once a game has been reviewed.");
     const link = h("a", { class: "button", href: "#/history" }, "Review a game");
     fill(holder, h("section", { class: "panel notice" }, words, link));
@@ -69,12 +76,13 @@ async function mistakeDrill(holder, after) {
     holder,
     source,
     puzzle(
-      mistake,
+      position,
       nextButton("Next mistake", holder, () => mistakeDrill(holder, mistake.key)),
     ),
   );
 }
 
+/** @type {(holder: HTMLElement, run: {right: number, tried: number}) => Promise<void>} */
 async function countDrill(holder, run) {
   const hand = await post("practice/count");
   const fields = Object.entries(KINDS).map(([kind, name]) => {
@@ -89,6 +97,7 @@ async function countDrill(holder, run) {
     const verdict = h("small");
     return { kind, name, input, verdict, label: h("label", { class: "field" }, name, input, verdict) };
   });
+  /** @param {{input: HTMLInputElement}} field */
   const said = ({ input }) => input.valueAsNumber || 0;
   const total = () => fields.reduce((sum, field) => sum + said(field), 0);
   const check = h("button", { class: "primary" }, "Check: 0 points");
@@ -106,6 +115,7 @@ async function countDrill(holder, run) {
     starter,
   );
 
+  /** @param {SubmitEvent} event */
   function onsubmit(event) {
     event.preventDefault();
     const faults = fields.flatMap((field) => {
@@ -115,14 +125,19 @@ async function countDrill(holder, run) {
       if (!short) return [];
       return `${short > 0 ? `missed ${short}` : `counted ${-short} too many`} in ${field.name.toLowerCase()}`;
     });
-    run = { right: run.right + !faults.length, tried: run.tried + 1 };
+    run = { right: run.right + Number(!faults.length), tried: run.tried + 1 };
     const verdict = faults.length ? `You ${new Intl.ListFormat("en-GB").format(faults)}.` : "Right.";
     status.textContent = `${verdict} ${run.right} of ${run.tried} so far.`;
-    cards.replaceWith(counted(hand.crib ? "The crib" : "The hand", hand, hand.starter).finish());
-    fill(
-      actions,
-      button("Next hand", () => countDrill(holder, run), { class: "primary" }),
-    ).firstChild.focus();
+    const marks = fields.flatMap((field) => {
+      const ofKind = hand.combinations.filter((one) => one.kind === field.kind);
+      return [...missed(ofKind, hand.by_kind[field.kind] - said(field))];
+    });
+    const shown = counted(hand.crib ? "The crib" : "The hand", hand, hand.starter);
+    fill(shown.note, countLesson(hand.combinations));
+    cards.replaceWith(shown.itemise(new Map(marks)));
+    const next = button("Next hand", () => countDrill(holder, run), { class: "primary" });
+    fill(actions, next);
+    next.focus({ preventScroll: true });
   }
 
   const oninput = () => (check.textContent = `Check: ${total()} points`);
