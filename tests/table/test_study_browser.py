@@ -109,7 +109,7 @@ def reviews_in(page):
     texts = []
     for place in range(page.locator(".games tbody tr").count()):
         page.get_by_role("link", name="Review").nth(place).click()
-        expect(page.locator(".split")).to_be_visible()
+        expect(page.locator(".graph svg")).to_be_visible()
         texts.append(page.text_content("main"))
         page.get_by_role("link", name="History").click()
     return sorted(texts)
