@@ -120,7 +120,7 @@ class Agent(ABC):
 
 
 class MixingAgent(Agent):
-    """A player that gives `odds`. Its moves are drawn from them: with the system's entropy, unless `seeded`."""
+    """A player that gives `odds`. Its moves are drawn from them, and repeat only if it is `seeded`."""
 
     _rng: np.random.Generator | None = None
 

@@ -43,9 +43,11 @@ def load(spec: Any, seed: int = 0, timeout: float = TIMEOUT, temperature: float 
     if isinstance(spec, Agent):
         return spec
     if isinstance(spec, os.PathLike):
-        agent, name = _from_path(Path(spec)), str(spec)
+        agent = _from_path(Path(spec))
+        name = str(spec)
     elif isinstance(spec, str):
-        agent, name = _from_text(spec.strip(), timeout).seeded(seed), spec.strip()
+        agent = _from_text(spec.strip(), timeout).seeded(seed)
+        name = spec.strip()
     else:
         from crib_agents.external.python_agents import PythonAgent
 

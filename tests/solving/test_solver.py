@@ -33,13 +33,13 @@ def test_cfr_solves_a_game_whose_answer_is_known():
     payoffs = np.float32([[0, -1, 2], [1, 0, -1], [-2, 1, 0]])
     nodes, panels = np.int32([[0, 2, 5, 0, 0, 1], [1, 5, 8, 1, 0, 1]]), np.int32([[0, 2, 3, 5, 3, 0]])
     game = cfr.Game(nodes, np.zeros(8, np.uint16), panels, payoffs.ravel(), np.ones(2, np.float32))
-    assert cfr.solve(game, 2000).odds[2:] == pytest.approx([0.25, 0.5, 0.25] * 2, abs=0.005)
+    assert cfr.solve(game, 2000).probs[2:] == pytest.approx([0.25, 0.5, 0.25] * 2, abs=0.005)
 
 
 def test_the_largest_tree_has_room_to_spare(solver):
     game = solver.model.game(Opening(80, 80, 12, 0, 1))
-    assert max(len(game.nodes), len(game.panels)) < tree.MOST_NODES / 2
-    assert len(game.hands) < tree.MOST_LINES / 1.4 and len(game.payoffs) < tree.MOST_PAYOFFS
+    assert max(len(game.nodes), len(game.blocks)) < tree.MOST_NODES / 2
+    assert len(game.hands) < tree.MOST_SEQUENCES / 1.4 and len(game.payoffs) < tree.MOST_PAYOFFS
 
 
 @functools.cache
@@ -47,19 +47,19 @@ def usual_keeps(model, seat):
     return ask_keeps(model.net.choose, discard_view((41, 41), DEALER, seat), 20_000, seat)
 
 
-def dealt(model, opening, seat, count, chance):
+def dealt(model, opening, seat, count, rng):
     """Hands, with their throws, that the seat could have opened with, as often as its range has them."""
     keeps = usual_keeps(model, seat)
     hands, weights = holding(opening.reply if seat == DEALER else opening.lead), np.zeros(MOST_HANDS)
     weights[hands] = model.range_of(opening, seat) * orders_alike()[hands] * ways_to_deal(at.KEPT)[hands]
     odds = weights[keeps.numbers] / np.bincount(keeps.numbers)[keeps.numbers]
-    return keeps.cards[chance.choice(len(odds), count, p=odds / odds.sum())]
+    return keeps.cards[rng.choice(len(odds), count, p=odds / odds.sum())]
 
 
-def opened(model, opening, seat, chance):
+def opened(model, opening, seat, rng):
     """One hand of a seat after the opening, against hands that the model has for the other."""
     scores = 121 - opening.pone_need, 121 - opening.dealer_need
-    (own,), others = dealt(model, opening, seat, 1, chance), dealt(model, opening, 1 - seat, 6000, chance)
+    (own,), others = dealt(model, opening, seat, 1, rng), dealt(model, opening, 1 - seat, 6000, rng)
     starter = next(card for card in range(4 * opening.starter, 52) if card not in own)
     others = others[~np.isin(others, [*own, starter]).any(axis=1)]
     states = np.repeat(discard_view(scores, DEALER, PONE)[None], len(others), axis=0)
@@ -73,8 +73,8 @@ def opened(model, opening, seat, chance):
 
 @pytest.mark.parametrize("opening", [Opening(70, 75, 5, 3, 8), Opening(13, 10, 1, 6, 7)])
 def test_a_response_by_the_real_rules_takes_little_from_a_solved_play(solver, opening):
-    chance, leaves, taken = np.random.default_rng(0), leaves_of(solver.model.net), {}
-    hands = [(seat, opened(solver.model, opening, seat, chance)) for seat in (PONE, DEALER) * 6]
+    rng, leaves, taken = np.random.default_rng(0), leaves_of(solver.model.net), {}
+    hands = [(seat, opened(solver.model, opening, seat, rng)) for seat in (PONE, DEALER) * 6]
     for agent in (solver, load("expected")):
         gains = []
         for seat, states in hands:

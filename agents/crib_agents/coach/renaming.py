@@ -6,12 +6,16 @@ import numpy as np
 from numpy.typing import NDArray
 
 from crib_env import layout as at
+from crib_env.engine.bits import rank_of, suit_of
 from crib_env.engine.rules import hand_at
 from crib_env.layout import Row
 
 # (24, 53): each card under each renaming. The last column keeps NONE as it is.
 _RENAMED = np.array(
-    [[*(card & ~3 | suits[card & 3] for card in range(52)), at.NONE] for suits in permutations(range(4))],
+    [
+        [*(4 * rank_of(card) + suits[suit_of(card)] for card in range(52)), at.NONE]
+        for suits in permutations(range(4))
+    ],
     np.int8,
 )
 
@@ -21,7 +25,8 @@ def standard_suits(view: Row) -> tuple[Row, NDArray[np.int8]]:
     views = np.repeat(view[None], len(_RENAMED), axis=0)
     views[:, at.CARDS : at.PLAYED_BY] = _RENAMED[:, view[at.CARDS : at.PLAYED_BY]]
     seat = int(view[at.VIEWER])
-    hand, held = hand_at(seat), int(view[at.HELD + seat])
+    hand = hand_at(seat)
+    held = int(view[at.HELD + seat])
     views[:, hand : hand + held].sort(axis=1)
     if view[at.PLAYERS] == 2 and held <= at.KEPT:
         views[:, hand + at.KEPT : hand + at.MAX_DEALT].sort(axis=1)

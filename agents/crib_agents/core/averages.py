@@ -8,6 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from crib_env.deck.cards import JACK
+from crib_env.engine.bits import nibble
 from crib_env.engine.dealing import set_size
 from crib_env.engine.scoring import RankPoints, hand_index, rank_points, suit_points
 from crib_env.kernels.compiled import row_function
@@ -21,11 +22,12 @@ CLUBS = 0x1111111111111
 @row_function
 def hand_total(table: RankPoints, a: int, b: int, c: int, d: int, starters: int) -> int:
     """A hand's points, summed over a set of starters."""
-    total, index = 0, hand_index(a, b, c, d)
+    total = 0
+    index = hand_index(a, b, c, d)
     for rank in range(13):
-        total += table[index + rank] * set_size(starters >> 4 * rank & 15)
+        total += table[index + rank] * set_size(nibble(starters, rank))
     for suit in range(4):
-        total += suit_points(a, b, c, d, suit, False) * set_size(starters & CLUBS << suit)
+        total += suit_points(a, b, c, d, suit, False) * set_size(starters & (CLUBS << suit))
     return total
 
 
@@ -35,8 +37,9 @@ def crib_totals() -> CribTotals:
     by_rank = _pair_totals_by_rank()
     card = np.arange(52)
     first, second = card[:, None], card[None, :]
-    totals = by_rank[first // 4, second // 4] + 5 * math.perm(11, 3) * (first % 4 == second % 4)
-    for suit in range(4):
+    flushes = 5 * math.perm(11, 3) * (first % 4 == second % 4)
+    totals = by_rank[first // 4, second // 4] + flushes
+    for suit in range(4):  # Nobs, with the jack of this suit thrown or among the other two cards.
         jack = 4 * JACK + suit
         starters = 12 - sum((thrown % 4 == suit) & (thrown != jack) for thrown in (first, second))
         totals += starters * np.where((first == jack) | (second == jack), 49 * 48, 2 * 48)

@@ -1,8 +1,8 @@
 """The moves open to the seat to move, numbered from 0.
 
-In the play, option k is the k-th card held; a second card of one rank is no new option. In the discard, the
-options are the ways to throw from the whole hand as it was dealt, lowest cards first. After one card of two
-has gone, only the throws that include it stay open, so both steps belong to one choice.
+In the pegging, option k is the k-th card held; a second card of one rank is no new option. In the discard,
+the options are the ways to throw from the whole hand as it was dealt, lowest cards first. After one card of
+two has gone, only the throws that include it stay open, so both steps belong to one choice.
 """
 
 from typing import TypeAlias
@@ -11,6 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from crib_env import layout as at
+from crib_env.engine.bits import nibble, rank_of
 from crib_env.engine.dealing import lowest_card
 from crib_env.engine.rules import cards_dealt, hand_at, history_of, legal_count
 from crib_env.engine.scoring import peg_points, rank_pips
@@ -26,8 +27,8 @@ PLAY_OPTIONS = at.KEPT
 _FIRST = (0, 0, 0, 0, 0, 1, 1, 1, 1, 2, 2, 2, 3, 3, 4)
 _SECOND = (1, 2, 3, 4, 5, 2, 3, 4, 5, 3, 4, 5, 4, 5, 5)
 # Four bits an option: unpacking these is faster than indexing a tuple in compiled code.
-_FIRST_SLOTS = sum(slot << 4 * option for option, slot in enumerate(_FIRST))
-_SECOND_SLOTS = sum(slot << 4 * option for option, slot in enumerate(_SECOND))
+_FIRST_SLOTS = sum(slot << (4 * option) for option, slot in enumerate(_FIRST))
+_SECOND_SLOTS = sum(slot << (4 * option) for option, slot in enumerate(_SECOND))
 
 
 @row_function
@@ -50,15 +51,16 @@ def is_open(row: Row, option: int) -> bool:
 
 @row_function
 def rank_held(row: Row, option: int) -> int:
-    rank: int = row[hand_at(row[at.TURN]) + option] >> 2
+    rank: int = rank_of(row[hand_at(row[at.TURN]) + option])
     return rank
 
 
 @row_function
 def pegging_out(row: Row) -> int:
-    """A play option that wins the game at once, or NONE."""
+    """A pegging option that wins the game at once, or NONE."""
     if row[at.PHASE] == at.PLAYING:
-        need, history = row[at.TARGET] - row[at.SCORES + row[at.TURN]], history_of(row)
+        need = row[at.TARGET] - row[at.SCORES + row[at.TURN]]
+        history = history_of(row)
         for option in range(legal_count(row)):
             if peg_points(history, row[at.COUNT], rank_held(row, option)) >= need:
                 return option
@@ -67,12 +69,11 @@ def pegging_out(row: Row) -> int:
 
 @row_function
 def can_lay(row: Row, option: int) -> bool:
-    """Whether a play option, below `option_count`, is open."""
+    """Whether a pegging option, below `option_count`, is open."""
     slot = hand_at(row[at.TURN]) + option
-    rank = row[slot] >> 2
-    return bool(
-        rank_pips(rank) + row[at.COUNT] <= at.MAX_COUNT and (option == 0 or row[slot - 1] >> 2 != rank)
-    )
+    rank = rank_of(row[slot])
+    fits = rank_pips(rank) + row[at.COUNT] <= at.MAX_COUNT
+    return bool(fits and (option == 0 or rank_of(row[slot - 1]) != rank))
 
 
 @row_function
@@ -89,9 +90,7 @@ def thrown_cards(row: Row, dealt: int, option: int) -> tuple[int, int]:
     """The cards that a discard option throws; the second is NONE with three or four players."""
     if row[at.PLAYERS] != 2:
         return _nth_card(dealt, option), at.NONE
-    return _nth_card(dealt, _FIRST_SLOTS >> 4 * option & 15), _nth_card(
-        dealt, _SECOND_SLOTS >> 4 * option & 15
-    )
+    return _nth_card(dealt, nibble(_FIRST_SLOTS, option)), _nth_card(dealt, nibble(_SECOND_SLOTS, option))
 
 
 @row_function
@@ -106,7 +105,7 @@ def can_throw(row: Row, first: int, second: int) -> bool:
 def kept_cards(dealt: int, first: int, second: int) -> tuple[int, int, int, int]:
     """Either card thrown may be NONE. It is masked, since a negative shift is undefined in compiled code."""
     a = dealt & ~(1 << (first & 63)) & ~(1 << (second & 63))
-    b = a & (a - 1)
+    b = a & (a - 1)  # This clears the lowest bit.
     c = b & (b - 1)
     return lowest_card(a), lowest_card(b), lowest_card(c), lowest_card(c & (c - 1))
 
@@ -120,7 +119,9 @@ def write_move(row: Row, option: int, move: NDArray[np.int8]) -> None:
         return
     first, second = thrown_cards(row, dealt_cards(row), option)
     if second != at.NONE and row[at.HELD + row[at.TURN]] < at.MAX_DEALT:
-        first, second = first + second - row[hand + at.MAX_DEALT - 1], at.NONE
+        gone = row[hand + at.MAX_DEALT - 1]
+        first = first + second - gone
+        second = at.NONE
     move[0], move[1] = first, second
 
 
@@ -129,7 +130,7 @@ def option_of(row: Row, first: int, second: int) -> int:
     """The option that a legal move is."""
     if row[at.PHASE] == at.PLAYING:
         for option in range(option_count(row)):
-            if rank_held(row, option) == first >> 2:
+            if rank_held(row, option) == rank_of(first):
                 return option
         return 0
     if row[at.PLAYERS] == 2 and second == at.NONE:

@@ -1,8 +1,9 @@
-"""The two-handed play as both seats see it: ranks, with go as a move. A test holds it equal to the rules."""
+"""The two-handed pegging as both seats see it: ranks, with go as a move. A test holds it to the rules."""
 
 from typing import NamedTuple
 
 from crib_env import layout as at
+from crib_env.engine.bits import rank_of
 from crib_env.engine.rules import history_of
 from crib_env.engine.scoring import peg_points, push_rank, rank_pips
 from crib_env.kernels.compiled import inlined, row_function
@@ -12,11 +13,11 @@ PONE, DEALER = range(2)
 
 
 class Play(NamedTuple):
-    """From the side of the seat that must lay a card or say go. The play is over when that holds none."""
+    """From the side of the seat that must lay a card or say go. The pegging is over when that holds none."""
 
     seat: int  # PONE or DEALER
     total: int  # the count
-    history: int
+    history: int  # the ranks of this count, packed
     laid_last: int  # 1 if this seat laid the latest card
     other_passed: int  # 1 if the other has said go in this count
     held: int
@@ -30,9 +31,11 @@ class Play(NamedTuple):
 @inlined
 @row_function
 def play_of(row: Row) -> Play:
-    """Of a state or a view in the play."""
-    seat, laid = int(row[at.TURN]), int(row[at.LAID])
+    """Of a state or a view in the pegging."""
+    seat = int(row[at.TURN])
     other = 1 - seat
+    laid = int(row[at.LAID])
+    # Adding 0 widens each field to int64, so that every Play has one compiled type.
     return Play(
         (seat == row[at.DEALER]) + 0,
         row[at.COUNT] + 0,
@@ -51,7 +54,7 @@ def play_of(row: Row) -> Play:
 @inlined
 @row_function
 def ranks_that_fit(play: Play) -> int:
-    """Those below this one do."""
+    """The lowest rank that would take the count past 31, or 13 if none would."""
     room = at.MAX_COUNT - play.total
     return room if room < 10 else 13
 
@@ -60,12 +63,15 @@ def ranks_that_fit(play: Play) -> int:
 @row_function
 def lay(play: Play, rank: int) -> Play:
     seat, total, history, _, passed, held, lowest, need, other_held, other_lowest, other_need = play
-    points, total = peg_points(history, total, rank), total + rank_pips(rank)
-    waiting = (other_held > 0) & (passed == 0)
+    points = peg_points(history, total, rank)
+    total += rank_pips(rank)
+    waiting = (other_held > 0) & (passed == 0)  # The other seat has yet to answer in this count.
     ends = (total == at.MAX_COUNT) | ((held == 1) & (not waiting))
-    points += ends & (total < at.MAX_COUNT)
+    points += ends & (total < at.MAX_COUNT)  # One for the go, or for the last card.
     need -= points * (min(need, other_need) > 0)
-    total, history, passed = (0, 0, 0) if ends else (total, push_rank(history, rank), passed)
+    history = push_rank(history, rank)
+    if ends:
+        total = history = passed = 0
     if waiting | (ends & (other_held > 0)):
         return Play(
             1 - seat, total, history, 0, 0, other_held, other_lowest, other_need, held - 1, lowest, need
@@ -77,13 +83,15 @@ def lay(play: Play, rank: int) -> Play:
 @row_function
 def say_go(play: Play) -> Play:
     seat, total, history, laid_last, passed, held, lowest, need, other_held, other_lowest, other_need = play
-    lowest, other = max(lowest, at.MAX_COUNT - total), 1 - seat
+    lowest = max(lowest, at.MAX_COUNT - total)
+    other = 1 - seat
     if other_held > 0 and not passed:
         return Play(
             other, total, history, 1 - laid_last, 1, other_held, other_lowest, other_need, held, lowest, need
         )
     if min(need, other_need) > 0:
-        need, other_need = need - laid_last, other_need - (1 - laid_last)
+        need -= laid_last  # The go is pegged by whoever laid the latest card.
+        other_need -= 1 - laid_last
     if laid_last and other_held:
         return Play(other, 0, 0, 0, 0, other_held, other_lowest, other_need, held, lowest, need)
     return Play(seat, 0, 0, laid_last, 0, held, lowest, need, other_held, other_lowest, other_need)
@@ -96,8 +104,9 @@ def before_the_lead(pone_need: int, dealer_need: int) -> Play:
 
 @row_function
 def at_card(play: Play, row: Row, number: int) -> Play:
-    """In going over a row's play again: after the gos that came before its card of that number."""
-    seat, rank = row[at.PLAYED_BY + number] == row[at.DEALER], row[at.PLAYS + number] >> 2
+    """In stepping through a row's cards: `play`, after the gos that came before the card of that number."""
+    seat = row[at.PLAYED_BY + number] == row[at.DEALER]
+    rank = rank_of(row[at.PLAYS + number])
     while play.seat != seat or rank >= ranks_that_fit(play):
         play = say_go(play)
     return play
@@ -112,7 +121,7 @@ def lay_alone(play: Play, rank: int) -> Play:
 
 @row_function
 def finish(play: Play, seat: int, own: int, theirs: int) -> Play:
-    """The end of a play in which `seat` has at most the rank `own` left, and the other `theirs`."""
+    """The end of the pegging, where `seat` has at most the rank `own` left, and the other `theirs`."""
     while play.held:
         rank = own if play.seat == seat else theirs
         play = lay(play, rank) if rank < ranks_that_fit(play) else say_go(play)
@@ -122,5 +131,5 @@ def finish(play: Play, seat: int, own: int, theirs: int) -> Play:
 @inlined
 @row_function
 def needs_of(play: Play) -> tuple[int, int]:
-    """Pone's and the dealer's."""
+    """The points that pone and the dealer need."""
     return (play.other_need, play.need) if play.seat == DEALER else (play.need, play.other_need)

@@ -1,7 +1,7 @@
-"""Each side's chance of winning at the start of a deal, solved backwards from sample deals.
+"""Each side's probability of winning at the start of a deal, by backward induction over sample deals.
 
 Sides are in the order of the show: from the dealer's left, so the dealer's is last. The table is indexed by
-the points that each still needs, so it serves games to 61 too. With `skunks` a value is not a chance but
+the points that each still needs, so it serves games to 61 too. With `skunks` a value is not a probability but
 game points, on the same scale: 1 for a plain win and 0 for a plain loss.
 """
 
@@ -60,7 +60,8 @@ class WinTable:
         # Every deal scores, so a cell depends on those with fewer points needed in all.
         totals = needs.sum(axis=1)
         order = totals.argsort(kind="stable")
-        cells, needs = device.put(cells[order]), device.put(needs[order])
+        cells = device.put(cells[order])
+        needs = device.put(needs[order])
         sizes = np.unique(totals, return_counts=True)[1]
         # A layer has too few cells to keep a GPU busy, so there the deals are shared out as well.
         parts = 1 if isinstance(device, Cpu) else -(-len(finished) // _DEALS_A_GPU_THREAD)
@@ -91,9 +92,11 @@ def order_of(players: int, dealer: int, seat: int) -> int:
 @row_function
 def needs_of(row: Row) -> tuple[int, int, int]:
     """The points that each side needs, in the order of the show. With two sides, ignore the third."""
-    players, target = row[at.PLAYERS], row[at.TARGET]
+    players = row[at.PLAYERS]
+    target = row[at.TARGET]
     first = rules.seat_after(players, row[at.DEALER], 1)
-    second, third = rules.seat_after(players, first, 1), rules.seat_after(players, first, 2)
+    second = rules.seat_after(players, first, 1)
+    third = rules.seat_after(players, first, 2)
     return target - row[at.SCORES + first], target - row[at.SCORES + second], target - row[at.SCORES + third]
 
 
@@ -110,7 +113,7 @@ def look_up(table: WinProbs, a: int, b: int, c: int) -> Triple:
         return table[a - 1, b - 1, 0, 0] + 0.0, table[a - 1, b - 1, 0, 1] + 0.0, 0.0
     (i, past_i), (j, past_j), (k, past_k) = _knot(a), _knot(b), _knot(c)
     first = second = 0.0
-    for corner in range(8):
+    for corner in range(8):  # trilinear interpolation
         di, dj, dk = corner >> 2, corner >> 1 & 1, corner & 1
         share = (
             (past_i if di else 1 - past_i) * (past_j if dj else 1 - past_j) * (past_k if dk else 1 - past_k)
@@ -165,7 +168,8 @@ def value_after_ledger(table: WinProbs, skunks: int, ledger: Ledger, a: int, b: 
 @Kernel
 def write_ledgers(i: int, finished: Rows, ledgers: Ledger) -> None:
     """Fill `ledgers` (n, LEDGER_STEPS, 3) from deals that were shown in full."""
-    row, ledger = finished[i], ledgers[i]
+    row = finished[i]
+    ledger = ledgers[i]
     players = row[at.PLAYERS]
     for step in range(LEDGER_STEPS):
         seat, points = rules.ledger_entry(row, step)
@@ -179,12 +183,15 @@ def _add_up(
     i: int, table: WinProbs, skunks: int, ledgers: Ledger, needs: NDArray[np.int64], parts: int, sums: Sums
 ) -> None:
     """One cell's values, over one part of the deals."""
-    cell, first, second, third = i // parts, 0.0, 0.0, 0.0
+    cell = i // parts
+    first = second = third = 0.0
     for deal in range(i % parts, len(ledgers), parts):
         values = value_after_ledger(
             table, skunks, ledgers[deal], needs[cell, 0], needs[cell, 1], needs[cell, 2]
         )
-        first, second, third = first + values[0], second + values[1], third + values[2]
+        first += values[0]
+        second += values[1]
+        third += values[2]
     sums[i, 0], sums[i, 1], sums[i, 2] = first, second, third
 
 

@@ -1,7 +1,7 @@
-"""A seat's first card: the network's values, corrected by those of the solved play under them.
+"""A seat's first card: the network's values, corrected by those of the solved pegging under them.
 
 A second network learns how the correction goes with the score, and a table holds what is peculiar to a hand.
-Neither sees the throw, which the solved play leaves out, so only the first network allows for it.
+Neither sees the throw, which the solved pegging leaves out, so only the first network allows for it.
 """
 
 from typing import NamedTuple
@@ -18,6 +18,7 @@ from crib_agents.network.lookahead import LEADING, SHAPES
 from crib_agents.network.values import ValueAgent
 from crib_env import layout as at
 from crib_env.engine import rules
+from crib_env.engine.bits import rank_of
 from crib_env.engine.scoring import peg_points
 from crib_env.kernels.compiled import row_function
 from crib_env.kernels.rng import gumbel, mix
@@ -48,12 +49,14 @@ class Opener(ValueAgent):
     """For a seat's first card only."""
 
     def __init__(self, checkpoint: Checkpoint, net: ValueAgent, corrector: ValueAgent) -> None:
-        self._net, self._corrector = net, corrector
+        self._net = net
+        self._corrector = corrector
         self._table = checkpoint.tensor(TABLE, *TABLE_SHAPE).ravel()
         self._trust = np.exp(checkpoint.tensor(TRUST, *TRUST_SHAPE)).ravel()
 
     def values(self, views: Rows) -> Floats:
-        values, first = self._net.values(views), first_cards(views)
+        values = self._net.values(views)
+        first = first_cards(views)
         by_score = self._corrector.values(first.views)[:, : at.KEPT] - first.pegs
         cards = values[:, : at.KEPT]
         corrected = self._trust[first.bands] * cards + by_score + first.shares * self._table[first.cells]
@@ -62,7 +65,8 @@ class Opener(ValueAgent):
 
     def noisy_values(self, views: Rows, temperature: float) -> Floats:
         """The largest is a draw from their softmax, by a hash of the seat's cards, so that moves repeat."""
-        _add_noise(views, temperature, values := self.values(views))
+        values = self.values(views)
+        _add_noise(views, temperature, values)
         return values
 
 
@@ -90,8 +94,10 @@ def first_cards(views: Rows) -> FirstCards:
     needs = (views[:, at.TARGET] - views[:, at.SCORES : at.SCORES + 2].max(axis=1))[:, None]
     bands = TRUST_SHAPE[1] * views[:, at.LAID, None] + np.searchsorted(_BANDS, needs)
     shares = np.interp(needs, _FADE, (0, 1)).astype(np.float32)
-    cells, pegs = np.empty((len(views), at.KEPT), np.int64), np.empty((len(views), at.KEPT), np.float32)
-    _read_first_cards(first := FirstCards(views.copy(), cells, bands, shares, pegs), hand_numbers(3))
+    cells = np.empty((len(views), at.KEPT), np.int64)
+    pegs = np.empty((len(views), at.KEPT), np.float32)
+    first = FirstCards(views.copy(), cells, bands, shares, pegs)
+    _read_first_cards(first, hand_numbers(3))
     return first
 
 
@@ -99,9 +105,10 @@ def first_cards(views: Rows) -> FirstCards:
 def _read_first_cards(first: FirstCards, numbers: Hands) -> None:
     for i in range(len(first.views)):
         view = first.views[i]
-        lead = view[at.PLAYS] >> 2 if view[at.LAID] else LEADING
+        lead = rank_of(view[at.PLAYS]) if view[at.LAID] else LEADING
         for option in range(at.KEPT):
-            rank, rest = options.rank_held(view, option), 0
+            rank = options.rank_held(view, option)
+            rest = 0  # the other three ranks, as digits in base 13
             for other in range(at.KEPT):
                 rest = rest if other == option else 13 * rest + options.rank_held(view, other)
             first.cells[i, option] = (13 * lead + rank) * TABLE_SHAPE[2] + numbers[rest]

@@ -1,1 +1,1 @@
-"""The two-handed play, solved as a game over both seats' ranges."""
+"""The two-handed pegging, solved as a game over both seats' ranges."""

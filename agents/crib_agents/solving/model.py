@@ -82,7 +82,7 @@ class Model:
         self._laying = functools.lru_cache(_RANGES_KEPT)(self._ask_opener)
 
     def game(self, opening: Opening, ranges: list[cfr.Vector] | None = None) -> cfr.Game:
-        """The rest of the play. Payoffs are pone's chance of winning, less a constant."""
+        """The rest of the pegging. Payoffs are pone's probability of winning, less a constant."""
         table = self._tables[opening.starter]
         level = float(table[max(opening.pone_need - 10, 0), max(opening.dealer_need - 11, 0)])
         stakes = tree.Stakes(rank_points()[opening.starter :: 13].copy(), table, level)

@@ -73,7 +73,7 @@ class Hindsight:
     def luck_of_moves(self, deals: Deals, agent: Agent | None, opponent: Agent | None) -> Values:
         """What the hidden cards did for each move that the reference would not have made.
 
-        To imagine a hand in the play, we must ask its player how it would have played that hand. So a card
+        To imagine a hand in the pegging, we must ask its player how it would have played that hand. So a card
         counts only two-handed, and if the other player is given.
         """
         players = int(deals.starts[0, at.PLAYERS])

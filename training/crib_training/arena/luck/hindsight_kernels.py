@@ -68,7 +68,9 @@ def _noted_move(state: Row, note: Notes, move: Moves) -> None:
     if state[at.PHASE] == at.PLAYING:
         move[0] = note[NOTED_PLAYS + state[at.LAID]]
     elif state[at.PHASE] == at.DISCARDING:
-        crib, hand, thrown = noted_crib(note), rules.hand_at(state[at.TURN]), 0
+        crib = noted_crib(note)
+        hand = rules.hand_at(state[at.TURN])
+        thrown = 0
         for slot in range(hand, hand + state[at.HELD + state[at.TURN]]):
             if crib >> state[slot] & 1:
                 move[thrown] = state[slot]

@@ -1,9 +1,10 @@
 """How much of a result the cards explain. Each kind of luck averages 0, whoever plays.
 
-A reference player replays every deal. The luck of the cards is the chance of winning after the replay's
-points are added to the game's real scores, minus the same for unrelated deals from a pool. The luck of the
-cut is what the starter did for discards that differ from the replay's. A poor table or a poor reference makes
-these less useful, but cannot bias them.
+The kinds are control variates, as in AIVAT (Burch and others, 2018). A reference player replays every deal.
+The luck of the cards is the probability of winning after the replay's points are added to the game's real
+scores, minus the same for unrelated deals from a pool. The luck of the cut is what the starter did for
+discards that differ from the replay's. A poor table or a poor reference makes these less useful, but cannot
+bias them.
 """
 
 from collections.abc import Callable, Iterable
@@ -33,7 +34,7 @@ _POOL_DEALS_A_GAME, _LEAST_POOL, _MOST_POOL = 2, 1024, 999_000
 _POOL_CHUNK, _HINDSIGHT_CHUNK = 1024, 64
 # Agents that can be asked about hundreds of imagined hands, and always answer alike.
 _QUICK = (GreedyAgent, ExpectedAgent, GuideAgent, NetAgent, ShippedNet)
-# Sets' worth of doubt about any weight but 0, which keeps a few odd sets from setting a wild one.
+# A ridge penalty, in sets' worth of data, which keeps a few odd sets from setting a wild weight.
 _RIDGE_SETS = 2
 
 
@@ -47,13 +48,16 @@ class LuckMeter:
         spread: Callable[[Callable[[int], Ledger], Iterable[int]], Iterable[Any]] = map,
     ) -> None:
         """`spread` is `map`, or one that uses threads."""
-        self._match, self._table, self._hindsight = match, table, Hindsight(reference, table)
+        self._match = match
+        self._table = table
+        self._hindsight = Hindsight(reference, table)
         size = min(max(_POOL_DEALS_A_GAME * games, _LEAST_POOL), _MOST_POOL)
         self._pool = np.concatenate(list(spread(self._pool_chunk, range(0, size, _POOL_CHUNK))))
 
     def measure(self, sets: range, sheet: Sheet) -> NDArray[np.float64]:
         """(sets, 2): the agent's luck of the cards and of the cut, as a share of each set's games."""
-        match, first = self._match, self._match.first_sequence(sets)
+        match = self._match
+        first = self._match.first_sequence(sets)
         longest = sheet.deals.reshape(-1, match.sharing).max(axis=1)
         rows, numbers = CPU.where(np.arange(NOTED_DEALS) < longest[:, np.newaxis])
         replays = self._dealt(rows + first, numbers, match.key)
@@ -69,9 +73,11 @@ class LuckMeter:
         self, sets: range, sheet: Sheet, between_steps: Callable[[], None] = lambda: None
     ) -> NDArray[np.float64]:
         """As `measure`, but weighing the cards at the real scores, and all hidden cards for the cut."""
-        match, luck = self._match, self.measure(sets, sheet)
+        match = self._match
+        luck = self.measure(sets, sheet)
         games, numbers = CPU.where(np.arange(NOTED_DEALS) < sheet.deals[:, np.newaxis])
-        rows, notes = games // match.sides, sheet.notes[games, numbers]
+        rows = games // match.sides
+        notes = sheet.notes[games, numbers]
         sequences = games // match.sharing + match.first_sequence(sets)
         starts = self._dealt(sequences, numbers, match.key)
         starts[:, at.TARGET] = match.target
@@ -95,7 +101,8 @@ class LuckMeter:
         return states
 
     def _pool_chunk(self, first: int) -> Ledger:
-        sets, key = np.arange(first, first + _POOL_CHUNK), seed_key(self._match.seed, "arena pool")
+        sets = np.arange(first, first + _POOL_CHUNK)
+        key = seed_key(self._match.seed, "arena pool")
         return self._hindsight.ledgers(self._dealt(sets, np.zeros_like(sets), key))
 
 
@@ -108,7 +115,9 @@ def without_luck(shares: NDArray[np.float64], luck: NDArray[np.float64]) -> NDAr
     sets = len(shares)
     if sets < 3:
         return shares
-    x, y, leave_out = luck - luck.mean(axis=0), shares - shares.mean(), sets / (sets - 1)
+    x = luck - luck.mean(axis=0)
+    y = shares - shares.mean()
+    leave_out = sets / (sets - 1)
     squares = x.T @ x - leave_out * x[:, :, np.newaxis] * x[:, np.newaxis, :]
     products = x.T @ y - leave_out * x * y[:, np.newaxis]
     ridge = _RIDGE_SETS * np.trace(squares, axis1=1, axis2=2) / (sets - 1) + 1e-9

@@ -50,13 +50,17 @@ def weigh_luck(
     """Add the agent's luck of each kind to `luck[i]`, over the games that share the deal.
 
     This spoils `ledgers[i]`."""
-    replay, ledger, key = replays[i], ledgers[i], mix(mix(key, sequences[i]), numbers[i])
-    players, dealer = replay[at.PLAYERS], replay[at.DEALER]
+    replay = replays[i]
+    ledger = ledgers[i]
+    key = mix(mix(key, sequences[i]), numbers[i])
+    players = replay[at.PLAYERS]
+    dealer = replay[at.DEALER]
     sides = rules.side_count(players)
     for kind in range(KINDS):
         for game in range((sequences[i] - first) * sharing, (sequences[i] - first + 1) * sharing):
             if numbers[i] < deals[game]:
-                note, order = notes[game, numbers[i]], order_of(players, dealer, game % sides)
+                note = notes[game, numbers[i]]
+                order = order_of(players, dealer, game % sides)
                 needs = _needs(note, players, dealer, target)
                 if kind == CARDS:
                     luck[i, CARDS] += _luck_of_cards(ledger, pool, key, table, needs, order)
@@ -76,7 +80,7 @@ def _needs(note: Notes, players: int, dealer: int, target: int) -> Needs:
 
 
 @row_function
-def _chance(table: WinProbs, ledger: Ledger, needs: Needs, order: int) -> float:
+def _win_prob(table: WinProbs, ledger: Ledger, needs: Needs, order: int) -> float:
     return pick(value_after_ledger(table, 0, ledger, needs[0], needs[1], needs[2]), order)
 
 
@@ -86,8 +90,8 @@ def _luck_of_cards(
 ) -> float:
     usual = 0.0
     for draw in range(DRAWS):
-        usual += _chance(table, pool[below(mix(key, draw), len(pool))], needs, order)
-    return _chance(table, ledger, needs, order) - usual / DRAWS
+        usual += _win_prob(table, pool[below(mix(key, draw), len(pool))], needs, order)
+    return _win_prob(table, ledger, needs, order) - usual / DRAWS
 
 
 @row_function
@@ -103,7 +107,7 @@ def _luck_of_cut(
 ) -> float:
     """What this starter, against all that could have been cut, did for the discards that were really made."""
     a, b, c, d = rules.shown_cards(replay, replay[at.PLAYERS])
-    replayed = 1 << a | 1 << b | 1 << c | 1 << d
+    replayed = (1 << a) | (1 << b) | (1 << c) | (1 << d)
     real = noted_crib(note)
     if real == replayed:
         return 0.0
@@ -111,14 +115,15 @@ def _luck_of_cut(
         for side in range(3):
             scratch[step, side] = usual[step, side]
     starters = dealing.unseen_cards(replay) | 1 << replay[at.STARTER]
-    luck, share = 0.0, 1 / dealing.set_size(starters)
+    luck = 0.0
+    share = 1 / dealing.set_size(starters)
     while starters:
         starter = dealing.lowest_card(starters)
         starters &= starters - 1
         _write_show(replay, real, starter, points, scratch)
-        gain = _chance(table, scratch, needs, order)
+        gain = _win_prob(table, scratch, needs, order)
         _write_show(replay, replayed, starter, points, scratch)
-        gain -= _chance(table, scratch, needs, order)
+        gain -= _win_prob(table, scratch, needs, order)
         luck += gain * ((starter == replay[at.STARTER]) - share)
     return luck
 
@@ -132,7 +137,8 @@ def _write_show(replay: Row, crib: int, starter: int, points: RankPoints, ledger
         for side in range(3):
             ledger[step, side] = ledger[step - 1, side]
         if step - first_step <= players:
-            seat, is_crib = rules.shown_by(replay, step - first_step), step - first_step == players
+            seat = rules.shown_by(replay, step - first_step)
+            is_crib = step - first_step == players
             dealt = 0
             for slot in range(rules.cards_dealt(players)):
                 dealt |= 1 << replay[rules.hand_at(seat) + slot]
