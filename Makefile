@@ -6,22 +6,26 @@ INSTALL := $(BIN)/python -m pip install --disable-pip-version-check --quiet --co
 # The tests compile every kernel for CUDA, which needs no GPU but has no macOS build.
 TEST_EXTRAS ?= dev,cluster$(if $(filter Darwin,$(shell uname)),,$(COMMA)cuda)
 
-.PHONY: help train play test pytest lint constraints
+.PHONY: help train play test quick pytest lint constraints
 
 help:
 	@echo "make train   train an agent by self-play, and measure it against the baselines"
 	@echo "make play    play the strongest agent in your browser"
 	@echo "make test    run every check"
+	@echo "make quick   run the tests that are not marked slow"
 	@echo "Pass options on with ARGS, as in: make play ARGS=--terminal"
 
 train: $(VENV)/installed
 	$(BIN)/crib train $(ARGS)
 
-play: $(VENV)/installed
+play: $(VENV)/installed-play
 	$(BIN)/crib play $(ARGS)
 
 test: $(VENV)/installed-dev node_modules/installed
 	@$(MAKE) --no-print-directory --jobs 2 lint pytest
+
+quick: $(VENV)/installed-dev
+	$(BIN)/pytest --numprocesses 2 -m "not slow" $(ARGS)
 
 # One more process than two cores, since the browser tests spend much of their time waiting.
 pytest: $(VENV)/installed-dev
@@ -47,12 +51,20 @@ $(VENV)/pyvenv.cfg:
 	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "This needs Python 3.11 or later: make PYTHON=python3.12 ...")'
 	$(PYTHON) -m venv $(VENV)
 
+# Playing needs no torch, which on Linux is most of the download. pip cannot leave a dependency out, so it is given the rest.
+$(VENV)/installed-play: pyproject.toml constraints.txt | $(VENV)/pyvenv.cfg
+	@echo "Installing into $(VENV), without torch. The first time, this takes a minute."
+	@$(BIN)/python -c 'import tomllib; needs = tomllib.load(open("pyproject.toml", "rb"))["project"]["dependencies"]; print(*(need for need in needs if not need.startswith(("torch", "tensorboard"))), sep="\n")' > $(VENV)/play-requirements.txt
+	$(INSTALL) --requirement $(VENV)/play-requirements.txt
+	$(INSTALL) --no-deps --editable .
+	@touch $@
+
 $(VENV)/installed: pyproject.toml constraints.txt | $(VENV)/pyvenv.cfg
 	@echo "Installing into $(VENV). The first time, this takes a few minutes."
 	$(INSTALL) --editable .
-	@touch $@
+	@touch $@ $(VENV)/installed-play
 
 $(VENV)/installed-dev: pyproject.toml constraints.txt | $(VENV)/pyvenv.cfg
 	@echo "Installing into $(VENV), with the test tools. The first time, this takes a few minutes."
 	$(INSTALL) --editable ".[$(TEST_EXTRAS)]"
-	@touch $@ $(VENV)/installed
+	@touch $@ $(VENV)/installed $(VENV)/installed-play

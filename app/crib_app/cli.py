@@ -16,8 +16,9 @@ import typer
 from crib_app.output import note, silence
 
 COMMANDS = (
-    *("play", "serve", "score", "analyze", "review", "verify"),
-    *("train", "eval", "tournament", "exploit", "exploitability", "benchmark", "solve", "bot", "tables"),
+    *("play", "serve", "results", "score", "analyze", "review", "verify"),
+    *("train", "eval", "tournament", "exploit", "exploitability", "benchmark", "solve"),
+    *("baseline", "dataset", "bot", "tables"),
 )
 BAD_INPUT, INTERRUPTED = 2, 130
 

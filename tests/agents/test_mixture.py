@@ -66,7 +66,9 @@ def test_asked_card_by_card_it_keeps_to_one_member_through_a_deal(players):
     while not step.done.any():
         cards = league.act(step.observation, step.action_mask)
         for index, member in enumerate(league.members):
-            agrees[index] &= (step.seat != 0) | (cards == member.agent.act(step.observation, step.action_mask))
+            agrees[index] &= (step.seat != 0) | (
+                cards == member.agent.act(step.observation, step.action_mask)
+            )
         step = env.step(cards)
     assert agrees.any(axis=0).all()
     assert agrees[0].mean() == pytest.approx(0.25, abs=0.07)

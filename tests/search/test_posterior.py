@@ -118,3 +118,17 @@ def test_the_posterior_foretells_the_networks_hidden_cards_better_than_chance():
         ours += found.weights @ right(found.worlds)
         uniform += np.mean(right(deal_behind(seen, 400, seed)))
     assert ours > 2 * uniform
+
+
+@pytest.mark.parametrize("players", [2, 4])
+def test_a_seat_that_missed_a_winning_card_can_still_be_read(players):
+    """Needing one point, it passed up a fifteen, and laid that card later."""
+    if players == 2:
+        plays = [[0, "7H"], [1, "KD"], [0, "2C"], [1, "8S"]]
+        seen = view("3S 4H", (50, 120), discards=["AH", "QD"], starter="9C", plays=plays)
+        assert posterior(seen, model_for(2)).weights.sum() == pytest.approx(1)
+    else:
+        plays = [[3, "7H"], [0, "5D"], [1, "QH"], [2, "4S"], [3, "3S"], [1, "AC"], [2, "9D"]]
+        table = {"players": 4, "target": 61, "seat": 3, "discards": ["4D"], "starter": "7D", "plays": plays}
+        seen = view("6S JH", (60, 54, 60, 54), 2, **table)
+    assert sample_states(seen, model_for(players), 8)[1].sum() == pytest.approx(1)

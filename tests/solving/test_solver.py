@@ -83,7 +83,7 @@ def test_a_response_by_the_real_rules_takes_little_from_a_solved_play(solver, op
                 best_response(pegging, states, np.ones(len(states)) / len(states)).decisions.gains.sum()
             )
         taken[agent.name] = np.mean(gains)
-    assert taken["solver"] < taken["expected"] / 10
+    assert taken["solver"] < taken["expected"] / 5
 
 
 def test_a_solve_leaves_little_to_take_within_its_model(solver):

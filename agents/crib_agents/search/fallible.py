@@ -1,7 +1,7 @@
 """Models of opponents who make mistakes: an ordinary person, and a network with some noise.
 
 Each choice is made in one of three ways: by a softmax of a network's values; by a softmax of the points in
-sight, with no eye on the board; or at random. A card that wins the game is never missed.
+sight, with no eye on the board; or at random. A card that wins the game is not expected to be missed.
 """
 
 import functools
@@ -25,6 +25,7 @@ from crib_env.kernels.compiled import row_function
 from crib_env.layout import Rows
 
 _FLUSH_POINTS = 4.2  # on average, with the starter
+_MISSED_WIN = 0.02  # Even so, a seat may have overlooked one, and its game must still make sense.
 _POINTS_A_PIP = 0.04  # Between cards that peg the same, a plain player keeps the low one for a go.
 
 
@@ -48,7 +49,6 @@ def noisy_network(network: NetAgent) -> OpponentModel:
 
 
 def _model(throws: Policy, cards: Policy, past_cards: Policy) -> OpponentModel:
-    # Only a network's card turns on a single point, so a past card is read without the scores.
     return OpponentModel(
         throws, functools.partial(_lay, cards, False), functools.partial(_lay, past_cards, True)
     )
@@ -68,16 +68,18 @@ def _softmax_policy(values: Callable[[Rows], Floats], temperature: float, views:
     return softmax(values(views)[:, : width_of(views)], temperature)
 
 
-def _lay(policy: Policy, ignore_scores: bool, views: Rows) -> Probs:
+def _lay(policy: Policy, past: bool, views: Rows) -> Probs:
     asked = views.copy()
     winners = np.empty(len(views), np.int64)
     _keep_ranks_alone(asked, winners)
-    if ignore_scores:
+    if past:  # Only a network's card turns on a single point, so this is read without the scores.
         asked[:, at.TARGET] = 121
         asked[:, at.SCORES : at.SCORES + at.MAX_SEATS] = 0
     probs = policy(asked)
     can_win = winners != at.NONE
-    probs[can_win] = np.eye(options.PLAY_OPTIONS)[winners[can_win]]
+    missed = _MISSED_WIN if past else 0
+    probs[can_win] *= missed
+    probs[can_win, winners[can_win]] += 1 - missed
     return probs
 
 
