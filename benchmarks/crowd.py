@@ -94,6 +94,7 @@ def request_for(game: dict[str, Any], draw: random.Random) -> tuple[str, dict[st
 
 
 async def flood(address: str, token: str, game_id: str, log: Log) -> None:
+    await asyncio.sleep(random.Random(game_id).random())
     async with client(address, token) as browser:
         while True:
             reply = await browser.post(f"games/{game_id}/review")

@@ -74,9 +74,9 @@ def pegs(played: RecordedGame) -> list[list[list[int]]]:
         return [[[line.before[side], line.scores[side]] for side in sides]] * (1 + len(played.events))
     holes = [[0, 0] for _ in sides]
     deal = played.game.deal_number
-    for turn in played.turns:
-        for event in turn.events if turn.deal < deal else ():
-            _leapfrog(holes, event.scores)
+    earlier = (event.scores for turn in played.turns if turn.deal < deal for event in turn.events)
+    for scores in dict.fromkeys(earlier):
+        _leapfrog(holes, scores)
     found = [[list(pair) for pair in holes]]
     for event in played.events:
         _leapfrog(holes, event.scores)

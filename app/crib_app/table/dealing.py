@@ -53,7 +53,12 @@ def other_names(players: int, agent: str) -> list[str]:
 def dealt(**fields: Any) -> RecordedGame:
     """A game whose record has these fields, and a new seed unless they give one."""
     seed = fields.get("seed") or secrets.token_hex(16)
-    sealed = {"started": datetime.now(UTC), "seed": seed, "seed_hash": hash_of_seed(seed), "deals": []}
+    sealed: dict[str, Any] = {
+        "started": datetime.now(UTC),
+        "seed": seed,
+        "seed_hash": hash_of_seed(seed),
+        "deals": [],
+    }
     return RecordedGame(validated(Record, {"version": VERSION} | fields | sealed))
 
 

@@ -19,12 +19,17 @@ class StaleMove(BadInput):
         super().__init__("the game has moved on, perhaps in another window, so that move was not made")
 
 
+class NotFinished(BadInput):
+    def __init__(self) -> None:
+        super().__init__("the game is not finished, so its cards and its seed are still secret")
+
+
 class Host:
     def __init__(self, store: Store, opponents: Opponents) -> None:
         self.store = store
         self.opponents = opponents
         # Each is told a game's `table_id` after a change to it.
-        self.listeners: list[Callable[[str], object]] = []
+        self.listeners: list[Callable[[str], None]] = []
 
     def start(self, terms: Terms, player: int = OWNER) -> str:
         """Start a game on a fresh shuffle, and return its id."""
@@ -187,7 +192,7 @@ class Host:
         stored = self.store.game(game_id)
         stored.seat_of(player)
         if not stored.played.game.over and not stored.written:
-            raise IllegalMove("the game is not finished, so its cards and its seed are still secret")
+            raise NotFinished
         return stored
 
     @contextlib.contextmanager

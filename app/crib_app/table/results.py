@@ -156,7 +156,12 @@ def _deals_as_dealt(record: Record) -> list[Row]:
     starts = []
     scores = None
     for deal in record.deals:
-        untouched = {"discards": [[] for _ in deal.hands], "plays": [], "claims": None, "scores": None}
+        untouched: dict[str, object] = {
+            "discards": [[] for _ in deal.hands],
+            "plays": [],
+            "claims": None,
+            "scores": None,
+        }
         fresh = Record(**table, deals=[]).model_copy(
             update={"start": scores, "deals": [deal.model_copy(update=untouched)]}
         )

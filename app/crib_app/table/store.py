@@ -16,13 +16,14 @@ from crib_env.errors import BadInput
 from crib_records.record import parse_record
 from crib_records.replay import RecordedGame
 
-# Replaying a record takes far longer than a move, so this many unfinished games are kept replayed.
-_CACHED_GAMES = 500
+# Replaying a record takes far longer than a move, so this many games are kept replayed.
+_CACHED_GAMES = {False: 500, True: 50}  # in play, and finished
 
 
 class Store(Database):
     def __init__(self, folder: Path | None = None, read_only: bool = False) -> None:
-        self._replayed: dict[str, tuple[str, RecordedGame]] = {}  # each with its record's text
+        # By whether it is over, and then by id, each game with its record's text.
+        self._replayed: dict[bool, dict[str, tuple[str, RecordedGame]]] = {False: {}, True: {}}
         super().__init__(folder, read_only)
 
     def finish_migration(self) -> None:
@@ -75,8 +76,10 @@ class Store(Database):
                 match = self.match(game["match"])
                 later = "SELECT id FROM games WHERE match = ? AND number > ? ORDER BY number LIMIT 1"
                 following = self.value(later, match.id, game["number"])
-            text, played = self._replayed.get(game_id, ("", None))
-        if played is None or text != game["record"]:
+            cached = self._replayed[False].get(game_id) or self._replayed[True].get(game_id)
+        if cached and cached[0] == game["record"]:
+            played = cached[1]
+        else:
             played = RecordedGame(parse_record(game["record"]))
             self._remember(game_id, game["record"], played)
         people = {
@@ -123,13 +126,12 @@ class Store(Database):
             db.execute("DELETE FROM games WHERE id = ?", (game_id,))
             if match and not self.games_in(match):
                 db.execute("DELETE FROM matches WHERE id = ?", (match,))
-            self._replayed.pop(game_id, None)
 
     def match(self, match_id: str) -> Match:
         (row,) = self.rows("SELECT * FROM matches WHERE id = ?", match_id)
-        flags = {name: bool(row[name]) for name in ("skunks", "hints", "blind", "over")}
-        lists = {name: json.loads(row[name]) for name in ("names", "results")}
-        return Match(**row | flags | lists)
+        row |= {name: bool(row[name]) for name in ("skunks", "hints", "blind", "over")}
+        row |= {name: json.loads(row[name]) for name in ("names", "results")}
+        return Match(**row)
 
     def save_match(self, match: Match) -> None:
         query = """
@@ -190,11 +192,11 @@ class Store(Database):
     def _remember(self, game_id: str, text: str, played: RecordedGame) -> None:
         """The text is what is trusted, so a save that is rolled back does no harm here."""
         with self._lock:
-            self._replayed.pop(game_id, None)
-            if not played.game.over:
-                self._replayed[game_id] = (text, played)
-            if len(self._replayed) > _CACHED_GAMES:
-                del self._replayed[next(iter(self._replayed))]
+            self._replayed[False].pop(game_id, None)
+            cache = self._replayed[played.game.over]
+            cache[game_id] = (text, played)
+            if len(cache) > _CACHED_GAMES[played.game.over]:
+                del cache[next(iter(cache))]
 
 
 def timestamp(time: datetime | None = None) -> str:

@@ -4,7 +4,7 @@ import json
 from typing import Any
 
 from fastapi.routing import APIRoute
-from pydantic import create_model
+from pydantic import BaseModel, create_model
 from pydantic.json_schema import GenerateJsonSchema, JsonSchemaValue
 
 from crib_app.web.replies import Refused
@@ -41,7 +41,7 @@ def replies() -> dict[str, Any]:
 
 def schema() -> dict[str, Any]:
     fields: dict[str, Any] = {key: (model, ...) for key, model in replies().items()}
-    model = create_model("Replies", **fields)
+    model: type[BaseModel] = create_model("Replies", **fields)
     return model.model_json_schema(mode="serialization", schema_generator=_ForTypeScript)
 
 

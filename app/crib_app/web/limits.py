@@ -9,7 +9,7 @@ MAX_STREAMS = 4  # of one player in one match
 # Requests a second, and in a burst, for each player but the owner.
 RATE = 20.0
 BURST = 200.0
-HEAVY_COST = 10.0  # A hint, a new game or an export counts as so many requests.
+HEAVY_COST = 10.0  # A hint, a new game, a finished review or an export counts as so many requests.
 # New players from one address. The burst is for a room full of people behind one router.
 JOINING_RATE = 1.0
 JOINING_BURST = 500.0

@@ -6,7 +6,6 @@ All of this runs on the event loop. A change made in a thread is passed over to 
 import asyncio
 import collections
 import contextlib
-import functools
 import logging
 from collections.abc import Iterator
 from dataclasses import dataclass, field
@@ -52,7 +51,11 @@ class Live:
 
     @contextlib.contextmanager
     def running(self) -> Iterator[None]:
-        listener = functools.partial(asyncio.get_running_loop().call_soon_threadsafe, self._changed)
+        loop = asyncio.get_running_loop()
+
+        def listener(table_id: str) -> None:
+            loop.call_soon_threadsafe(self._changed, table_id)
+
         self._host.listeners.append(listener)
         try:
             yield

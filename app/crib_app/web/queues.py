@@ -3,6 +3,7 @@
 import asyncio
 import collections
 import contextlib
+import threading
 import time
 from collections.abc import AsyncIterator, Callable, Hashable
 from typing import TypeVar
@@ -62,14 +63,16 @@ class Allowances:
         self.rate = rate
         self.burst = burst
         self._left: dict[Hashable, tuple[float, float]] = {}  # how many, and when; the least recent first
+        self._lock = threading.Lock()
 
     def spend(self, caller: Hashable, cost: float = 1) -> None:
-        now = time.monotonic()
-        left, then = self._left.pop(caller, (self.burst, now))
-        left = min(self.burst, left + self.rate * (now - then))
-        affordable = left >= cost
-        self._left[caller] = (left - cost if affordable else left, now)
-        if len(self._left) > _MAX_CALLERS:
-            del self._left[next(iter(self._left))]
+        with self._lock:
+            now = time.monotonic()
+            left, then = self._left.pop(caller, (self.burst, now))
+            left = min(self.burst, left + self.rate * (now - then))
+            affordable = left >= cost
+            self._left[caller] = (left - cost if affordable else left, now)
+            if len(self._left) > _MAX_CALLERS:
+                del self._left[next(iter(self._left))]
         if not affordable:
             raise Busy("that is too many requests")

@@ -15,8 +15,8 @@ import psutil
 
 from crib_agents.review import judge_version
 from crib_app.table.database import StoreFailed
-from crib_app.table.host import Host
-from crib_app.table.stored_game import StoredGame
+from crib_app.table.host import Host, NotFinished
+from crib_app.table.stored_game import NoSuchGame, StoredGame
 from crib_app.web import judged, limits
 from crib_app.web.queues import Busy
 from crib_env.errors import BadInput
@@ -38,7 +38,7 @@ class Reviews:
         """With `apart`, the work is done in a process of the lowest priority, so that it delays no move."""
         self._store = host.store
         self._review = _Apart().review if apart else judged.review_body
-        self._waiting = queue.SimpleQueue[StoredGame | None]()
+        self._waiting = queue.SimpleQueue[str | None]()
         self._pending: dict[str, Pending] = {}  # by game
         self._failures: dict[str, str] = {}
         self._asking = threading.Lock()
@@ -51,25 +51,31 @@ class Reviews:
         self._closed = True
         self._waiting.put(None)
 
-    def ask(self, stored: StoredGame, player: int) -> dict[str, Any] | Pending:
-        """A finished game's review if it is ready, or else how far it has got.
+    def ask(self, game_id: str, player: int) -> dict[str, Any] | Pending:
+        """The review of one of the player's finished games if it is ready, or else how far it has got.
 
         A player has one place in the queue. Asking for a second review starts it once the first is done.
+        Pages ask again and again, so this replays no game.
         """
+        query = "SELECT players, outcome OR written AS done FROM own_games WHERE id = ? AND player = ?"
+        if not (games := self._store.rows(query, game_id, player)):
+            raise NoSuchGame
+        if not games[0]["done"]:
+            raise NotFinished
         with self._asking:
             # The worker saves before it clears its place, so look in the opposite order.
-            if pending := self._pending.get(stored.id):
+            if pending := self._pending.get(game_id):
                 return pending
-            if found := self.kept(stored.id, stored.played.game.players):
+            if found := self.kept(game_id, games[0]["players"]):
                 return found
-            if failure := self._failures.pop(stored.id, None):
+            if failure := self._failures.pop(game_id, None):
                 raise StoreFailed(f"the review failed: {failure}")
             if any(pending.player == player for pending in list(self._pending.values())):
                 return Pending(player)
             if len(self._pending) >= limits.REVIEW_PLACES:
                 raise Busy("many games are waiting for their reviews")
-            pending = self._pending[stored.id] = Pending(player)
-            self._waiting.put(stored)
+            pending = self._pending[game_id] = Pending(player)
+            self._waiting.put(game_id)
             return pending
 
     def kept(self, game_id: str, players: int) -> dict[str, Any] | None:
@@ -78,15 +84,15 @@ class Reviews:
         return found if isinstance(found, dict) and found.get("judge") == judge_version(players) else None
 
     def _work(self) -> None:
-        while (stored := self._waiting.get()) and not self._closed:
+        while (game_id := self._waiting.get()) and not self._closed:
             try:
-                self._store.save_review(stored.id, self._reviewed(stored))
+                self._store.save_review(game_id, self._reviewed(self._store.game(game_id)))
             except Exception as error:
                 if not isinstance(error, BadInput) and not self._closed:
                     logging.getLogger(__name__).exception("a review failed")
-                self._failures[stored.id] = str(error) or type(error).__name__
+                self._failures[game_id] = str(error) or type(error).__name__
             finally:
-                del self._pending[stored.id]
+                del self._pending[game_id]
 
     def _reviewed(self, stored: StoredGame) -> dict[str, Any]:
         pending = self._pending[stored.id]
@@ -110,7 +116,10 @@ class _Apart:
             context = multiprocessing.get_context("spawn")
             self._pipe, theirs = context.Pipe()
             with theirs:
-                context.Process(target=_serve_reviews, args=(theirs,), daemon=True).start()
+                process = context.Process(target=_serve_reviews, args=(theirs,), daemon=True)
+                process.start()
+            # Set from here, so that its seconds of importing are at the lowest priority too.
+            psutil.Process(process.pid).nice(getattr(psutil, "IDLE_PRIORITY_CLASS", 19))
         try:
             self._pipe.send((played.record.as_text(), seats))
             while isinstance(reply := self._pipe.recv(), tuple):
@@ -124,7 +133,6 @@ class _Apart:
 
 def _serve_reviews(pipe: Connection) -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # The server ends this process.
-    psutil.Process().nice(getattr(psutil, "IDLE_PRIORITY_CLASS", 19))
     with contextlib.suppress(EOFError, OSError):
         while True:
             text, seats = pipe.recv()

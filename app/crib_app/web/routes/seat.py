@@ -143,10 +143,11 @@ def look_back(game_id: str, table: AtTable, player: Asker) -> Deal:
 
 @router.post("/review", dependencies=[AS_A_CHORE])
 def review(game_id: str, table: AtTable, player: Asker) -> ReviewAnswer:
-    stored = table.host.finished(game_id, player.id)
-    found = table.reviews.ask(stored, player.id)
+    found = table.reviews.ask(game_id, player.id)
     if isinstance(found, Pending):
         return ReviewAnswer(done=found.done, total=found.total)
+    table.charge(player, limits.HEAVY_COST)
+    stored = table.host.finished(game_id, player.id)
     choices = vars(options(table, stored, player))
     return ReviewAnswer(
         review=judged.review_from_seat(found, stored.played, stored.seat_of(player.id), choices)
