@@ -6,12 +6,17 @@ import sys
 import tempfile
 from pathlib import Path
 
+import numpy as np
 import pytest
 
+import crib_env
 from crib_agents import load
 from crib_agents.external import serving
+from crib_agents.external.bots import request_for
 from crib_agents.external.guarded import AgentFault
+from crib_env import card_text
 from crib_env.formats.position import parse_position
+from crib_env.observation import views_from
 from crib_training.arena import evaluate
 
 SAMPLES = Path(__file__).parents[1] / "samples"
@@ -121,3 +126,17 @@ def test_no_shell_is_involved(tmp_path, monkeypatch):
             bot(tmp_path, "import sys; print(*sys.argv[1:])") + " $HOME ; > made", "greedy", 2, adjust=False
         )
     assert not (tmp_path / "made").exists()
+
+
+def test_a_bot_plays_a_short_deck():
+    env, views = crib_env.BatchEnv(30, ranks="5678"), []
+    step = env.reset()
+    for _ in range(12):
+        views.append(views_from(step.observation))
+        step = env.step(env.random_actions())
+    views, replies = np.concatenate(views), io.StringIO()
+    serving.serve(load("guide"), io.BufferedReader(io.BytesIO(request_for(views).encode())), replies)
+    wanted = [
+        [card_text(card) for card in move if card >= 0] for move in load("guide").choose(views).tolist()
+    ]
+    assert [reply["cards"] for reply in json.loads(replies.getvalue())] == wanted

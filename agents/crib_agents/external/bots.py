@@ -14,7 +14,8 @@ from crib_agents.external.checking import checked_moves, checked_probs
 from crib_agents.external.guarded import TIMEOUT, GuardedAgent
 from crib_agents.external.processes import Program
 from crib_env import layout as at
-from crib_env.deck.cards import card_text, parse_card, parse_cards
+from crib_env.deck.cards import card_text, parse_card, parse_cards, ranks_text
+from crib_env.engine.short_deck import batch_ranks
 from crib_env.errors import BadInput
 from crib_env.formats.files import parse_json, plain_keys
 from crib_env.layout import Rows
@@ -53,7 +54,8 @@ class BotAgent(GuardedAgent):
 def request_for(views: Rows) -> str:
     """Each view's `Position` as JSON. Making the models would take longer than most bots take to answer."""
     positions = []
-    for view, legal in zip(views.tolist(), observe(views)[1].sum(axis=1).tolist(), strict=True):
+    legal_counts = observe(views)[1].sum(axis=1).tolist()
+    for view, legal, rank_set in zip(views.tolist(), legal_counts, batch_ranks(views).tolist(), strict=True):
         seat = view[at.TURN]
         players = view[at.PLAYERS]
         laid = view[at.LAID]
@@ -62,13 +64,14 @@ def request_for(views: Rows) -> str:
         hand = [_QUOTED[card] for card in slots[:held]]
         discards = [_QUOTED[card] for card in slots[max(held, at.KEPT) :] if card != at.NONE]
         plays = [f"[{view[at.PLAYED_BY + play]}, {_QUOTED[view[at.PLAYS + play]]}]" for play in range(laid)]
+        deck = f', "ranks": "{ranks_text(rank_set)}"' if rank_set else ""
         positions.append(
             f'{{"players": {players}, "target": {view[at.TARGET]}, "seat": {seat}, '
             f'"dealer": {view[at.DEALER]}, "scores": {view[at.SCORES : at.SCORES + players]}, '
             f'"hand": [{", ".join(hand)}], "discards": [{", ".join(discards)}], '
             f'"starter": {"null" if view[at.PHASE] == at.DISCARDING else _QUOTED[view[at.STARTER]]}, '
             f'"plays": [{", ".join(plays)}], "count": {view[at.COUNT]}, '
-            f'"legal": [{", ".join(hand[:legal])}]}}'
+            f'"legal": [{", ".join(hand[:legal])}]{deck}}}'
         )
     return f"[{', '.join(positions)}]"
 

@@ -19,7 +19,7 @@ from crib_agents.external.answers import Answers, Uniforms
 from crib_agents.external.answers import Failure as Failure
 from crib_env import layout as at
 from crib_env.errors import BadInput
-from crib_env.formats.position import Position
+from crib_env.formats.position import position_of
 from crib_env.layout import Rows
 
 TIMEOUT = 60.0
@@ -136,13 +136,13 @@ def _located(failure: Failure, views: Rows, asked: range, ask: Callable[[slice],
     """The failure, with the position that caused it. If that is unknown, each is asked again alone."""
     index = 0 if len(asked) == 1 else failure.index
     if index is not None:
-        return f"{failure}\nThe position: {json.dumps(Position.from_view(views[asked[index]]).as_json())}"
+        return f"{failure}\nThe position: {json.dumps(position_of(views[asked[index]]).as_json())}"
     for row in () if isinstance(failure, Hang) else asked:
         try:
             ask(slice(row, row + 1))
         except Failure as alone:
             return _located(alone, views, range(row, row + 1), ask)
-    positions = [Position.from_view(views[row]).as_json() for row in asked]
+    positions = [position_of(views[row]).as_json() for row in asked]
     with tempfile.NamedTemporaryFile("w", prefix="crib-request-", suffix=".json", delete=False) as saved:
         print(json.dumps(positions), file=saved)
     first = json.dumps(positions[0])

@@ -12,8 +12,8 @@ from crib_agents.external.guarded import GuardedAgent
 from crib_env import layout as at
 from crib_env.deck.cards import card_text
 from crib_env.errors import BadInput
-from crib_env.formats.files import parse_json, read_lines, validated
-from crib_env.formats.position import Position
+from crib_env.formats.files import parse_json, read_lines
+from crib_env.formats.position import parse_position
 from crib_env.layout import Row, Rows
 
 MAX_LINE = 16_000_000
@@ -41,7 +41,7 @@ def _answers(agent: Agent, positions: Any) -> list[dict[str, Any]]:
     by_table: dict[int, dict[int, Row]] = {}
     for index, given in enumerate(positions):
         try:
-            position = validated(Position, given)
+            position = parse_position(given, short_decks=True)
             view = position.to_view()
             agent.check_players(position.players)
             by_table.setdefault(position.players, {})[index] = view
