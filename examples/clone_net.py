@@ -28,7 +28,8 @@ def logits_of(observation, action_mask):
     return logits.masked_fill(torch.from_numpy(action_mask == 0), -1e9)
 
 
-teacher, env = load("net", temperature=0.2), BatchEnv(512, seed=1)  # Mixing shows it more positions.
+teacher = load("net", temperature=0.2)  # Mixing shows it more positions.
+env = BatchEnv(512, seed=1)
 step = env.reset()
 for _ in range(STEPS):
     values = torch.from_numpy(teacher.action_values(step.observation, step.action_mask))

@@ -26,7 +26,9 @@ def searcher():
 
 
 if __name__ == "__main__":
-    search, rng, margins = bot(int(sys.argv[1]) if len(sys.argv) > 1 else 200), np.random.default_rng(0), []
+    search = bot(int(sys.argv[1]) if len(sys.argv) > 1 else 200)
+    rng = np.random.default_rng(0)
+    margins = []
     for _ in range(10):
         state = GAME.new_initial_state()
         while not state.is_terminal():  # Chance is uniform, like the opponent.

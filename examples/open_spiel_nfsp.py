@@ -14,7 +14,7 @@ from open_spiel.python.pytorch.nfsp import NFSP
 
 from crib_agents.open_spiel import as_agent
 
-GAME = pyspiel.load_game("cribbage_rl(episode=deal,reward=points,features=True)")
+GAME = pyspiel.load_game("cribbage_rl(episode=deal,reward=points,features=True,pay_as_pegged=True)")
 
 
 def learners():
@@ -27,19 +27,24 @@ def learners():
 
 
 def trained():
-    for agent, weights in zip(agents := learners(), torch.load("nfsp.pt"), strict=True):
+    agents = learners()
+    for agent, weights in zip(agents, torch.load("nfsp.pt"), strict=True):
         agent._avg_network.load_state_dict(weights)  # NFSP's own `restore` cannot read what `save` writes.
     return as_agent(agents, GAME)
 
 
 if __name__ == "__main__":
-    env, agents = rl_environment.Environment(GAME, seed=0), learners()
+    env = rl_environment.Environment(GAME)
+    env.seed(0)
+    agents = learners()
     for _ in range(int(sys.argv[1]) if len(sys.argv) > 1 else 6000):
-        step, owed = env.reset(), np.zeros(2)  # A seat is also paid on the other's turns.
+        step = env.reset()
+        owed = np.zeros(2)  # A seat is also paid on the other's turns.
         while not step.last():
             seat = step.current_player()
             card = agents[seat].step(step._replace(rewards=owed.tolist())).action
-            owed[seat], step = 0, env.step([card])
+            owed[seat] = 0
+            step = env.step([card])
             owed += step.rewards
         for agent in agents:
             agent.step(step._replace(rewards=owed.tolist()))

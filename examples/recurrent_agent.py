@@ -13,7 +13,8 @@ class Recurrent(nn.Module):
     def __init__(self):
         super().__init__()
         torch.manual_seed(0)
-        self.on_turn, self.on_show = nn.GRUCell(FEATURES, 32), nn.GRUCell(52, 32)
+        self.on_turn = nn.GRUCell(FEATURES, 32)
+        self.on_show = nn.GRUCell(52, 32)
         self.head = nn.Linear(32, 52)
 
     def new_game(self, seed):
@@ -23,7 +24,8 @@ class Recurrent(nn.Module):
 
 class Player:
     def __init__(self, network):
-        self.network, self.memory = network, torch.zeros(32)
+        self.network = network
+        self.memory = torch.zeros(32)
 
     @torch.no_grad()
     def act(self, observation, action_mask):

@@ -15,7 +15,7 @@ from crib_training.selfplay.cluster import private_ray
 
 def make_env(_):
     """RLlib's masking module wants floats, and its own name for the observation."""
-    env = crib_agents.with_features(gymnasium.make("crib/Cribbage-v0", opponent="random", reward="points"))
+    env = crib_agents.with_features(gymnasium.make("crib/Cribbage-v1", opponent="random", reward="points"))
     space = spaces.Dict(
         observations=env.observation_space["observation"], action_mask=spaces.Box(0, 1, (52,))
     )

@@ -5,14 +5,16 @@ import sys
 from importlib.util import find_spec
 from pathlib import Path
 
+import numpy as np
 import pytest
 
 import crib_env
 from crib_agents.open_spiel import as_agent
-from crib_training.arena import evaluate
+from crib_env import observation
 
 EXAMPLES = Path(__file__).parents[2] / "examples"
-pytestmark = pytest.mark.filterwarnings("error:Illegal move")
+pytestmark = [pytest.mark.slow, pytest.mark.filterwarnings("error:Illegal move")]
+LEARNT = 0.67  # Untrained, these networks win 48% to 55% of 400 games against `random`.
 
 
 @pytest.fixture
@@ -26,40 +28,61 @@ def example(monkeypatch, tmp_path, capsys):
     return run
 
 
+def win_rate_in(printed):
+    return float(re.findall(r"Against \w+: ([\d.]+)%", printed)[-1]) / 100
+
+
 def test_pettingzoo_loop(example):
     assert sorted(re.findall(r"gets (\S+),", example("pettingzoo_loop.py"))) == ["+1.0", "-1.0"]
 
 
-def test_maskable_ppo_goes_to_the_arena(example, crib):
-    example("sb3_maskable_ppo.py", "1")
+def test_maskable_ppo_learns_and_goes_to_the_arena(example, crib):
+    example("sb3_maskable_ppo.py", "20000")
     agent = f"{EXAMPLES / 'sb3_agent.py'}:Trained"
-    (result,) = crib("eval", agent, "random", "--games", 20, "--no-adjust", "--json").json()["results"]
-    assert result["games"] == 20
+    (result,) = crib("eval", agent, "random", "--games", 400, "--no-adjust", "--json").json()["results"]
+    assert result["win_rate"] > LEARNT
 
 
-def test_open_spiels_search_goes_to_the_arena(example):
-    assert re.search(r"Mean margin over random .* [+-]\d+\.\d points", example("open_spiel_ismcts.py", "3"))
-    searcher = as_agent(runpy.run_path(str(EXAMPLES / "open_spiel_ismcts.py"))["bot"](3))
-    assert evaluate(searcher, "random", 2, target=61, adjust=False).games == 2
+@pytest.mark.parametrize(("name", "steps"), [("tianshou_dqn.py", "6000"), ("torchrl_ppo.py", "16000")])
+def test_other_libraries_learn(example, name, steps):
+    assert win_rate_in(example(name, steps)) > LEARNT
 
 
-def test_open_spiels_nfsp_goes_to_the_arena(example, crib):
-    example("open_spiel_nfsp.py", "20")
-    agent = f"{EXAMPLES / 'open_spiel_nfsp.py'}:trained"
-    (result,) = crib("eval", agent, "random", "--games", 2, "--no-adjust", "--json").json()["results"]
-    assert result["games"] == 2
+def test_a_clone_of_the_expert_beats_greedy(example, crib):
+    assert crib("dataset", "expert", "--games", 150, "--out", "expert.npz").status == 0
+    assert win_rate_in(example("behaviour_cloning.py", "expert.npz", "1500")) > 0.53
+
+
+def test_open_spiels_search_finds_the_best_hand(example):
+    assert re.search(r"Mean margin over random .* [+-]\d+\.\d points", example("open_spiel_ismcts.py", "2"))
+    searcher, env = runpy.run_path(str(EXAMPLES / "open_spiel_ismcts.py"))["searcher"](), crib_env.raw_env()
+    for rubbish in ("AC 8D", "2C 7D", "3C 9D"):  # By chance, it would throw each pair once in 15.
+        env.reset(seed=0, options={"dealer": 1, "hands": [f"5C 5D 5H 5S {rubbish}", None]})
+        for _ in range(2):
+            env.step(card := searcher.act(**env.last()[0]))
+            assert card in crib_env.parse_cards(rubbish)
+
+
+def test_open_spiels_nfsp_learns_its_average_policy(monkeypatch, tmp_path):
+    """Strength would take minutes. So this checks that the saved network has learnt what was played."""
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setattr(sys, "argv", ["open_spiel_nfsp.py", "280"])
+    nfsp = runpy.run_path(str(EXAMPLES / "open_spiel_nfsp.py"), run_name="__main__")
+    played = nfsp["agents"][0]._reservoir_buffer.sample(200)
+    seen = np.rint(played.info_state[:, : observation.SIZE] * observation.upper_bounds()).astype(np.int8)
+    trained, untrained = (
+        (agent.policy(seen, played.legal_actions_mask) * played.action_probs).sum(axis=1).mean()
+        for agent in (nfsp["trained"](), as_agent(nfsp["learners"](), nfsp["GAME"]))
+    )
+    assert trained > untrained + 0.02
 
 
 @pytest.mark.skipif(not find_spec("ormsgpack"), reason="needs ray[rllib], in an environment of its own")
-def test_rllib_trains(tmp_path):
-    command = [sys.executable, EXAMPLES / "rllib_ppo.py", "1"]
+def test_rllib_learns(tmp_path):
+    command = [sys.executable, EXAMPLES / "rllib_ppo.py", "6"]
     printed = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True, check=True)
-    assert "Mean margin over random" in printed.stdout and "Illegal move" not in printed.stderr
-
-
-@pytest.mark.parametrize("name", ["tianshou_dqn.py", "torchrl_ppo.py"])
-def test_other_libraries_train(example, name):
-    assert re.search(r"Mean margin over random .* [+-]\d+\.\d points", example(name, "256"))
+    margins = re.findall(r"Mean margin over random .*: (\S+) points", printed.stdout)
+    assert float(margins[-1]) > 8 and "Illegal move" not in printed.stderr
 
 
 @pytest.mark.filterwarnings("ignore:PettingZoo in TorchRL")

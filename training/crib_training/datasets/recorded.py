@@ -18,8 +18,8 @@ def flaw_of(played: RecordedGame) -> str | None:
         return "unfinished"
     if not reading.winners(played.game.state):
         return "resigned"
-    if any(deal.unseen or deal.unsuited or deal.unplaced for deal in played.record.deals):
-        return "noted without every card"
+    if any(deal.is_noted for deal in played.record.deals):  # Some of its cards may be stand-ins.
+        return "noted only in part"
     return None
 
 
