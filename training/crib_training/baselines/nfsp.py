@@ -9,7 +9,6 @@ from numpy.typing import NDArray
 from open_spiel.python import rl_environment  # type: ignore[import-untyped]
 from open_spiel.python.pytorch.nfsp import NFSP  # type: ignore[import-untyped]
 
-from crib_agents.gym.wrappers import features_of
 from crib_agents.loading import load
 from crib_agents.open_spiel.game import NAME
 from crib_agents.open_spiel.short_deck import legal_actions_masks
@@ -19,20 +18,20 @@ from crib_agents.short_deck.tree import ROLES
 from crib_env.envs.flat import flattened
 from crib_env.observation import SEAT, Mask, Observation
 
-FEATURES = False
+# These are for a run of minutes. A longer one wants smaller rates, and less anticipation.
 SETTINGS: dict[str, Any] = {
-    "hidden_layers_sizes": [128],
-    "anticipatory_param": 0.5,
+    "hidden_layers_sizes": [64],
+    "anticipatory_param": 0.8,
     "reservoir_buffer_capacity": 100_000,
     "replay_buffer_capacity": 20_000,
     "optimizer_str": "adam",
-    "rl_learning_rate": 0.003,
-    "sl_learning_rate": 0.003,
-    "learn_every": 16,
-    "update_target_network_every": 200,
+    "rl_learning_rate": 0.01,
+    "sl_learning_rate": 0.01,
+    "learn_every": 8,
+    "update_target_network_every": 50,
     "epsilon_start": 0.3,
     "epsilon_end": 0.02,
-    "epsilon_decay_duration": 10_000,
+    "epsilon_decay_duration": 4_000,
 }
 
 
@@ -42,7 +41,7 @@ class Nfsp:
     def __init__(self, game: Game, seed: int) -> None:
         torch.set_num_threads(1)
         self._game = game
-        self.spiel_game = pyspiel.load_game(NAME, {"ranks": game.deck.name, "features": FEATURES})
+        self.spiel_game = pyspiel.load_game(NAME, {"ranks": game.deck.name})
         self._env = rl_environment.Environment(self.spiel_game)
         self._env.seed(seed)
         inputs = self.spiel_game.information_state_tensor_size()
@@ -67,8 +66,6 @@ class Nfsp:
     def average_policy(self, observations: Observation, masks: Mask) -> NDArray[np.float32]:
         """What `as_agent(self.players)` answers, but for a batch at a time, which is far quicker."""
         tensors = flattened(observations)
-        if FEATURES:
-            tensors = np.hstack([tensors, features_of(observations)])
         logits = torch.empty(masks.shape)
         for role, player in enumerate(self.players):
             rows = observations[:, SEAT] == role
