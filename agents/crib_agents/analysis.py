@@ -225,7 +225,9 @@ def _cards(view: Row, effort: int) -> Analysis:
     found = _evaluate(standard, choices, effort)
     opponent = ordinary_player(_network(view)).cards
     shown = []
-    worlds, weights = found.worlds[:_WORLDS_FOR_A_REPLY], found.weights[:_WORLDS_FOR_A_REPLY]
+    # Two-handed worlds are in the order of their keeps, so the first few are no sample.
+    some = slice(None if view[at.PLAYERS] == 2 else _WORLDS_FOR_A_REPLY)
+    worlds, weights = found.worlds[some], found.weights[some]
     for option in choices:
         card = reading.hand(standard, seat)[option]
         reply = figures.reply_to(standard, card, worlds, weights, opponent)

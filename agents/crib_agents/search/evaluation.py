@@ -3,13 +3,16 @@
 import numpy as np
 
 from crib_agents.core.keeps import after_move
-from crib_agents.core.leaves import PEGGING, WIN, Leaves
+from crib_agents.core.leaves import PEGGING, WIN, Leaves, Values
+from crib_agents.core.options import Moves
 from crib_agents.core.probs import option_moves
+from crib_agents.core.rank_sets import Weights
 from crib_agents.core.rollouts import Indices
+from crib_agents.core.sampling import sample_systematic
 from crib_agents.network.net import NetAgent, ShippedNet
 from crib_agents.search.opponents import OpponentModel
 from crib_agents.search.posterior import Posterior, posterior, sample_states
-from crib_agents.search.response import TIE_BREAK, Pegging, best_response
+from crib_agents.search.response import TIE_BREAK, Pegging, Plan, best_response
 from crib_agents.search.rollouts import Evaluation, rollout_search
 from crib_env import layout as at
 from crib_env.envs.rewards import lead_of
@@ -71,28 +74,32 @@ def pegging_against(view: Row, hidden: Posterior, model: OpponentModel, network:
 
 
 def _respond(
-    view: Row, moves: np.ndarray, model: OpponentModel, network: NetAgent, effort: int, search_lead: bool
+    view: Row, moves: Moves, model: OpponentModel, network: NetAgent, effort: int, search_lead: bool
 ) -> Evaluation | None:
-    pruned = view[at.LAID] == 0 and not search_lead
-    hidden = posterior(view, model, effort // 4 if pruned or search_lead else 1)
+    leading = view[at.LAID] == 0
+    hidden = posterior(view, model, effort // 4 if leading or search_lead else 1)
     if hidden is None:
         return None
     game = pegging_against(view, hidden, model, network)
-    if pruned:
-        game = game._replace(baseline=network.odds, shares=1)
-    elif view[at.LAID] == 0:
+    worlds, weights = hidden.worlds, hidden.weights
+    plan: Plan | None = None
+    if leading and search_lead:
         game = game._replace(shares=SHARES)
-    starts = [after_move(view, hidden.worlds, move) for move in moves]
-    by_world = np.array(
-        [best_response(game, start, hidden.weights, {} if pruned else None).values for start in starts]
-    )
-    values = hidden.weights @ by_world
-    errors = np.zeros_like(values)
-    gap_errors = np.zeros_like(values)
-    if game.shares:
-        # Neighbouring worlds hold like cards, so what sets them apart is mostly the draws (Wolter, 1984).
-        gaps = by_world - by_world[(values @ TIE_BREAK).argmax()]
-        errors, gap_errors = (
-            np.sqrt(hidden.weights[1:] ** 2 @ np.diff(each, axis=1) ** 2 / 2) for each in (by_world, gaps)
-        )
-    return Evaluation(values, errors[:, WIN], gap_errors, hidden.worlds, hidden.weights)
+    elif leading:  # A sample of the worlds, each played out once.
+        count = int(np.clip(effort // 2, _LEAST_WORLDS, _MOST_WORLDS))
+        worlds = worlds[sample_systematic(weights, count, 0.5)]
+        weights = np.full(count, 1 / count)
+        game = game._replace(baseline=network.odds, shares=1)
+        plan = {}
+    responses = [best_response(game, after_move(view, worlds, move), weights, plan) for move in moves]
+    by_world = np.array([response.values for response in responses])
+    values = weights @ by_world
+    gaps = by_world - by_world[(values @ TIE_BREAK).argmax()]
+    errors = leading * _standard_errors(by_world, weights)
+    return Evaluation(values, errors[:, WIN], leading * _standard_errors(gaps, weights), worlds, weights)
+
+
+def _standard_errors(by_world: Values, weights: Weights) -> Values:
+    """By successive differences (Wolter, 1984): neighbours hold like cards, and differ by the draws."""
+    errors: Values = np.sqrt(weights[1:] ** 2 @ np.diff(by_world, axis=1) ** 2 / 2)
+    return errors

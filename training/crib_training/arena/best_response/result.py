@@ -70,6 +70,7 @@ class Exploitability:
     worst: list[Leak]
     pegging: float  # of a response that must throw as the agent does
     pegging_ci95: Interval
+    overstated_ci95: Interval
     samples: tuple[float, ...]  # their mean is `exploitability`
 
     def as_json(self) -> dict[str, Any]:
@@ -84,16 +85,18 @@ def summarise(agent: str, hands: int, seed: int, samples: list[Sample]) -> Explo
     leaks = sorted(
         (leak for sample in samples for leak in sample.leaks), key=lambda leak: -leak.cost * leak.chance
     )
+    overstated, overstated_ci95 = _with_interval(np.array([sample.overstated for sample in samples]))
     return Exploitability(
         agent,
         hands,
         seed,
         *_with_interval(gains),
-        float(np.mean([sample.overstated for sample in samples])),
+        overstated,
         {stage: float(np.mean(gains * (stages == stage))) if stage in stages else None for stage in STAGES},
         dict(zip(MOVE_NAMES, by_move.mean(axis=0).tolist(), strict=True)),
         leaks[:_LEAKS_SHOWN],
         *_with_interval(np.array([sample.pegging for sample in samples])),
+        overstated_ci95,
         tuple(gains.tolist()),
     )
 
