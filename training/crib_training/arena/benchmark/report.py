@@ -23,7 +23,7 @@ def exploitabilities(found: Benchmark) -> dict[str, str]:
     short = found.short_deck
     return {
         "Full game, pp": _percent(full.exploitability, full.ci95) if full else MISSING,
-        "Upper figure, pp": f"{100 * full.overstated:.1f}" if full else MISSING,
+        "Upper figure, pp": _percent(full.overstated, full.overstated_ci95) if full else MISSING,
         "Pegging alone, pp": _percent(full.pegging, full.pegging_ci95) if full else MISSING,
         f"Exact on {found.protocol.ranks}, points a deal": f"{short.exploitability:.3f}"
         if short
