@@ -77,6 +77,7 @@ def defined_move(name, game):
     return list(max(combinations(hand, len(hand) - 4), key=value))  # `max` keeps the first, so the lowest
 
 
+@pytest.mark.slow
 def test_every_crib_average_is_exact():
     totals = crib_totals()
     for first, second in combinations(range(52), 2):

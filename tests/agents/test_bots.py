@@ -45,6 +45,7 @@ def bot(folder, source):
     return f"cmd:{shlex.join([sys.executable, '-S', str(folder / 'my bot.py')])}"
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("name", "players"), [("net-skunk", 2), ("expected", 4)])
 def test_an_agent_plays_exactly_the_same_through_the_protocol(name, players):
     direct, served = (
@@ -102,6 +103,7 @@ def test_a_fault_is_named_with_its_very_position(misdeed, cause, tmp_path):
     assert json.loads(str(raised.value).partition("\nThe position: ")[2])["count"] == 17
 
 
+@pytest.mark.slow
 def test_a_hung_bot_is_stopped_and_its_request_kept(tmp_path, monkeypatch):
     monkeypatch.setattr(tempfile, "tempdir", str(tmp_path))
     agent = load(bot(tmp_path, BOT.format(misdeed="time.sleep(600)")), timeout=2)
@@ -113,6 +115,7 @@ def test_a_hung_bot_is_stopped_and_its_request_kept(tmp_path, monkeypatch):
     assert 17 in [parse_position(position).count for position in json.loads(saved.read_text())]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("source", ["while True: print('y')", "while True: print(end='y' * 9999)", ""])
 def test_a_bot_that_floods_or_never_reads_is_a_fault(source, tmp_path):
     with pytest.raises(AgentFault, match=r"not a JSON array|over the limit|exited with status 0"):

@@ -36,6 +36,9 @@ def factory(temperature=1.0, device="cpu"):
 def shipped():
     return crib_agents.load("greedy")
 
+def named(argument, device="cpu", dtype=None):
+    return crib_agents.load(argument.removeprefix("C:/snapshots/"))
+
 instance = Either()
 """
 
@@ -191,3 +194,16 @@ def test_requests_reuse_a_thread():
 
     outcome(noting)
     assert len(threads) == 1
+
+
+def test_a_spec_passes_its_argument(folder):
+    (folder / "mine.py").write_text(MODULE)
+    for spec in ("mine:named:guide", "mine.py:named:C:/snapshots/guide", "mine : named : guide"):
+        assert load(spec).given.name == "guide"
+    assert load("mine:named:best:7").given.name == "best:7"
+    for spec, cause in (
+        ("mine:named:gide", r"named\('gide'\) raised.*guide"),
+        ("mine:named:", "ends in a colon"),
+    ):
+        with pytest.raises(BadInput, match=cause):
+            load(spec)

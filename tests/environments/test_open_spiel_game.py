@@ -135,6 +135,7 @@ def test_a_resampled_state_does_not_depend_on_the_hidden_cards():
     )
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("players", [2, 3])
 def test_a_seated_policy_is_shown_the_seats_own_position(players):
     class Watching(policy.UniformRandomPolicy):

@@ -150,6 +150,7 @@ def test_features_written_over_the_last_are_the_same():
         np.testing.assert_array_equal(first, fresh.step(lowest(fresh))[0]["observation"])
 
 
+@pytest.mark.slow
 def test_numpy_to_torch_converts_the_last_observations():
     torch = pytest.importorskip("torch")
     envs = gymnasium.make_vec(ID, 2, reward="points", episode="deal", autoreset_mode="SAME_STEP")
@@ -166,6 +167,7 @@ def test_an_old_gymnasium_is_warned_of(monkeypatch):
         gymnasium.make_vec(ID, autoreset_mode="SAME_STEP")
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("flat", [False, True])
 def test_sb3_is_given_what_its_own_vector_gives(flat):
     from stable_baselines3.common.env_util import make_vec_env

@@ -108,7 +108,8 @@ def _refuse_namesakes(folder: Path, file: Path | None, spec: str) -> None:
     for name, module in list(sys.modules.items()) if earlier else ():
         if "." in name or (file and name == file.stem):
             continue
-        ours, theirs = _file_in(folder, name), _file_of(module)
+        ours = _file_in(folder, name)
+        theirs = _file_of(module)
         if ours and theirs and any(_file_in(other, name) == theirs for other in earlier):
             raise BadInput(
                 f"{ours} has the same name as {theirs}, which another agent has imported. "

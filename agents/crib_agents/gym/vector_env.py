@@ -140,13 +140,8 @@ class CribbageVectorEnv(AgainstAgents, VectorEnv[Any, Any, Any]):
         self._steps += ~ended
         done = self._done.copy()
         truncated = self._out_of_steps()
-        final: dict[str, Any] = {}
-        if self.autoreset_mode == AutoresetMode.SAME_STEP and (ended := done | truncated).any():
-            last, info = self._observations_and_info(ended)
-            final = {"final_obs": FinalObservations.of(last, ended), "_final_obs": ended.copy()}
-            final |= {"final_info": info, "_final_info": ended.copy()}
-            self._restart(ended)
-            self._play_others()
+        restarts_now = self.autoreset_mode == AutoresetMode.SAME_STEP
+        final = self._restart_in_this_step(done | truncated) if restarts_now else {}
         seen, info = self._observations_and_info(np.ones_like(done))
         return seen, rewards, done, truncated, final | info
 
@@ -185,7 +180,7 @@ class CribbageVectorEnv(AgainstAgents, VectorEnv[Any, Any, Any]):
         return states
 
     def _play(self, games: Ints, cards: NDArray[np.integer[Any]]) -> Ints:
-        """Returns the games that were forfeited."""
+        """Play a card in each of these games. Returns those that were forfeited."""
         legal = np.empty(len(games), np.bool_)
         arguments = *self._slots.stepping_arguments(), games, cards.astype(np.int64)
         play_or_forfeit(len(games), *arguments, self._rewards, self._done, self._shown, legal)
@@ -211,6 +206,16 @@ class CribbageVectorEnv(AgainstAgents, VectorEnv[Any, Any, Any]):
 
     def _out_of_steps(self) -> Flags:
         return np.zeros_like(self._done) if self._most_steps is None else self._steps >= self._most_steps
+
+    def _restart_in_this_step(self, ended: Flags) -> dict[str, Any]:
+        """Returns the entries of `info` that tell how these games ended."""
+        if not ended.any():
+            return {}
+        last, info = self._observations_and_info(ended)
+        self._restart(ended)
+        self._play_others()
+        final = {"final_obs": FinalObservations.of(last, ended), "final_info": info}
+        return final | {f"_{name}": ended.copy() for name in final}
 
     def _restart(self, ended: Flags, setups: Rows | None = None) -> None:
         if len(games := np.flatnonzero(ended)):
@@ -239,7 +244,11 @@ class CribbageVectorEnv(AgainstAgents, VectorEnv[Any, Any, Any]):
         """The observations of just these games, and the info of all, with these marked as given."""
         seen, masks = self._observe(slice(None) if games.all() else games)
         scores = self._states()[:, at.SCORES : at.SCORES + self._slots.settings.players].astype(np.int64)
-        info = {"scores": scores, "shown": self._shown.copy(), "opponent": self._others.entries.copy()}
+        info: dict[str, Any] = {
+            "scores": scores,
+            "shown": self._shown.copy(),
+            "opponent": self._others.entries.copy(),
+        }
         if self._flat:
             info["action_mask"] = np.zeros((self.num_envs, 52), np.int8)
             info["action_mask"][games] = masks

@@ -62,8 +62,8 @@ class _Seated:
         seed = zlib.crc32(observation.tobytes())
         guess = Game.from_observation(observation, seed)
         ranks = guess.ranks or ""
-        table = {"players": guess.players, "target": guess.target, "ranks": ranks}
-        game = self._game or pyspiel.load_game(NAME, table)
+        parameters = {"players": guess.players, "target": guess.target, "ranks": ranks}
+        game = self._game or pyspiel.load_game(NAME, parameters)
         settings = game.settings
         if ranks_text(settings.ranks) != ranks:
             raise BadInput(f"it plays {game}, and this table's deck is {ranks or 'the full one'}")

@@ -16,7 +16,9 @@ from crib_env.layout import Row, Rows
 FIVE = RANKS.index("5")
 POINT = 4
 # How much the rules of safety count, in halves.
-BOLD, STEADY, WARY = 1, 2, 3
+BOLD = 1
+STEADY = 2
+WARY = 3
 LATE = 30  # points from the end
 CLEAR_LEAD = 8
 _WORST = -(1 << 30)

@@ -40,7 +40,7 @@ class Mixture(MixingAgent):
 
     def new_game(self, seed: int) -> Agent:
         """The member that plays the game with this seed."""
-        (index,) = self._draw(seed_key(seed, "mixture"), np.zeros(1, np.int64))
+        index = int(self._draw(seed_key(seed, "mixture"), np.zeros(1, np.int64))[0])
         return self.members[index].agent.seeded(seed)
 
     def choose_in_games(self, key: int, games: NDArray[np.int64], views: Rows) -> Moves:
@@ -108,4 +108,5 @@ def _options_taken(views: Rows, moves: Moves) -> NDArray[np.bool_]:
     by_rank = (views[:, at.PHASE] == at.PLAYING) | (batch_ranks(views) != 0)
     same_cards = (options == moves[:, None]).all(axis=2)
     same_ranks = (rank_of(options) == rank_of(moves)[:, None]).all(axis=2)
-    return np.where(by_rank[:, None], same_ranks, same_cards)
+    taken: NDArray[np.bool_] = np.where(by_rank[:, None], same_ranks, same_cards)
+    return taken

@@ -7,7 +7,8 @@ import typer
 from crib_app.commands.options import Overwrite, Seed
 from crib_app.output import AsJson, print_json, progress
 
-LEAST_EFFORT, MOST_EFFORT = 0.001, 20
+LEAST_EFFORT = 0.001
+MOST_EFFORT = 20
 
 
 def tables(

@@ -32,8 +32,12 @@ class MagneticMirrorDescent:
         alpha = ALPHA / math.sqrt(self._iteration)
         eta = ETA / math.sqrt(self._iteration)
         for role in ROLES:  # They take turns, as in CFR+.
-            parts = zip(self._strategy[role], self._advantages(role), strict=True)
-            weights = Table(*(_updated(probs, advantages, alpha, eta) for probs, advantages in parts))
+            policy = self._strategy[role]
+            advantages = self._advantages(role)
+            weights = Table(
+                _updated(policy.discard, advantages.discard, alpha, eta),
+                _updated(policy.pegging, advantages.pegging, alpha, eta),
+            )
             self._strategy[role] = self._game.policy_from(role, weights)
 
     def strategy(self) -> list[Table]:
@@ -49,8 +53,9 @@ class MagneticMirrorDescent:
         values.pegging[: starts[0]] = 0  # These sequences are the keeps, which the discard chooses.
         values.pegging[starts[0] :] -= decision_values.repeat(np.diff(starts), axis=0)
         values.discard[:] -= game.sum_by_hand(policy.discard * values.discard)
-        for counterfactual, reach in zip(values, game.counterfactual_reach(role, other_reach), strict=True):
-            np.divide(counterfactual, reach, out=counterfactual, where=reach > 0)
+        reach = game.counterfactual_reach(role, other_reach)
+        np.divide(values.discard, reach.discard, out=values.discard, where=reach.discard > 0)
+        np.divide(values.pegging, reach.pegging, out=values.pegging, where=reach.pegging > 0)
         return values
 
 

@@ -5,7 +5,9 @@ from collections.abc import Callable
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
+from crib_agents.agent import Moves
 from crib_agents.league import mixture
 from crib_env import layout as at
 from crib_env.engine import rules
@@ -25,13 +27,13 @@ def played_dataset(
     seed: int = 0,
     opponent: Any = None,
     on_games: Callable[[int], None] = lambda ended: None,
-    **table: Any,
+    **settings: Any,
 ) -> Dataset:
     """The agent's steps in every seat or, against an `opponent`, on seat 0's side.
 
-    `table` holds `BatchEnv`'s arguments. `on_games` is told how many more games have ended.
+    `settings` are `BatchEnv`'s arguments. `on_games` is told how many more games have ended.
     """
-    env = BatchEnv(whole_number("games", games, 1, MAX_GAMES), seed, **table)
+    env = BatchEnv(whole_number("games", games, 1, MAX_GAMES), seed, **settings)
     sides = np.array([rules.side_of(env.players, seat) for seat in range(env.players)])
     is_agents = (sides == 0) | (opponent is None)  # by seat
     with contextlib.ExitStack() as stack:
@@ -42,6 +44,7 @@ def played_dataset(
             player.check_players(env.players)
             players.append((player.seeded(key), key))
 
+        short_deck = bool(settings.get("ranks"))
         parts = []
         step = env.reset()
         playing = np.arange(env.num_games)
@@ -55,7 +58,7 @@ def played_dataset(
             for (player, key), own in zip(players, (is_agents[seats], ~is_agents[seats]), strict=False):
                 if (rows := to_ask & own).any():
                     moves = player.choose_in_games(key, playing[rows], views[rows])
-                    cards[rows], second_cards[playing[rows]] = _card_by_card(moves, bool(table.get("ranks")))
+                    cards[rows], second_cards[playing[rows]] = _card_by_card(moves, short_deck)
             actions = env.random_actions()  # A game that has ended has restarted, and is ignored.
             actions[playing] = cards
             step = env.step(actions)
@@ -67,7 +70,7 @@ def played_dataset(
     return dataset_of(parts)
 
 
-def _card_by_card(moves: Any, short_deck: bool) -> tuple[Any, Any]:
+def _card_by_card(moves: Moves, short_deck: bool) -> tuple[NDArray[np.int8], NDArray[np.int8]]:
     """Each move's first and second card. The lower of two goes first, as when an agent is asked to `act`."""
     if short_deck:  # Suits shift as cards go, but a rank's lowest card is held as long as any is.
         moves = np.where(moves == at.NONE, at.NONE, 4 * rank_of(moves))
