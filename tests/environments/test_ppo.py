@@ -45,6 +45,7 @@ def test_a_move_earns_what_its_seat_is_paid_until_it_moves_again():
     )
 
 
+@pytest.mark.slow
 def test_a_few_updates_learn_to_beat_random():
     torch.manual_seed(0)
     policy, settings = Policy([16]), Settings(games=32, minibatch=256, learning_rate=5e-3, minutes=1e9)

@@ -69,6 +69,7 @@ def test_it_changes_only_the_values_of_late_cards():
     assert set(their_cards[changed]) == {1, 2} and changed.sum() > 30
 
 
+@pytest.mark.slow
 def test_a_fitted_lookahead_opens_from_its_file_and_outpegs_its_network(tmp_path):
     write_checkpoint(tmp_path / "net.safetensors", with_lookahead(NET.trunk, deals=10_000))
     fitted = load(tmp_path / "net.safetensors")

@@ -55,6 +55,7 @@ def number_of(*ranks):
     return hand_numbers()[np.array(ranks) @ 13 ** np.arange(4)]
 
 
+@pytest.mark.slow
 def test_the_whole_play_finds_the_odds_and_values_of_a_game_with_a_known_answer():
     with ThreadPoolExecutor(1) as pool:
         odds, values = WholePlay(OnlyPairsCount(), START, pool).solve(24)
@@ -79,6 +80,7 @@ def test_the_corrections_do_not_see_the_throw_and_are_not_taught_flushes_or_nobs
     assert suits_score(np.array([*plain, *others])).tolist() == [False, False, True, True]
 
 
+@pytest.mark.slow
 def test_a_network_learns_the_odds_that_it_is_taught_and_opens_from_its_file(tmp_path):
     highest = np.broadcast_to(np.eye(13)[rank_sets(4)[:, -1]], (LEADING + 1, MOST_HANDS, 13))
     examples, student = (

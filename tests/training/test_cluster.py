@@ -22,11 +22,13 @@ def test_ray_stays_on_loopback_though_it_was_imported_earlier(monkeypatch):
         assert ray.util.get_node_ip_address() == "127.0.0.1"
 
 
+@pytest.mark.slow
 def test_one_process_can_start_a_local_cluster_twice(tiny, tmp_path):
     for name in ("first", "second"):
         assert train(tiny, tmp_path / name, changes={"cluster": "local", "cores": 1}).deals == tiny.deals
 
 
+@pytest.mark.slow
 def test_training_finishes_and_learns_though_a_worker_is_killed(tiny, tmp_path):
     with private_ray(loopback=True) as ray:
         import psutil  # Ray brings its own.

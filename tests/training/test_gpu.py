@@ -78,6 +78,7 @@ def test_a_device_scores_a_large_batch_in_chunks(device, monkeypatch):
 
 
 @pytest.mark.parametrize("players", [2, 3])
+@pytest.mark.slow
 def test_a_device_shares_out_the_deals_of_a_win_table(device, players, monkeypatch):
     deals, rows, run = opening_deals(CPU, players, 130, 3, ExpectedAgent().choose), [], device.run
     monkeypatch.setattr(device, "run", lambda kernel, *args: rows.append(args[0]) or run(kernel, *args))
@@ -86,6 +87,7 @@ def test_a_device_shares_out_the_deals_of_a_win_table(device, players, monkeypat
     assert sum(rows[1::2]) == 2 * table.values[..., 0].size
 
 
+@pytest.mark.slow
 def test_the_device_side_loop_trains_and_resumes(device, tiny, tmp_path):
     changes = {"deals": 6_000, "deals_per_iteration": 512, "evaluations": 1, "evaluation_games": 50}
     train(tiny, tmp_path, changes=changes, device=device)
@@ -122,6 +124,7 @@ def use_every_kernel(tiny, folder):
 
 
 @needs_extra
+@pytest.mark.slow
 def test_every_kernel_compiles_for_cuda(tiny, tmp_path, monkeypatch):
     use_every_kernel(tiny, tmp_path)  # which is how we learn the types of their arguments
     modules = [

@@ -15,6 +15,7 @@ from crib_training.selfplay.experience import Task, act
 from crib_training.selfplay.trainer import Trainer
 
 
+@pytest.mark.slow
 def test_a_short_run_improves_on_its_starting_weights_and_draws_its_curves(tiny, tmp_path):
     config = tiny.changed(
         {"deals": 14_000, "steps_per_iteration": 1, "evaluations": 1, "evaluation_games": 100}, "test"
@@ -44,6 +45,7 @@ def test_the_same_seed_gives_the_same_weights_and_another_does_not(tiny, tmp_pat
 
 
 @pytest.mark.parametrize(("players", "objective"), [(3, "win"), (4, "win"), (2, "skunk")])
+@pytest.mark.slow
 def test_other_games_train_from_given_weights(tiny, tmp_path, players, objective):
     start = ShippedNet().network(2).trunk
     changes = {"players": players, "objective": objective, "init": start.name, "table_deals": 64}
@@ -126,9 +128,11 @@ def test_the_compiled_embedding_has_torchs_values_and_gradient(tiny):
     torch.testing.assert_close(*gradients, atol=1e-7, rtol=1e-3)
 
 
+@pytest.mark.slow
 def test_exploit_reports_its_budget_and_leaves_an_agent(crib):
     small = "--deals", 512, "--games", 200, "--set", "evaluations=0"
     report = crib("exploit", "greedy", *small, "--json").json()
     assert (report["start"], report["deals"], report["results"][0]["opponent"]) == ("net", 512, "greedy")
     assert report["results"][0]["ci95"][0] > 0.5
-    assert load(report["counter_player"]).checkpoint.header.config["opponent"] == "greedy"
+    counter_player = load(report["counter_player"])
+    assert (counter_player.checkpoint.header.config["opponent"], counter_player.lookahead) == ("greedy", None)

@@ -37,6 +37,7 @@ def stopped(config, out, iterations=2, number=signal.SIGINT, raised=KeyboardInte
     ("number", "raised", "iterations"),
     [(signal.SIGINT, KeyboardInterrupt, 2), (signal.SIGTERM, SystemExit, 4)],
 )
+@pytest.mark.slow
 def test_a_signal_saves_and_raises_and_the_resumed_run_equals_an_unbroken_one(
     tiny, tmp_path, number, raised, iterations
 ):
@@ -48,6 +49,7 @@ def test_a_signal_saves_and_raises_and_the_resumed_run_equals_an_unbroken_one(
     assert same_weights(resumed.model, train(config, tmp_path / "whole").model)
 
 
+@pytest.mark.slow
 def test_a_killed_run_resumes_from_where_it_was(crib, tiny, tiny_file, tmp_path):
     settings = "--deals", "3000", "--set", "checkpoint_seconds=0", "--games", "0"
     command = [sys.executable, "-m", "crib_app", "train", tiny_file, "--out", "killed", *settings]

@@ -96,7 +96,7 @@ def test_net_with_no_learning_is_net(crib, config):
 
 
 def test_a_short_run_from_net_keeps_its_opener_and_builds_on_its_lookahead(crib):
-    assert crib("train", "--init", "net", "--deals", 300, *BRIEF).status == 0
+    assert "The opener of net stays as it is" in crib("train", "--init", "net", "--deals", 300, *BRIEF).err
     parts = parts_of(read_checkpoint("runs/quick"))
     assert parts.keys() == parts_of(NET).keys()
     np.testing.assert_equal(parts["opener.by_hand"], NET.tensors["opener.by_hand"])

@@ -104,12 +104,10 @@ class Recipe:
         config = resolving.with_possible_stages(config, changes)
         start = state or init
         self._parts = parts_of(start) if start and resolving.can_have_parts(config) else {}
-        if init and parts_of(init) and not self._parts:
-            tell(f"The lookahead and the opener of {config.init} are for another game, so they are left out.")
         if config.opener_share and not config.lookahead_share and not self._parts:
             raise BadInput("a network with an opener needs a lookahead too: set lookahead_share above 0")
-        if init and self._parts and not config.learning_rate:
-            config = resolving.without_refits(config, init, changes)
+        if init:
+            config = resolving.with_parts_of(config, init, changes, tell)
 
         self.config = config
         self.snapshots = config.snapshots

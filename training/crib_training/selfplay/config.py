@@ -43,6 +43,7 @@ class Config(BaseModel):
     ranks: Ranks = ""
     seed: int = 0
     init: str = ""
+    init_parts: Literal["keep", "drop"] = "keep"
     opponent: str | list[str] = ""
 
     deals: Annotated[int, Field(ge=0, le=10**15)] = 300_000
@@ -120,7 +121,7 @@ class Config(BaseModel):
             raise ValueError("this setting is not true or false")
         return value.strip() if isinstance(value, str) else value
 
-    @field_validator("objective", "device", "players", "policy", mode="before")
+    @field_validator("objective", "device", "players", "policy", "init_parts", mode="before")
     @classmethod
     def _any_spelling(cls, value: Any) -> Any:
         word = value.strip().lower() if isinstance(value, str) else value

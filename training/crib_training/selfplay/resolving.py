@@ -9,10 +9,20 @@ from crib_agents.network.checkpoints import Checkpoint, read_checkpoint
 from crib_agents.network.net import NetAgent, ShippedNet
 from crib_env.errors import BadInput
 from crib_env.formats.files import plain_keys, user_path
-from crib_training.selfplay.config import BUDGETS, Config, load_config, shipped_name
+from crib_training.selfplay.config import BUDGETS, LOOKAHEAD, OPENER, Config, load_config, shipped_name
 
 # A run that changed these would no longer be the same run.
-_FIXED = ("players", "objective", "ranks", "seed", "init", "opponent", "play_widths", "discard_widths")
+_FIXED = (
+    "players",
+    "objective",
+    "ranks",
+    "seed",
+    "init",
+    "init_parts",
+    "opponent",
+    "play_widths",
+    "discard_widths",
+)
 _NO_PARTS = {"lookahead_share": 0, "opener_share": 0}
 
 
@@ -45,7 +55,8 @@ def edits_to(source: Source, earlier: dict[str, Any], stored: Config) -> dict[st
     else:
         # The run has no record of its config, so only what this one spells out can count.
         keys = {key for key in source.config.model_fields_set if now[key] != getattr(stored, key)}
-        keys &= set(_FIXED) if source.shipped else keys
+        if source.shipped:  # It may have gained settings since, so it is only checked for being the same run.
+            keys &= set(_FIXED) & stored.model_fields_set
     if keys & set(BUDGETS):
         keys |= set(BUDGETS)
     return {key: now[key] for key in now if key in keys}
@@ -71,8 +82,10 @@ def resumed(
 
 def starting_weights(config: Config) -> Checkpoint:
     if config.init in ("net", "net-skunk"):
-        return ShippedNet("win" if config.init == "net" else "skunk").network(config.players).checkpoint
-    return NetAgent(read_checkpoint(user_path(config.init))).checkpoint
+        agent = ShippedNet("win" if config.init == "net" else "skunk").network(config.players)
+    else:
+        agent = NetAgent(read_checkpoint(user_path(config.init)))
+    return (agent if config.init_parts == "keep" else agent.trunk).checkpoint
 
 
 def fitted_to(config: Config, init: Checkpoint, changes: dict[str, Any]) -> Config:
@@ -105,10 +118,22 @@ def with_possible_stages(config: Config, changes: dict[str, Any]) -> Config:
     return config.changed(_NO_PARTS, "settings")
 
 
-def without_refits(config: Config, init: Checkpoint, changes: dict[str, Any]) -> Config:
-    """A network that does not learn keeps the parts that it has, unless `changes` asks to fit them again."""
+def with_parts_of(
+    config: Config, init: Checkpoint, changes: dict[str, Any], tell: Callable[[str], None]
+) -> Config:
+    """Settle which of the starting agent's parts are fitted again, and say what becomes of the others."""
     features = feature_set(init.header.features_version)
-    present = {"lookahead_share": features.lookahead, "opener_share": features.openings}
-    return config.changed(
-        {key: 0 for key in present if present[key] and key not in plain_keys(changes)}, "init"
-    )
+    parts = [LOOKAHEAD] * features.lookahead + [OPENER] * features.openings
+    if (
+        not config.learning_rate
+    ):  # A network that does not learn keeps its parts, unless `changes` says not to.
+        shares = {f"{part}_share" for part in parts} - plain_keys(changes).keys()
+        config = config.changed(dict.fromkeys(shares, 0), "init")
+    for part in parts:
+        if not can_have_parts(config):
+            tell(f"The {part} of {config.init} is for another game, so it is left out.")
+        elif config.learning_rate and part not in config.stages:
+            tell(
+                f"The {part} of {config.init} stays as it is. To fit it to the new weights, set {part}_share."
+            )
+    return config
