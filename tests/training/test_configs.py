@@ -15,7 +15,7 @@ def test_one_file_holds_every_default_and_explains_it():
     assert tomllib.loads(text) == Config().model_dump()
 
 
-@pytest.mark.parametrize("name", ["quick", "full", "short", "league", "adapt", "gpu", "exploit"])
+@pytest.mark.parametrize("name", ["quick", "strong", "full", "short", "league", "adapt", "gpu", "exploit"])
 def test_a_shipped_config_survives_being_saved(name, tmp_path):
     config = load_config(name).changed({"init": 'C:\\runs\\"é" 🂡'}, "test")
     (tmp_path / "saved.toml").write_text(config.as_toml(), "utf-8")

@@ -93,7 +93,7 @@ class LookaheadFit:
             habits = self._whole.tensor("lookahead.habits", CELLS).copy()
         else:
             self._prior = _FROM_NOTHING
-            self._prior_blend = np.tile(np.float32([1, 0]), (STAGES, 1))
+            self._prior_blend = np.tile(np.array([1, 0], np.float32), (STAGES, 1))
             habits = np.zeros(CELLS, np.float32)
         self._state: Tensors = {
             "steps": np.zeros(1, np.int64),

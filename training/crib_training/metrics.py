@@ -20,7 +20,7 @@ class Curves:
 
     def __init__(self, folder: Path, deals: int) -> None:
         """TensorBoard drops what was logged after `deals`: a killed run plays that stretch again."""
-        self._writer: Any = SummaryWriter(folder, purge_step=deals + 1)  # type: ignore[no-untyped-call]
+        self._writer: Any = SummaryWriter(folder, purge_step=deals + 1)
 
     def add(self, deals: int, figures: dict[str, float]) -> None:
         for tag, figure in figures.items():
