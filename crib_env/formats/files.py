@@ -1,5 +1,6 @@
 """The one reader for what people bring: any common encoding and line ending, within limits."""
 
+import codecs
 import contextlib
 import difflib
 import io
@@ -57,6 +58,8 @@ def read_stream(stream: BinaryIO, limit: int = MAX_FILE_BYTES) -> str:
 
 def decode_text(data: bytes) -> str:
     """UTF-8, UTF-16, UTF-32 or Windows-1252, with every line end as `\\n`."""
+    if not data.removeprefix(codecs.BOM_UTF8):  # The library would log that it could not decode this.
+        return ""
     text = UnicodeDammit(data, user_encodings=["utf-8", "windows-1252"]).unicode_markup
     if text is None or "\0" in text:
         raise BadInput("it is not text in UTF-8, or in UTF-16 with a byte-order mark")

@@ -192,3 +192,8 @@ def test_a_write_waits_for_a_reader_as_windows_needs(tmp_path, monkeypatch, refu
     with pytest.raises(PermissionError) if kept == b"old" else contextlib.nullcontext():
         write_atomically(path, b"new")
     assert [file.read_bytes() for file in tmp_path.iterdir()] == [kept]
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig"])
+def test_an_empty_file_is_read_with_no_warning(encoding, caplog):
+    assert (decode_text("".encode(encoding)), caplog.text) == ("", "")
