@@ -92,9 +92,8 @@ class CribbageEnv(AgainstAgents, gymnasium.Env[Any, Any]):
         game = episode.game
         reward = 0.0
         while not episode.over and not self._others.leaves_to_learner(game.state):
-            (move,) = self._others.choose(_ONLY_GAME, game.state[None], self.np_random).tolist()
-            for card in move:
-                if card != at.NONE:
+            for cards in self._others.choose(_ONLY_GAME, game.state[None], self.np_random):
+                if (card := cards.item()) != at.NONE:
                     reward += episode.play(card, forfeit=False, keep_events=True)[self.seat]
         if self.render_mode == "human":
             self.render()

@@ -73,7 +73,10 @@ class Pool:
 
     def draw(self, games: NDArray[np.int64], rng: np.random.Generator) -> None:
         """Draw an opponent for each of these new games."""
-        drawn = rng.choice(len(self._league_ids), len(games), p=self._league_probs)
+        if self._league_probs is None:
+            drawn = rng.integers(len(self._league_ids), size=len(games))
+        else:
+            drawn = rng.choice(len(self._league_ids), len(games), p=self._league_probs)
         self._opponent_ids[games] = self._league_ids[drawn]
         self.entries[games] = self._league_entries[drawn]
         if len(self._agents) > len(self._league_ids) + len(self._ally_ids):
@@ -86,13 +89,15 @@ class Pool:
         own_turn = states.T[at.TURN] == self.seat
         return own_turn if self._phase is None else own_turn & (states.T[at.PHASE] == self._phase)
 
-    def choose(self, games: NDArray[np.int64], states: Rows, rng: np.random.Generator) -> Moves:
-        """The move in each state, to be played a card at a time.
+    def choose(
+        self, games: NDArray[np.int64], states: Rows, rng: np.random.Generator
+    ) -> tuple[NDArray[np.int8], NDArray[np.int8]]:
+        """The card to play in each state, and the card to play after it or NONE.
 
         The higher of two discards comes first, since on a short deck it changes the suit of no lower card.
         """
-        moves = self._ask(games, states, rng)
-        return np.sort(moves, axis=1)[:, ::-1]
+        first, second = self._ask(games, states, rng).T
+        return np.maximum(first, second), np.minimum(first, second)
 
     def close(self) -> None:
         for agent_id in self._agents:

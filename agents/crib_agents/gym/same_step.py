@@ -3,7 +3,6 @@
 import contextlib
 import sys
 import warnings
-from collections.abc import Mapping
 from typing import Any
 
 import gymnasium
@@ -43,11 +42,12 @@ class FinalObservations(np.ndarray[Any, np.dtype[np.object_]]):
     @classmethod
     def of(cls, last: Any, ended: NDArray[np.bool_]) -> "FinalObservations":
         """`last` is a batch of the games that `ended`."""
-        final = np.full(len(ended), None).view(cls)
-        for row, game in enumerate(np.flatnonzero(ended)):
-            seen = {name: last[name][row] for name in last} if isinstance(last, Mapping) else last[row]
-            final[game] = as_final(seen)
-        return final
+        if isinstance(last, dict):
+            last = [as_final(dict(zip(last, row, strict=True))) for row in zip(*last.values(), strict=True)]
+        final = np.empty(len(ended), object)  # all None
+        for game, seen in zip(np.flatnonzero(ended).tolist(), last, strict=True):
+            final[game] = seen
+        return final.view(cls)
 
 
 with contextlib.suppress(ImportError, gymnasium.error.DependencyNotInstalled):  # Then it cannot be in use.

@@ -189,9 +189,9 @@ class CribbageVectorEnv(AgainstAgents, VectorEnv[Any, Any, Any]):
     def _play_others(self) -> None:
         states = self._states()
         while len(games := np.flatnonzero(~self._done & ~self._others.leaves_to_learner(states))):
-            moves = self._others.choose(games, states[games], self.np_random)
-            two = moves[:, 1] != at.NONE
-            if len(self._play(games, moves[:, 0])) or len(self._play(games[two], moves[two, 1])):
+            first, second = self._others.choose(games, states[games], self.np_random)
+            two = second != at.NONE
+            if len(self._play(games, first)) or len(self._play(games[two], second[two])):
                 raise IllegalMove("an opponent chose an illegal card")
 
     def _split_reset_mask(self, options: dict[str, Any] | None) -> tuple[Flags, dict[str, Any] | None]:
