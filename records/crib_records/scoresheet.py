@@ -8,7 +8,7 @@ from crib_env.deck.counting import score_hand
 from crib_env.engine import rules
 from crib_env.engine.events import Event
 from crib_records.club import MAX_CLAIM, Claim
-from crib_records.record import Deal
+from crib_records.record import Deal, Record
 from crib_records.replay import RecordedGame
 
 # Where points come from. Together these make up every change of a score.
@@ -73,12 +73,12 @@ def scoresheet(played: RecordedGame) -> list[Line]:
     lines: list[Line] = []
     before = record.start or [0] * record.players
     for deal, its_events in zip(record.deals, events, strict=True):
-        lines.append(_line(deal, its_events, before, record.target))
+        lines.append(_line(deal, its_events, before, record))
         before = lines[-1].scores
     return lines
 
 
-def _line(deal: Deal, events: list[Event], before: list[int], target: int) -> Line:
+def _line(deal: Deal, events: list[Event], before: list[int], record: Record) -> Line:
     players = len(deal.hands)
     claims = {(event.seat, event.kind == "crib"): event for event in events if isinstance(event, Claim)}
     shown = {
@@ -95,12 +95,14 @@ def _line(deal: Deal, events: list[Event], before: list[int], target: int) -> Li
         scores=deal.scores or before,
         played_out=len(deal.plays) == players * at.KEPT,
     )
-    if deal.as_pegged and max(line.scores) < target:
+    if deal.as_pegged and max(line.scores) < record.target:
         _book_in_full(line, events)
         won_by_the_cards = False
     else:
         won_by_the_cards = _book_events(line, events)
-    _book_the_rest(line, bool(deal.as_pegged), won_by_the_cards)
+    # From version 3, a crib that fits the board has its count noted, unless it won with points to spare.
+    crib_by_the_board = record.version < 3 or line.scores[deal.dealer] == record.target
+    _book_the_rest(line, bool(deal.as_pegged) and crib_by_the_board, won_by_the_cards)
     return line
 
 
@@ -140,14 +142,14 @@ def _book_events(line: Line, events: list[Event]) -> bool:
     return False
 
 
-def _book_the_rest(line: Line, as_pegged: bool, won_by_the_cards: bool) -> None:
+def _book_the_rest(line: Line, crib_by_the_board: bool, won_by_the_cards: bool) -> None:
     """Account for any part of each side's gain that the known cards do not explain."""
     for side, kinds in enumerate(line.pegged):
         rest = line.scores[side] - line.before[side] - sum(kinds.values())
         crib_unknown = line.crib.points is None and side == line.dealer % len(line.pegged)
         if rest < 0 or won_by_the_cards or (line.played_out and not crib_unknown):
             kinds["miscount"] += rest
-        elif line.played_out and as_pegged and rest <= MAX_CLAIM:
+        elif line.played_out and crib_by_the_board and rest <= MAX_CLAIM:
             kinds["crib"] += rest
         else:
             kinds["unnoted"] += rest

@@ -226,8 +226,7 @@ def random_positions(count):
             ):
                 count -= 1
                 yield game.clone()
-            winning = [card for card in game.legal_cards() if game.clone().play(card)[-1].kind == "win"]
-            game.play(draw.choice(winning or game.legal_cards()))
+            game.play(draw.choice(game.legal_cards()))
 
 
 @pytest.mark.slow

@@ -12,7 +12,7 @@ from crib_env.engine.bits import rank_of, suit_of
 from crib_env.engine.reading import KEPT
 from crib_env.errors import BadInput
 from crib_records.notes.plays import Noted, play_text, written_text
-from crib_records.notes.position import PlaySoFar
+from crib_records.notes.seen import PlaySoFar
 from crib_records.record import Card
 
 Field = Literal["hand", "discards", "starter", "plays"]

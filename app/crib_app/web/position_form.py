@@ -10,8 +10,9 @@ from crib_env.engine.checks import check_table
 from crib_env.engine.reading import Row, View
 from crib_env.errors import BadInput
 from crib_records.notes.plays import read_play
-from crib_records.notes.position import BadField, Seen, WrittenPosition, about, noted_starter
+from crib_records.notes.position import BadField, WrittenPosition, about, noted_starter
 from crib_records.notes.scores import Scores, read_scores
+from crib_records.notes.seen import Seen
 
 Text = Annotated[str, Field(max_length=400)]
 

@@ -1,5 +1,6 @@
 // A game that is being entered: what the tab keeps of it, and the record that it makes.
-/** @import { DealNotes, Entry, GameNotes } from "../contract" */
+/** @import { DealNotes, Entry, GameNotes, GameSoFar } from "../contract" */
+import { post } from "../parts/api.js";
 import { nameOf } from "../parts/felt.js";
 import { thisTab } from "../parts/storage.js";
 
@@ -82,6 +83,18 @@ export function recordOf(draft, deals) {
     started: (terms.started === dateOf(original.started) ? original.started : terms.started) || null,
     start: terms.scores,
     deals: deals.map((deal, number) => ({ ...deal, dealer: dealerOf(draft, number) })),
+  };
+}
+
+/** @type {() => (record: object) => Promise<GameSoFar>} Most clicks leave the finished deals as they were. */
+export function checker() {
+  /** @type {Map<string, GameSoFar>} */
+  const answers = new Map();
+  return async (record) => {
+    const key = JSON.stringify(record);
+    const answer = answers.get(key) ?? (await post("records/check", record));
+    answers.set(key, answer);
+    return answer;
   };
 }
 

@@ -72,6 +72,7 @@ export function picker(onpick) {
     h("div", { class: "asking" }, prompt, actions),
     deck,
   );
+  update("", [], []);
   return { element, update, isOpen };
 }
 

@@ -112,8 +112,8 @@ export function counted(title, { cards, combinations, points }, starter) {
         { class: `item ${marks.get(one) ? "missed" : ""}`, role: "listitem", ...pointing(one) },
         chips(one.cards),
         h("span", { class: "worth" }, `${one.name.replace(/^a /, "")}: `, h("b", {}, one.points)),
-        h("i", {}, `“${one.phrase}”`),
         h("em", {}, marks.get(one)),
+        h("i", {}, `“${one.phrase}”`),
       );
     finish();
     if (parts.length) {

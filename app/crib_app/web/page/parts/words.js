@@ -3,11 +3,17 @@
 import { chips } from "./cards.js";
 import { h } from "./dom.js";
 
-const CARDS = /(\b[2-9ATJQK][CDHS](?: [2-9ATJQK][CDHS])*\b)/;
+// Cards, with the punctuation that must stay on their line.
+const CARDS = /(\(?\b[2-9ATJQK][CDHS](?: [2-9ATJQK][CDHS])*\b[).,:]*)/;
+
+/** @param {string} text */
+function drawn(text) {
+  const [before, cards, after] = text.split(/(\w.*\w)/);
+  return h("span", { class: "in-words" }, before, chips(cards.split(" ")), after);
+}
 
 /** @type {(text: string) => Child} */
-export const withCards = (text) =>
-  text.split(CARDS).map((part, place) => (place % 2 ? chips(part.split(" ")) : part));
+const withCards = (text) => text.split(CARDS).map((part, place) => (place % 2 ? drawn(part) : part));
 
 /** @param {string[]} why The verdict, and then the reasons for it. */
 export function reasons([verdict, ...rest]) {

@@ -4,87 +4,23 @@
 /** @import { Choice } from "../entry/picker.js" */
 /** @import { Child, Visit } from "../parts/types" */
 import * as drafts from "../entry/draft.js";
-import { field, markFault, setValues, tableFields, textInput, valuesOf } from "../entry/fields.js";
+import { field, markFault, setValues, textInput, valuesOf } from "../entry/fields.js";
 import { mend } from "../entry/mending.js";
 import { DECK, inTurn, picker, promptFor } from "../entry/picker.js";
+import { dealSoFar } from "../entry/so-far.js";
+import { termsForm } from "../entry/terms.js";
 import { get, post, Refusal } from "../parts/api.js";
-import { card } from "../parts/cards.js";
 import { button, confirm, fill, h, plural, sentence } from "../parts/dom.js";
 import { scoreLine } from "../parts/ending.js";
-import { centre } from "../parts/felt.js";
-import { dealSheet, notedChips } from "../parts/scoresheet.js";
+import { dealSheet } from "../parts/scoresheet.js";
 import { thisTab } from "../parts/storage.js";
 
 const UNFINISHED = "entry-unfinished";
-// By the number of players, the labels of the other seats' names, from the writer's left.
-const SEAT_LABELS = [
-  ["Against"],
-  ["On your left", "On your right"],
-  ["On your left", "Your partner", "On your right"],
-];
 
 /** @param {unknown} error */
 function refusal(error) {
   if (error instanceof Refusal) return error;
   throw error;
-}
-
-/** @param {() => unknown} onchange */
-function termsForm(onchange) {
-  const today = new Date().toLocaleDateString("sv");
-  const labels = [1, 2, 3].map(() => h("span"));
-  const names = labels.map((label, place) =>
-    field(label, textInput(`name${place + 1}`, "a name", { maxlength: 40 })),
-  );
-  const fault = h("div", { class: "actions faults", role: "alert" });
-  /** @param {SubmitEvent} event */
-  const onsubmit = (event) => event.preventDefault();
-  const form = h(
-    "form",
-    { class: "panel position-form terms", onsubmit, onchange },
-    tableFields("Scores at the start", "First dealer"),
-    names,
-    field("Date", h("input", { name: "started", type: "date", value: today, max: today })),
-    fault,
-  );
-
-  function labelSeats() {
-    const texts = SEAT_LABELS[Number(valuesOf(form).players) - 2];
-    for (const [place, label] of labels.entries()) {
-      label.textContent = texts[place] ?? "";
-      names[place].hidden = place >= texts.length;
-    }
-  }
-  return { form, fault, labelSeats };
-}
-
-/** @type {(entry: Entry, names: string[]) => HTMLElement} */
-function felt(entry, names) {
-  const { players, dealer } = entry.form;
-  const own_crib = dealer % (players === 3 ? 3 : 2) === 0;
-  const scene = { ...entry, players, seat: 0, dealer, own_crib, names };
-  const thrown = entry.discards.length > 0 && h("span", {}, "You threw ", notedChips(entry.discards));
-  // A reopened deal may have ranks with no suits, which cannot be drawn as cards.
-  const drawable = [...entry.hand, entry.starter ?? "AS", ...entry.plays.map(([, text]) => text)].every(
-    (text) => text.length === 2,
-  );
-  const cards = drawable
-    ? [
-        h("div", { class: "centre" }, centre(scene)),
-        h(
-          "div",
-          { class: "hand" },
-          entry.hand.map((text) => card(text)),
-        ),
-      ]
-    : h("p", { class: "standing" }, h("span", {}, "You hold ", notedChips(entry.hand)));
-  const standing = h(
-    "p",
-    { class: "standing" },
-    h("span", {}, "Scores ", h("b", {}, scoreLine(scene))),
-    thrown,
-  );
-  return h("div", { class: "felt position" }, standing, cards);
 }
 
 /** @type {(root: HTMLElement, visit: Visit) => Promise<void>} */
@@ -104,8 +40,9 @@ export async function enter(root, { id, signal }) {
   const now = () => draft.steps[draft.steps.length - 1];
   const names = () => drafts.namesOf(draft);
   const dealInHand = () => drafts.notesOf(now().inHand, entry);
+  const checkRecord = drafts.checker();
   /** @param {object[]} deals */
-  const check = (deals) => post("records/check", drafts.recordOf(draft, deals));
+  const check = (deals) => checkRecord(drafts.recordOf(draft, deals));
   /** @type {(label: string, action: () => unknown, kind?: string) => HTMLElement} */
   const queued = (label, action, kind = "") => button(label, () => queue(action), { class: kind });
 
@@ -192,9 +129,11 @@ export async function enter(root, { id, signal }) {
     try {
       // A star in the scores at the start sets the first dealer.
       const { players, dealer, scores, target } = draft.terms;
-      const first = await post("entry", { form: { players, dealer, scores, target } });
-      setValues(terms.form, { dealer: first.form.dealer });
-      draft.terms = valuesOf(terms.form);
+      if (scores.includes("*")) {
+        const first = await post("entry", { form: { players, dealer, scores, target } });
+        setValues(terms.form, { dealer: first.form.dealer });
+        draft.terms = valuesOf(terms.form);
+      }
       soFar = deals.length ? await check(deals) : null;
       if (soFar && !soFar.deal_over) {
         draft.steps[draft.steps.length - 1] = {
@@ -278,7 +217,7 @@ export async function enter(root, { id, signal }) {
     }
     const thrown = entry.field !== "hand" && entry.field !== "discards";
     const whole = thrown ? [...deals, dealInHand()] : deals;
-    fill(current, felt(entry, names()));
+    fill(current, dealSoFar(entry, names()));
     offer(whole.length > 0 && queued("Review what is here", () => review(whole)));
   }
 
