@@ -54,6 +54,7 @@ def replay(state, game, rng):
 
 
 @pytest.mark.parametrize("players", [2, 3, 4])
+@pytest.mark.slow
 def test_deals_have_the_same_legal_moves_and_points(players):
     rng, peer, flushes = random.Random(players), pyspiel.load_game("cribbage", {"players": players}), 0
     state, dealer = peer.new_initial_state(), 0

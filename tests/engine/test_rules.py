@@ -40,6 +40,7 @@ def test_whole_games_agree_with_the_referee(players, target):
 
 
 @pytest.mark.parametrize("players", [2, 3, 4])
+@pytest.mark.slow
 def test_every_kind_of_ending_agrees_with_the_referee(players):
     rng, endings = random.Random(players), collections.Counter()
     for seed in range(700):

@@ -60,6 +60,7 @@ def test_the_count_is_said_in_order():
     )
 
 
+@pytest.mark.slow
 def test_the_itemised_count_equals_the_table_for_all_ranks_and_all_suits():
     rng, hands = random.Random(0), []
     for ranks in itertools.combinations_with_replacement(range(13), 5):

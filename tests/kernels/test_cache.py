@@ -61,6 +61,7 @@ def folder(compiled_once, tmp_path):
     return shutil.copytree(compiled_once, tmp_path / "copy")
 
 
+@pytest.mark.slow
 def test_a_caller_is_compiled_again_when_what_it_calls_changes(folder):
     callee = folder / "toys/callee.py"
     callee.write_text("# A comment changes nothing.\n" + callee.read_text())
@@ -71,6 +72,7 @@ def test_a_caller_is_compiled_again_when_what_it_calls_changes(folder):
     assert python(folder, "caller.py") == ["compiled", "13"]
 
 
+@pytest.mark.slow
 def test_damaged_code_is_compiled_afresh(folder):
     empty, cut, zeroed = sorted(folder.rglob("*.code"))
     empty.write_bytes(b"")
@@ -81,6 +83,7 @@ def test_damaged_code_is_compiled_afresh(folder):
 
 
 @pytest.mark.skipif(os.name == "nt", reason="no limit on the size of a file here")
+@pytest.mark.slow
 def test_a_full_disk_costs_only_time(folder):
     (folder / "toys/numbers.py").write_text("BONUS = 1")
     before = set(folder.rglob("*"))
@@ -89,6 +92,7 @@ def test_a_full_disk_costs_only_time(folder):
     assert set(folder.rglob("*")) == before
 
 
+@pytest.mark.slow
 def test_a_row_function_can_be_typed_at_a_prompt(tmp_path):
     code = "from crib_env.kernels.compiled import row_function as f\n"
     code += "print(f(lambda n: n + 1)(1), f(lambda n: n * 7)(1))"
@@ -110,12 +114,14 @@ def test_numba_still_lets_us_widen_and_inline_a_callee():
     assert double.signatures == [], "a function that Python never calls needs no wrapper for it"
 
 
+@pytest.mark.slow
 def test_a_new_caller_compiles_only_itself(folder):
     code = "from crib_env.kernels.compiled import row_function\nfrom toys import pegs\n"
     code += "print(row_function(lambda: pegs(5))(), len(pegs.callee.stats.cache_hits))"
     assert python(folder, "-c", code) == ["7", "1"]
 
 
+@pytest.mark.slow
 def test_a_users_own_numba_function_can_call_ours(tmp_path):
     """Twice, since the second process takes the callee and all that it calls from the cache."""
     code = "import numba; from crib_env.engine.scoring import peg_points as pegs\n"
