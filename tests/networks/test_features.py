@@ -3,6 +3,7 @@
 import math
 import random
 import re
+from collections import Counter
 from itertools import combinations
 from pathlib import Path
 
@@ -84,6 +85,12 @@ def fill_pegging(view, go_rooms, role, needs, blocks):
             blocks["go room"][place, go_rooms[seat]] = 1
         if seat == replier and len(laid[seat]) >= 2:
             blocks["latest two"][rank(laid[seat][-1]), rank(laid[seat][-2])] = 0.5
+    if view.ranks:
+        blocks["laid by"][1, 0, rank(view.starter)] = 1
+        for number, card in enumerate(laid[view.seat]):
+            blocks["laid by"][1, 3 - number, rank(card)] = 1
+        for unseen_rank, copies in Counter(map(rank, unseen_by(view))).items():
+            blocks["laid by"][2, copies - 1, unseen_rank] = 1
     for back, card in enumerate(pile[::-1][:3]):
         blocks["in the count"][back, rank(card)] = 1
     blocks["count"][view.count] = 1

@@ -19,6 +19,9 @@ _STAGE = _ids.block(4, at.MAX_PLAYS)  # places left of the dealer, cards laid
 _HELD = _ids.block(13)  # a rank in my hand
 _OUT_OF_PLAY = _ids.block(13)  # the starter, and what I have thrown or laid
 _LAID_BY = _ids.block(3, 4, 13)  # places to my left, which of their cards, its rank
+# A short deck has two players, so it puts the other two seats' ids to its own use.
+_SHOWN = _LAID_BY + 4 * 13  # the starter, or how many I held after laying a card; its rank
+_UNSEEN = _SHOWN + 4 * 13  # one to four unseen cards, their rank
 _LATEST_TWO = _ids.block(13, 13)  # the ranks last laid by the seat that will reply
 _OTHER_HAND = _ids.block(3, 5, 2)  # places to my left, cards held, said go
 _GO_ROOM = _ids.block(3, 10)  # places to my left, the room that they could not use
@@ -147,6 +150,23 @@ def _put_context(
             latest = rank_of(view[hand + held])
             before = rank_of(view[hand + held + 1])
             size = put(ids, weights, size, _LATEST_TWO + 13 * latest + before, 0.5)
+    if short_ranks(view):
+        size = _put_short_deck(view, ids, weights, size)
+    return size
+
+
+@row_function
+def _put_short_deck(view: Row, ids: Ids, weights: Floats, size: int) -> int:
+    """With few ranks, it matters just which cards are unseen, and which of mine the opponent has seen."""
+    seat = view[at.TURN]
+    size = put(ids, weights, size, _SHOWN + rank_of(view[at.STARTER]), 1.0)
+    for slot in range(view[at.HELD + seat], at.KEPT):
+        size = put(ids, weights, size, _SHOWN + 13 * slot + rank_of(view[rules.hand_at(seat) + slot]), 1.0)
+    unseen = unseen_cards(view)
+    for rank in range(13):
+        copies = set_size(nibble(unseen, rank))
+        if copies:
+            size = put(ids, weights, size, _UNSEEN + 13 * (copies - 1) + rank, 1.0)
     return size
 
 
