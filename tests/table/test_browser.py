@@ -260,8 +260,10 @@ def test_your_own_count_outlasts_skip_and_a_reload_and_the_rare_scores_are_expla
     expect(page.locator(".saying h3").last).to_have_text("Your crib")
     page.reload()
     assert waiting_for(page) == "count"
-    expect(page.locator(".note p")).to_have_text("You said 1: you missed 5.")
+    expect(page.locator(".note p")).to_contain_text("You said 1: you missed 5.")
     expect(page.locator(".lesson")).to_contain_text("A flush is")
+    press(page, "Show me")
+    expect(page.locator("dialog .item").first).to_be_visible()
 
 
 def test_a_double_click_a_lost_request_and_a_second_tab_repeat_nothing(visit, host):

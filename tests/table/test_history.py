@@ -176,6 +176,6 @@ def test_a_match_is_listed_with_its_result_and_deleting_its_current_game_calls_i
 
     client.delete(f"/api/games/{second}")
     match = client.get(f"/api/games/{first['id']}").json()["match"]
-    assert match["over"] and not match["decided"] and match["next"] is None
+    assert match["called_off"] and match["next"] is None
     [listed] = [one for one in client.get("/api/history").json()["matches"] if one["games"] == [first["id"]]]
     assert listed["score"] == standing | {"over": True} and listed["unfinished"] is None

@@ -14,6 +14,10 @@ PARTS = [
     *(".plate", ".tag", ".thrown", ".backs", ".hand", ".moves-bar > *", ".lesson", ".prompt", ".ending"),
     *(".spot", ".count", ".laid small", ".five", ".saying h3", ".phrases", ".total"),
 ]
+SCROLL_HINT_TO = """(part) => {
+    const panel = part.closest(".coach");
+    panel.scrollTop += part.getBoundingClientRect().top - panel.getBoundingClientRect().top - 8;
+}"""
 FAULTS = """(parts) => {
     const all = (selector) => [...document.querySelectorAll(selector)].filter((one) => one.checkVisibility());
     const name = (one) => `${one.className || one.tagName} "${one.textContent.slice(0, 20)}"`;
@@ -85,10 +89,9 @@ def test_every_phase_on_every_screen(visit, host, players):
     page.locator(".coach .key").first.wait_for()
     for screen in SCREENS:
         resize(page, screen)
-        page.locator(".coach .key").first.scroll_into_view_if_needed()
-        assert out_of_view(page, [".hand .card"]) == [] and page.locator(".coach .key").first.is_visible(), (
-            screen
-        )
+        for part in (".coach .key", ".coach tbody tr:first-child"):
+            page.eval_on_selector(part, SCROLL_HINT_TO)
+            assert out_of_view(page, [".hand .card", part]) == [], screen
 
     stage(
         page,

@@ -7,6 +7,7 @@ import json
 import socket
 import threading
 import time
+import typing
 import zipfile
 
 import httpx
@@ -101,6 +102,7 @@ def test_every_route_that_sends_json_has_a_model(served):
     replies = contract.replies()
     routes = {f"{method} {route.removeprefix('/api/')}" for method, route in routes_of(served.app)}
     assert routes - set(replies) == {"GET games/{game_id}/record", "GET history/export"}
+    assert [route for route, model in replies.items() if typing.get_origin(model) is dict] == []
 
 
 def test_only_an_open_table_takes_visitors(served):

@@ -224,6 +224,15 @@ def test_a_rematch_is_started_once_and_a_deleted_game_stays_with_the_other_playe
     assert guest.look()["outcome"] > 0 and guest.get("history").json()["total"] == 2
 
 
+def test_deleting_the_current_game_of_a_match_between_people_strands_neither(seat_people):
+    owner, guest = seat_people(best_of=5).values()
+    second = owner.post(f"{owner.here}/resign").json()["match"]["next"]
+    guest.delete(f"games/{second}").raise_for_status()
+    for game, following in [(guest.look(), None), (owner.look(), second)]:
+        assert game["match"]["called_off"] and game["can_rematch"] and game["match"]["next"] == following
+    assert guest.post(f"{guest.here}/rematch").status_code == 201
+
+
 def test_a_page_that_polls_is_present_and_sets_the_agent_moving(seat_people, served, monkeypatch):
     monkeypatch.setattr(live, "POLL_LEASE_SECONDS", 0.3)
     owner, guest = seat_people(players=3).values()

@@ -119,6 +119,9 @@ class History:
     def count(self) -> int:
         return int(self._rows(f"SELECT count(*) AS games FROM {_OWN}")[0]["games"])
 
+    def has(self, game_id: str) -> bool:
+        return bool(self._rows(f"SELECT 1 FROM {_OWN} AND id = ?3", game_id))
+
     def latest(self, limit: int, skip: int = 0, unfinished: bool = False) -> list[PastGame]:
         """Games, newest first. A written one cannot be carried on, so it is never `unfinished`."""
         query = f"""

@@ -67,29 +67,33 @@ class Host:
         self.store.add(stored)
         return stored.id
 
+    def can_rematch(self, stored: StoredGame, player: int) -> bool:
+        """Whether the game's match is over, and the player was one of two or more people there at its end."""
+        if stored.match is None or not stored.match.over:
+            return False
+        last = self.store.games_in(stored.match.id)[-1]
+        people = [row["player"] for row in self.store.rows("SELECT player FROM seats WHERE game = ?", last)]
+        return len(people) > 1 and player in people
+
     def rematch(self, game_id: str, player: int) -> str:
         """Another match between the same people in the same seats. Whoever asks second joins the first."""
         with self.store.transaction():
             old = self.store.game(game_id)
-            old.seat_of(player)
-            if old.match is None or not old.match.over:
-                raise IllegalMove("the match is not over")
-            if old.match.rematch:
-                return self.store.games_in(old.match.rematch)[-1]
-            old = self.store.game(self.store.games_in(old.match.id)[-1])
-            old.seat_of(player)  # Someone who left the match has no say in it.
-            assert old.match
-            players = old.played.game.players
-            agent = (
-                self.opponents.pick(None, players) if old.match.blind and self.opponents.blind else old.agent
-            )
-            stored = self._same_table(old, agent, old.match.blind)
-            stored.match = Match(
-                stored.id, old.match.best_of, old.match.skunks, old.match.hints, old.match.blind
-            )
+            if old.match is None or not self.can_rematch(old, player):
+                raise IllegalMove("a rematch is for the people who have played a match to its end")
+            match = old.match
+            old = self.store.game(self.store.games_in(match.id)[-1])
+            if match.rematch:
+                later = self.store.games_in(match.rematch)[-1]
+                return self.rematch(later, player) if self.store.match(match.rematch).over else later
+            agent = old.agent
+            if match.blind and self.opponents.blind:
+                agent = self.opponents.pick(None, old.played.game.players)
+            stored = self._same_table(old, agent, match.blind)
+            stored.match = Match(stored.id, match.best_of, match.skunks, match.hints, match.blind)
             self.store.add(stored)
-            old.match.rematch = stored.id
-            self.store.save_match(old.match)
+            match.rematch = stored.id
+            self.store.save_match(match)
         self._tell(old.table_id)
         return stored.id
 

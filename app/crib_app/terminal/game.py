@@ -7,6 +7,7 @@ from crib_agents.analysis import analyze
 from crib_app.table.board import teller_for
 from crib_app.table.database import StoreFailed
 from crib_app.table.host import Host, StaleMove
+from crib_app.terminal.review import print_reasons
 from crib_app.terminal.screen import Screen
 from crib_env.deck.cards import RANK_NAMES, read_cards
 from crib_env.deck.counting import pips
@@ -16,7 +17,7 @@ from crib_env.engine.events import Event
 from crib_env.errors import BadInput
 from crib_records.club import MAX_CLAIM, uncounted
 from crib_records.replay import RecordedGame, cuts
-from crib_records.telling import call
+from crib_records.telling import call, how_to_read
 
 HELP = "Type cards like 5h 10d ks, or just their ranks; or hint, board, resign or quit."
 _BEAT = 0.5  # seconds between the others' moves
@@ -34,6 +35,7 @@ class TerminalGame:
         self._played = host.store.load(game_id)
         self._seat = self._played.record.seat
         self._teller = teller_for(self._played.record, self._seat, self._screen.label)
+        self._taught: set[bool] = set()  # whether the hands whose counts were explained had any score
         self._watched = sys.stdin.isatty() and sys.stdout.isatty()
 
     def run(self) -> None:
@@ -96,11 +98,7 @@ class TerminalGame:
         elif event.kind in ("hand", "crib"):
             if event.kind == "hand" and event.seat == rules.shown_by(game.state, 0):
                 screen.heading("The show")
-            screen.say(f"  {self._shown(event)}")
-            if event.points:
-                screen.say(f"    {event.scored.as_called()}", "dim")
-            if muggins := self._teller.muggins(event):
-                screen.say(f"    {muggins}.", "bold")
+            self._tell_count(event)
         else:
             words = f"{self._teller.event(event)}."
             if event.kind == "lay":
@@ -108,6 +106,19 @@ class TerminalGame:
             own_first = (event.scores[seat:] + event.scores[:seat])[: rules.side_count(game.players)]
             scores = f" [{'-'.join(map(str, own_first))}]" if event.points else ""
             screen.say(f"  {words}{scores}", "bold" if event.points else "")
+
+    def _tell_count(self, count: Event) -> None:
+        screen = self._screen
+        screen.say(f"  {self._shown(count)}")
+        if count.points:
+            screen.say(f"    {count.scored.as_called()}", "dim")
+        if bool(count.points) not in self._taught and (lesson := how_to_read(count.scored.as_called())):
+            self._taught.add(bool(count.points))
+            screen.say(f"    {lesson}", "dim")
+        if muggins := self._teller.muggins(count):
+            screen.say(f"    {muggins}.", "bold")
+            for found in count.scored.combinations:
+                screen.say(f"      {screen.cards(found.cards)}: {found.name}, {found.points}")
 
     def _held(self, count: Event) -> str:
         starter = self._screen.label(reading.starter(self._played.game.state) or 0)
@@ -141,7 +152,10 @@ class TerminalGame:
             line = self._read(prompt)
             if line in ("hint", "h"):
                 sides = [rules.side_of(played.game.players, seat) for seat in (dealer, played.record.seat)]
-                screen.ranking(analyze(view), sides[0] == sides[1])
+                analysis = analyze(view)
+                screen.ranking(analysis, sides[0] == sides[1])
+                screen.say("Win is the share of games that you win from here.", "dim")
+                print_reasons(screen, analysis)
             elif line in ("board", "score"):
                 screen.board(played)
             elif line in ("", "help", "?"):

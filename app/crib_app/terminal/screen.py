@@ -8,7 +8,7 @@ from rich.table import Table
 from rich.text import Text
 
 from crib_agents.analysis import Analysis
-from crib_agents.review import GRADES, behind_text, chance_text, grade_of, margin_text
+from crib_agents.explanations.grades import GRADES, behind_text, chance_text, grade_of, margin_text
 from crib_app.output import console
 from crib_app.table.board import card_label, pegs, rank_label, skunk_lines, teller_for
 from crib_env.render.telling import side_seats

@@ -56,7 +56,7 @@ class MatchState(Reply):
     before: list[int]  # the games that each side had won before this one
     won: list[int]  # and with it
     decided: bool  # by this game
-    over: bool  # by now, decided or called off
+    called_off: bool
     blind: bool
     next: str | None
     rematch: bool  # Someone has started one.
@@ -223,7 +223,7 @@ def _match(stored: StoredGame) -> MatchState | None:
         before=match.won(sides, stored.number - 1),
         won=match.won(sides, stored.number),
         decided=match.decided(sides, stored.number),
-        over=match.over,
+        called_off=match.over and not match.decided(sides),
         blind=match.blind,
         next=stored.next_game,
         rematch=match.rematch is not None,

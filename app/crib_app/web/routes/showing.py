@@ -14,6 +14,8 @@ def shown(table: Table, stored: StoredGame, player: Player) -> Snapshot:
     fault = table.live.fault(stored)
     if fault and (not player.owner or (match and match.blind)):  # A cause may name the agent, or its files.
         fault = "the table's terminal says why"
+    if stored.next_game and not History(table.host.store, player.id).has(stored.next_game):
+        stored.next_game = None
     revealed = None
     if match and match.blind and match.over and len(stored.people) < stored.played.game.players:
         revealed = level_name(table.host.opponents.shown_as(stored.agent))
@@ -37,5 +39,5 @@ def options(table: Table, stored: StoredGame, player: Player) -> Options:
         can_play_again=can_play_again,
         can_replay=can_play_again and not stored.written,
         can_compare=is_replay and History(table.host.store, player.id).first_played(stored.id) is not None,
-        can_rematch=bool(stored.match and stored.match.over and len(stored.people) > 1),
+        can_rematch=table.host.can_rematch(stored, player.id),
     )

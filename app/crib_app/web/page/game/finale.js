@@ -11,7 +11,7 @@ function matchLine({ match, sides, seat, names }) {
   if (!match || match.best_of === 1) return "";
   const order = sides.map((_, side) => side).sort((a, b) => match.won[b] - match.won[a]);
   const score = order.map((side) => match.won[side]).join("–");
-  if (match.over && !match.decided && !match.next) return `The match was called off at ${score}.`;
+  if (match.called_off && !match.next) return `The match was called off at ${score}.`;
   if (match.won[order[0]] === match.won[order[1]]) return `The match stands at ${score}.`;
   const leaders = sides[order[0]];
   const who = leaders.includes(seat) ? "You" : leaders.map((each) => names[each]).join(" & ");

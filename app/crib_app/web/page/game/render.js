@@ -113,6 +113,7 @@ export function gameScreen(root, first, act) {
     cloth.scrollTop = hands.element.querySelector(".uncounted") ? 0 : cloth.scrollHeight;
   }
   new ResizeObserver(followTheCount).observe(cloth);
+  new ResizeObserver(() => log.scrollTo(0, log.scrollHeight)).observe(log);
 
   /** @returns {HTMLElement | null} What Enter presses. */
   const main = () => moves.main() ?? ending.querySelector("a, button");

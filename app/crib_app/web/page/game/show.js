@@ -1,8 +1,8 @@
 // The hands of the show, as far as they have been counted, and the look back at the last deal.
 /** @import { Deal, Happening, State } from "./types" */
 import { get } from "../parts/api.js";
-import { counted } from "../parts/counted.js";
-import { dialog, fill, h } from "../parts/dom.js";
+import { counted, missed } from "../parts/counted.js";
+import { button, dialog, fill, h } from "../parts/dom.js";
 import { whose } from "../parts/felt.js";
 import { isShow, settled } from "./state.js";
 
@@ -19,6 +19,13 @@ function verdict(event, said) {
   const short = event.points - said;
   if (!short) return "You counted it right.";
   return `You said ${said}: ${short > 0 ? `you missed ${short}` : `${-short} too many`}.`;
+}
+
+/** @type {(game: Deal, event: Happening, short: number) => void} */
+function itemise(game, event, short) {
+  const list = row(game, event).itemise(missed(event.combinations, short), event.combinations);
+  const box = dialog("The count", h("div", { class: "look-back" }, h("div", { class: "felt" }, list)));
+  box.querySelector("button")?.focus({ preventScroll: true }); // A line in focus would dim the other cards.
 }
 
 /** Rows stay in place once drawn, so that a phrase being pointed at stays lit. */
@@ -45,7 +52,11 @@ export function show() {
       if (index === told) made.sayUpTo(said ?? 0);
       else made.finish();
       const words = index < told ? verdict(event, counts?.[index]) : "";
-      if (words && !made.note.hasChildNodes()) fill(made.note, h("p", { role: "status" }, words));
+      if (!words || made.note.hasChildNodes()) continue;
+      const short = event.points - (counts?.[index] ?? event.pegged);
+      const wrong = event.seat === game.seat && event.points > 0 && Boolean(short || event.muggins);
+      const why = wrong && button("Show me", () => itemise(game, event, short), { class: "link" });
+      fill(made.note, h("p", { role: "status" }, words, wrong && " ", why));
     }
     const due = settled(state) && game.to_claim;
     if (due) {
@@ -81,7 +92,7 @@ export async function lookBack(id) {
   const hands = deal.events.filter(isShow).map((event) => {
     const made = row(deal, event);
     fill(made.note, verdict(event, undefined));
-    return made.finish();
+    return made.itemise(new Map(), event.combinations);
   });
   const play = deal.events.filter((event) => !isShow(event) && event.kind !== "discard");
   const box = dialog(

@@ -1,5 +1,6 @@
 // What is explained at each phase. These explain; the server decides.
 /** @import { State } from "./types" */
+import { countLesson } from "../parts/counted.js";
 import { isShow, pile, settled } from "./state.js";
 
 /** @param {State} state */
@@ -24,6 +25,8 @@ export function lesson(state) {
       has("nobs") && "His nobs is the jack of the starter’s suit, in a hand or the crib: 1 point.",
     ].filter(Boolean);
     if (rare.length) return rare.join(" ");
+    const reading = shown.length > 0 && !game.to_claim && countLesson(shown[shown.length - 1].called);
+    if (reading) return reading;
     if (game.muggins)
       return "Muggins: count your own hand, with the starter. An opponent pegs what you miss, or claim too much.";
     return "The show. Each hand counts with the starter, the dealer’s last, and then the crib. Point at a phrase to see its cards.";

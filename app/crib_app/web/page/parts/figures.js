@@ -53,9 +53,9 @@ export function results(tallies) {
 /** @param {PastMatch[]} matches */
 export function matchesTable(matches) {
   const rows = matches.map((match) => [
-    when(match.started),
+    day(match.started),
     against(match),
-    [h("b", {}, matchResult(match.score)), h("small", {}, `Best of ${match.score.best_of}`)],
+    [h("b", {}, matchResult(match.score)), h("small", {}, ` best of ${match.score.best_of}`)],
     h("a", { href: `#/game/${match.games.at(-1)}` }, match.unfinished ? "Carry on" : "Last game"),
   ]);
   return table(["Last played", "Opponent", "Result", ""], rows);
@@ -63,7 +63,8 @@ export function matchesTable(matches) {
 
 /** @param {Cost[]} costs */
 export function trend(costs) {
-  if (!costs.length) return h("p", { class: "muted" }, "Each game appears here once it has been reviewed.");
+  if (!costs.length)
+    return h("p", { class: "muted" }, "Each game that is played out appears here once it has been reviewed.");
   const means = costs.map((_, index) => {
     const recent = costs.slice(Math.max(0, index + 1 - SMOOTHING), index + 1);
     return recent.reduce((sum, game) => sum + game.cost, 0) / recent.length;
