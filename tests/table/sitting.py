@@ -14,8 +14,11 @@ CARD = re.compile(r"(?<![0-9A-Za-z])(?:10|[2-9ATJQK])[CDHS♣♦♥♠](?![0-9A-
 
 
 def without_cuts(text):
-    """The cut for deal is from a shuffle of its own, so its cards say nothing of the deal's."""
-    return re.sub(r'"cuts": ?\[.*?\], ?"to_claim"', "", text)
+    """A reply, less the cards that say nothing of the deal's.
+
+    The cut for deal is from a shuffle of its own, and a hint's reasons name starters that might come.
+    """
+    return re.sub(r'"cuts": ?\[.*?\], ?"to_claim"|"why": ?\[.*?"\]', "", text)
 
 
 def new_game(players=2, target=61, number=0, **terms):

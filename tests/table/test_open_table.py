@@ -14,7 +14,7 @@ import httpx
 import pytest
 
 from crib_app.table.opponents import Opponents
-from crib_app.web import contract, limits
+from crib_app.web import contract, judged, limits
 from crib_app.web.guard import OPEN_ROUTES
 from crib_app.web.listening import Connection, listen, serving
 from crib_app.web.queues import Busy, Queue
@@ -86,13 +86,16 @@ def test_every_route_as_the_owner_a_guest_another_visitor_and_nobody(served, hos
 
     # Those who do have seats try every route too, those that would end the game last.
     (shared, seats), *_ = games.items()
-    hands = host.store.load(shared.split("/")[1]).record.deals[0].hands
+    played = host.store.load(shared.split("/")[1])
+    hands = played.record.deals[0].hands
     for person, seat in reversed(seats.items()):
         for method, route in routes_of(served.app):
             if "{game_id}" in route and not route.endswith(("resign", "agent")) and method != "DELETE":
                 path = route.format(game_id=shared.split("/")[1], seat=1 - seat).removeprefix("/api/")
                 text = without_cuts(ask(person, method, path)[1])
                 assert set(CARD.findall(text)) <= set(map(card_text, hands[seat])), route
+        hint = person.post(f"{shared}/hint", json={"step": 1}).json()
+        assert hint == judged.hint_for(played.view_to_move(seat)).model_dump(mode="json")
     for method, what in [("POST", "agent"), ("DELETE", "link")]:
         assert guest.request(method, f"{shared}/seats/0/{what}").status_code == 400
     assert [person.get(shared).json()["seat"] for person in seats] == [0, 1]

@@ -108,7 +108,7 @@ def test_a_token_acts_and_sees_as_its_own_seat_alone(seat_people):
         while not (review := person.post(f"{here}/review").json()["review"]):
             time.sleep(0.05)
         assert review["seat"] == seat and review["outcome"] == person.look()["outcome"]
-        assert {one["seat"] for one in review["decisions"] if "scene" in one} == {seat}
+        assert {one["seat"] for one in review["decisions"] if one["scene"]} == {seat}
 
 
 def test_hints_are_off_between_people_unless_chosen(seat_people):
