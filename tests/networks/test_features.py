@@ -189,9 +189,11 @@ def test_the_points_of_all_ranks_at_once_are_those_of_each():
         for laid in rng.sample(deck, len(deck)):
             points = points_by_rank(history, count)
             fits = [count + value([4 * rank]) <= 31 for rank in range(13)]
-            for rank in range(13):
-                if history & 0xFFFF != 0x1111 * (rank + 1):  # There is no fifth card of a rank.
-                    assert nibble(points, rank) == fits[rank] * peg_points(history, count, rank)
+            for next_rank in range(13):
+                if history & 0xFFFF != 0x1111 * (next_rank + 1):  # There is no fifth card of a rank.
+                    assert nibble(points, next_rank) == fits[next_rank] * peg_points(
+                        history, count, next_rank
+                    )
             if not fits[laid]:
                 break
             history, count = push_rank(history, laid), count + value([4 * laid])
