@@ -94,15 +94,17 @@ def write_observation(view: Row, out: Observation) -> None:
     out[TARGET] = view[at.TARGET]
 
 
+@inlined
 @row_function
 def write_mask(view: Row, out: Mask) -> None:
     for card in range(52):
         out[card] = 0
     if view[at.TURN] == view[at.VIEWER]:
         for slot in range(legal_count(view)):
-            out[view[hand_at(view[at.TURN]) + slot]] = 1
+            out[unsigned(view[hand_at(view[at.TURN]) + slot])] = 1
 
 
+@inlined
 @Kernel
 def _observe(i: int, views: Rows, observations: Observation, masks: Mask) -> None:
     write_observation(views[i], observations[i])

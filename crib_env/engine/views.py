@@ -87,6 +87,7 @@ def swap_seats(row: Row) -> None:
         row[at.VIEWER] = 1 - row[at.VIEWER]
 
 
+@inlined
 @Kernel
 def write_mover_views(i: int, states: Rows, views: Rows) -> None:
     write_view(states[i], states[i, at.TURN], views[i])

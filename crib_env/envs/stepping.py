@@ -185,7 +185,7 @@ def play_or_forfeit(
     legal: Flags,
 ) -> None:
     """A card in each of some games, adding to their rewards. Those that end are left as they ended."""
-    game = games[i]
+    game = max(games[i], 0)  # Known not to be negative, it needs no test as an index.
     legal[i] = rules.is_legal(states[game], cards[i])
     if legal[i]:
         step_and_pay(states[game], cards[i], reward, points_table, rewards[game])
@@ -197,6 +197,7 @@ def play_or_forfeit(
         done[game] = True
 
 
+@inlined
 @Kernel
 def write_seat_views(i: int, states: Rows, seat: int, views: Rows) -> None:
     write_view(states[i], seat, views[i])
