@@ -150,6 +150,7 @@ def test_no_name_becomes_a_formula_whatever_the_separator(client, name):
     assert not any(cell.lstrip(' "').startswith(("=", "+", "-", "@")) for cell in cells)
 
 
+@pytest.mark.slow
 def test_a_resigned_game_does_not_count_as_well_played(client):
     whole = bring(client, WHOLE)["id"]
     at_once = start(client)["id"]

@@ -38,6 +38,7 @@ def finished_review(client, game_id):
     return answer["review"]
 
 
+@pytest.mark.slow
 def test_no_response_holds_a_hidden_card_or_the_seed(client, host):
     game = start(client, players=3)
     here, response = f"/api/games/{game['id']}", client.get(f"/api/games/{game['id']}")
@@ -90,6 +91,7 @@ def test_a_snapshot_is_the_same_whatever_is_hidden(players):
             assert one == two
 
 
+@pytest.mark.slow
 def test_a_bad_move_says_why_and_changes_nothing(client, host):
     game = {"outcome": 0}
     while game["outcome"] is not None:  # until a card does not fit
@@ -162,6 +164,7 @@ def test_a_bad_record_says_why_and_changes_nothing(client, host):
     assert stored(host) == before
 
 
+@pytest.mark.slow
 def test_export_import_rematch_and_history(client):
     game = play_until(client, start(client, name="  Zoë'); DROP TABLE games;--"))
     here = f"/api/games/{game['id']}"
@@ -199,6 +202,7 @@ def test_only_the_command_line_names_an_agent_to_load(client, tmp_path):
 
 
 @pytest.mark.parametrize("players", [2, 3, 4])
+@pytest.mark.slow
 def test_every_level_plays_at_every_table(client, players):
     for level in client.get("/api/table").json()["levels"]:
         if players not in level["players"]:
