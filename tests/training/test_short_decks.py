@@ -1,6 +1,8 @@
 """Training on a short deck, and checkpoints that play at a temperature."""
 
+import gzip
 from dataclasses import replace
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -128,3 +130,12 @@ def test_ranks_as_people_type_them(typed):
 def test_a_bad_short_deck_is_refused(crib, words, cause):
     refused = crib("train", *words)
     assert (refused.status, cause in refused.err) == (2, True), refused.err
+
+
+@pytest.mark.slow
+def test_the_sample_short_deck_network_keeps_its_policy(tmp_path):
+    """This fails if a short deck's features change their meaning, or the temperature is lost."""
+    sample = Path(__file__).parents[1] / "samples/short-deck-network.safetensors.gz"
+    file = tmp_path / "short.safetensors"
+    file.write_bytes(gzip.decompress(sample.read_bytes()))
+    assert exploitability(file, ranks="5678").exploitability == pytest.approx(4.35537, abs=3e-4)

@@ -1,5 +1,6 @@
 """The lookahead and the opener as stages of a run, and what a run keeps of the agent that it starts from."""
 
+import gzip
 import shutil
 import signal
 from pathlib import Path
@@ -145,3 +146,14 @@ def test_the_script_replaces_a_checkpoint_only_when_told_to(tmp_path, monkeypatc
     words.append("--overwrite")
     lookahead.main()
     assert load(out).lookahead
+
+
+def test_the_sample_run_that_stopped_in_its_lookahead_carries_on_there(tmp_path):
+    sample = SAMPLES / "run-in-lookahead"
+    shutil.copy(sample / "config.toml", tmp_path)
+    (tmp_path / "state.safetensors").write_bytes(
+        gzip.decompress((sample / "state.safetensors.gz").read_bytes())
+    )
+    assert train(None, tmp_path, resume=True).deals == 64
+    assert read_checkpoint(tmp_path / "state.safetensors").tensors["optimiser.fit.steps"] == 2
+    assert load(tmp_path).lookahead
