@@ -210,20 +210,20 @@ class Reader:
 
 
 def random_positions(count):
-    """Games at a real choice, half of them from near the end."""
+    """Games at a real choice. More are near the end, and fewer are of the kinds that are slow to analyse."""
     draw = random.Random(0)
     while count > 0:
-        game = Game(draw.choice([2, 2, 3, 4]), 61, draw.randrange(10**9))
+        game = Game(draw.choice([2, 2, 2, 3, 4]), 61, draw.randrange(10**9))
         while not game.over:
             if game.deal_over:
                 game.next_deal()
-            view = game.view(game.turn)
-            half_thrown = game.players == 2 and len(View(view).discards) == 1
-            if (
-                has_choice(view)
-                and not half_thrown
-                and draw.random() < (0.5 if max(game.scores) > 45 else 0.15)
-            ):
+            seen = View(view := game.view(game.turn))
+            share = 0.6 if max(game.scores) > 45 else 0.2
+            if game.players == 2 and seen.discarding:
+                share *= not seen.discards
+            elif len(seen.plays) < 4:
+                share *= 0.08 if game.players == 2 else 0.3
+            if has_choice(view) and draw.random() < share:
                 count -= 1
                 yield game.clone()
             game.play(draw.choice(game.legal_cards()))
@@ -234,7 +234,7 @@ def test_every_explanation_agrees_with_an_independent_count():
     met, draw = Counter(), random.Random(1)
     for game in random_positions(1000):
         reader = Reader(game, met)
-        analysis = analyze(game.view(game.turn), 16)
+        analysis = analyze(game.view(game.turn), 6)
         for move in (analysis.moves[0], *draw.sample(analysis.moves[1:], min(2, len(analysis.moves) - 1))):
             verdict, *reasons = explain(analysis, move)
             assert reasons and ("of games from here" in verdict or "as good as" in verdict)

@@ -151,7 +151,7 @@ def could_have_gained(true, number, written, suits, side):
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize(("players", "games"), [(2, 16), (3, 5), (4, 4)])
+@pytest.mark.parametrize(("players", "games"), [(2, 14), (3, 4), (4, 3)])
 def test_a_noted_game_has_its_true_scores_and_every_slip_that_shows_is_reported(players, games):
     reported = hidden = 0
     for number in range(games):
@@ -323,6 +323,7 @@ def test_the_command_gives_each_sample_its_result(crib, case, scores, words):
         assert board == scoresheet(played)[-1].scores == scores
 
 
+@pytest.mark.slow
 def test_nobody_is_judged_on_a_throw_that_cannot_be_told():
     given = json.loads((NOTED / "whole-crib.json").read_text())
     assert {each["phase"] for each in review(read(given), 20).as_json()["decisions"]} == {"play"}

@@ -36,6 +36,8 @@ def _deal_notes(played: RecordedGame, number: int, line: Line, seats: list[int])
     laid = {card for _, card in deal.plays}
     # Another seat's hand is left out if the play tells all that is known of it.
     told = [seat for seat in seats[1:] if set(deal.kept[seat]) <= laid | unknown]
+    # Unless a whole hand is known, only the cards kept can be told from the throw.
+    hands = [kept if unknown & set(hand) else hand for hand, kept in zip(deal.hands, deal.kept, strict=True)]
     crib = deal.crib_cards if deal.unplaced else [] if deal.crib in (None, *unknown) else [deal.crib]
     # Where there are scores, the crib's points may have been worked out from them.
     crib_unseen = None in line.crib.cards
@@ -44,7 +46,7 @@ def _deal_notes(played: RecordedGame, number: int, line: Line, seats: list[int])
     )
     return {
         "dealer": seats.index(deal.dealer),
-        "hands": ["" if seat in told else _text(deal, set(deal.hands[seat]) - unknown) for seat in seats],
+        "hands": ["" if seat in told else _text(deal, set(hands[seat]) - unknown) for seat in seats],
         "discards": [_text(deal, set(deal.discards[seat]) - unknown) for seat in seats],
         "crib": _text(deal, crib),
         "starter": deal.as_noted(deal.starter) or "",
