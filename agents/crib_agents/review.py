@@ -16,12 +16,7 @@ import numpy as np
 
 from crib_agents.analysis import REVIEW_ROLLOUTS, Analysis, MoveAnalysis, analyze, win_chances
 from crib_agents.explanations.explain import explain
-from crib_agents.explanations.grades import GRADES as GRADES
-from crib_agents.explanations.grades import behind_text as behind_text
-from crib_agents.explanations.grades import chance_text as chance_text
-from crib_agents.explanations.grades import cost_of, points_cost_of
-from crib_agents.explanations.grades import grade_of as grade_of
-from crib_agents.explanations.grades import margin_text as margin_text
+from crib_agents.explanations.grades import GRADES, behind_text, cost_of, grade_of, points_cost_of
 from crib_agents.network.net import ShippedNet
 from crib_env import layout as at
 from crib_env.deck.cards import card_text

@@ -220,9 +220,9 @@ def random_positions(count):
             seen = View(view := game.view(game.turn))
             share = 0.6 if max(game.scores) > 45 else 0.2
             if game.players == 2 and seen.discarding:
-                share *= not seen.discards
+                share *= 0 if seen.discards else 0.7
             elif len(seen.plays) < 4:
-                share *= 0.08 if game.players == 2 else 0.3
+                share *= 0.1
             if has_choice(view) and draw.random() < share:
                 count -= 1
                 yield game.clone()

@@ -108,7 +108,7 @@ def reviews_in(page):
     """The text of each game's review, from History."""
     texts = []
     for place in range(page.locator(".games tbody tr").count()):
-        page.get_by_role("link", name="Review").nth(place).click()
+        page.locator(".games").get_by_role("link", name="Review").nth(place).click()
         expect(page.locator(".graph svg")).to_be_visible()
         texts.append(page.text_content("main"))
         page.get_by_role("link", name="History").click()
