@@ -11,7 +11,7 @@ from crib_env.engine import rules
 from crib_env.engine.bits import rank_of
 from crib_env.engine.dealing import DECK, set_size
 from crib_env.engine.scoring import RankPoints, peg_points, rank_pips, rank_points
-from crib_env.kernels.compiled import Kernel, row_function
+from crib_env.kernels.compiled import Kernel, inlined, row_function
 from crib_env.kernels.devices import CPU, Device
 from crib_env.kernels.rng import below, mix, seed_key
 from crib_env.layout import Row, Rows
@@ -90,6 +90,7 @@ def _choose_at_random(i: int, views: Rows, key: int, call: int, moves: Moves) ->
         moves[i, 1] = view[hand + second + (second >= first)]
 
 
+@inlined
 @Kernel
 def _choose_greedily(
     i: int, views: Rows, points_table: RankPoints, cribs: CribTotals, crib_weight: int, moves: Moves
@@ -103,6 +104,7 @@ def _choose_greedily(
     options.write_move(view, option, moves[i])
 
 
+@inlined
 @row_function
 def _best_card(view: Row) -> int:
     """The option that scores most at once, and of those the highest card."""
@@ -119,6 +121,7 @@ def _best_card(view: Row) -> int:
     return best
 
 
+@inlined
 @row_function
 def _best_throw(view: Row, points_table: RankPoints, cribs: CribTotals, crib_weight: int) -> int:
     """The option with the best hand and crib, in whole-number totals so that ties are exact."""
