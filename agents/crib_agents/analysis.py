@@ -237,7 +237,7 @@ def _cards(view: Row, effort: int) -> Analysis:
         )
     ranks = [options.rank_held(view, option) for option in choices]
     cards: dict[tuple[int, ...], int] = {
-        (card,): ranks.index(card // 4) for card in reading.hand(view, seat) if card // 4 in ranks
+        (card,): ranks.index(rank_of(card)) for card in reading.hand(view, seat) if rank_of(card) in ranks
     }
     winner = options.pegging_out(view)
     return _ranked(found, cards, shown, at.NONE if winner == at.NONE else choices.index(winner))

@@ -106,7 +106,9 @@ def faults(seen: View, analysis: Analysis, move: MoveAnalysis, is_error: bool) -
 
 def _smaller_hand(own: _Discard, best: _Discard) -> list[str]:
     sentences = []
-    if broken := [found for found in best.made if found not in own.made]:
+    broken = [found for found in best.made if found not in own.made]
+    # Trading one fifteen for another gives nothing up.
+    if broken and sorted(found.name for found in own.made) != sorted(found.name for found in best.made):
         sentence = (
             f"Throwing {own.name} gives up {combinations_text(broken)}, which throwing {best.name} keeps."
         )
@@ -139,8 +141,9 @@ def _the_score(seen: View, own: _Discard, best: _Discard, is_error: bool) -> lis
     need = needs(seen, seen.seat)
     if is_error and own.total >= best.total - _NOTABLE:
         totals = f"{own.total:.1f} against {best.total:.1f}"
+        worth = "nearly as good" if own.total < best.total else "no worse"
         sentences.append(
-            f"On average points, throwing {own.name} is about as good or better ({totals}), "
+            f"On average points, throwing {own.name} is {worth} ({totals}), "
             f"but the score decides: {race_text(seen)}."
         )
     if best.starters_for(need) > own.starters_for(need):

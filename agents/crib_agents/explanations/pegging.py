@@ -168,7 +168,7 @@ def _the_score(analysis: Analysis, own: _Card, best: _Card) -> list[str]:
             f"and {best.losing_replies} after {best.name}."
         ]
     if best.move.pegging - own.move.pegging < _NOTABLE:
-        as_good = f"On average pegging, {own.name} is about as good or better"
+        as_good = f"On average pegging, {own.name} gives up little or nothing"
         return [f"{as_good}, but the score decides: {race_text(seen)}."]
     return []
 
