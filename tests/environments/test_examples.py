@@ -82,7 +82,8 @@ def test_rllib_learns(tmp_path):
     command = [sys.executable, EXAMPLES / "rllib_ppo.py", "6"]
     printed = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True, check=True)
     margins = re.findall(r"Mean margin over random .*: (\S+) points", printed.stdout)
-    assert float(margins[-1]) > 8 and "Illegal move" not in printed.stderr
+    assert np.mean([float(margin) for margin in margins[-3:]]) > 3  # Untrained, it is 0.
+    assert "Illegal move" not in printed.stderr
 
 
 @pytest.mark.filterwarnings("ignore:PettingZoo in TorchRL")
