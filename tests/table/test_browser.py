@@ -307,7 +307,7 @@ def test_the_keys_still_work_when_the_stream_outruns_a_reply_or_skips_a_step(vis
     monkeypatch.setattr(host, "listeners", [])
     host.move_agent(host.move(game_id, 0, saved(page, host).step, [focused]), 1)
     host.listeners.append(tell)
-    tell(game_id)
+    tell(game_id, True)
     expect(page.locator(".hand .card")).to_have_count(3)
     expect(page.locator(OPEN_CARDS).first).to_be_focused()
 

@@ -28,8 +28,8 @@ class Host:
     def __init__(self, store: Store, opponents: Opponents) -> None:
         self.store = store
         self.opponents = opponents
-        # Each is told a game's `table_id` after a change to it.
-        self.listeners: list[Callable[[str], None]] = []
+        # After a change to a game, each is told its `table_id`, and whether an agent is now to move.
+        self.listeners: list[Callable[[str, bool], None]] = []
 
     def start(self, terms: Terms, player: int = OWNER) -> str:
         """Start a game on a fresh shuffle, and return its id."""
@@ -213,7 +213,7 @@ class Host:
             if stored.match and stored.played.game.over and not was_over:
                 self._go_on_with(stored.match, stored)
             self.store.save(stored)
-        self._tell(stored.table_id)
+        self._tell(stored.table_id, bool(stored.agents_due))
 
     def _go_on_with(self, match: Match, ended: StoredGame) -> None:
         match.results.append(match.result_of(ended.played))
@@ -261,9 +261,9 @@ class Host:
             return FRIENDS
         return HIDDEN if blind else self.opponents.shown_as(agent)
 
-    def _tell(self, table_id: str) -> None:
+    def _tell(self, table_id: str, agent_due: bool = False) -> None:
         for listener in self.listeners:
-            listener(table_id)
+            listener(table_id, agent_due)
 
 
 def _forget_link(store: Store, person: Seat) -> None:

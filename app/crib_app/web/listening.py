@@ -3,6 +3,7 @@
 import asyncio
 import contextlib
 import errno
+import gc
 import os
 import socket
 import threading
@@ -110,6 +111,7 @@ def serving(app: FastAPI, listeners: list[socket.socket], **options: Any) -> Ite
 
 def serve(app: FastAPI, listeners: list[socket.socket]) -> None:
     """Serve until Ctrl-C."""
+    gc.freeze()  # Otherwise each full collection walks all that was imported, while every move waits.
     with contextlib.suppress(KeyboardInterrupt), serving(app, listeners) as thread:
         while thread.is_alive():
             time.sleep(0.5)  # On Windows, Ctrl-C does not interrupt a join.

@@ -17,6 +17,7 @@ from crib_app.web.queues import Queue
 from crib_env.errors import BadInput
 
 POLL_LEASE_SECONDS = 8.0  # A page that polls counts as watching for this long after each poll.
+_ANSWER_SECONDS = 0.1  # Watchers wait this long for an agent's answer, to be sent one snapshot and not two.
 _THINKERS = 2  # for each agent
 
 
@@ -37,6 +38,7 @@ class _Watched:
     mover: asyncio.Task[None] | None = None
     changed: bool = False  # since the agent last looked
     fault: str | None = None
+    alarm: asyncio.TimerHandle | None = None  # wakes the watchers if the agent is slow
 
 
 class Live:
@@ -53,8 +55,8 @@ class Live:
     def running(self) -> Iterator[None]:
         loop = asyncio.get_running_loop()
 
-        def listener(table_id: str) -> None:
-            loop.call_soon_threadsafe(self._changed, table_id)
+        def listener(table_id: str, agent_due: bool) -> None:
+            loop.call_soon_threadsafe(self._changed, table_id, agent_due)
 
         self._host.listeners.append(listener)
         try:
@@ -99,7 +101,8 @@ class Live:
         """Ask an agent that failed to move again."""
         if table := self._tables.get(table_id):
             table.fault = None
-            self._changed(table_id)
+            self._move_agents_soon(table)
+            _wake(table)
 
     def present(self, stored: StoredGame) -> list[int]:
         """The seats whose people are watching. A thread may call this, and `fault`."""
@@ -120,7 +123,8 @@ class Live:
             old.dismissed = True
         if watcher.streaming:
             table.fault = None
-        self._changed(table_id)
+        self._move_agents_soon(table)
+        _wake(table)
 
     def _leave(self, table_id: str, watcher: Watcher) -> None:
         table = self._tables[table_id]
@@ -132,10 +136,14 @@ class Live:
     def _expire(self, table_id: str, key: tuple[str, int]) -> None:
         self._leave(table_id, self._leases.pop(key)[0])
 
-    def _changed(self, table_id: str) -> None:
-        if table := self._tables.get(table_id):
-            self._move_agents_soon(table)
+    def _changed(self, table_id: str, agent_due: bool) -> None:
+        if (table := self._tables.get(table_id)) is None:
+            return
+        if not agent_due:
             _wake(table)
+            return
+        self._move_agents_soon(table)
+        table.alarm = table.alarm or asyncio.get_running_loop().call_later(_ANSWER_SECONDS, _wake, table)
 
     def _move_agents_soon(self, table: _Watched) -> None:
         table.changed = True
@@ -164,5 +172,8 @@ class Live:
 
 
 def _wake(table: _Watched) -> None:
+    if table.alarm:
+        table.alarm.cancel()
+        table.alarm = None
     for watcher in table.watchers:
         watcher.changed.set()
