@@ -6,7 +6,7 @@ INSTALL := $(BIN)/python -m pip install --disable-pip-version-check --quiet --co
 # The tests compile every kernel for CUDA, which needs no GPU but has no macOS build.
 TEST_EXTRAS ?= dev,cluster$(if $(filter Darwin,$(shell uname)),,$(COMMA)cuda)
 
-.PHONY: help train play test quick pytest lint constraints
+.PHONY: help train play test quick quick-oldest-numba pytest lint constraints
 
 help:
 	@echo "make train   train an agent by self-play, and measure it against the baselines"
@@ -26,6 +26,11 @@ test: $(VENV)/installed-dev node_modules/installed
 
 quick: $(VENV)/installed-dev
 	$(BIN)/pytest --numprocesses 2 -m "not slow" $(ARGS)
+
+# The oldest Numba that pyproject.toml allows, beside the pinned one.
+quick-oldest-numba: $(VENV)/installed-dev
+	$(BIN)/python -m pip install --quiet --upgrade --target $(VENV)/oldest-numba numba==0.61.0
+	PYTHONPATH=$(abspath $(VENV)/oldest-numba) $(MAKE) --no-print-directory quick
 
 # One more process than two cores, since the browser tests spend much of their time waiting.
 pytest: $(VENV)/installed-dev
