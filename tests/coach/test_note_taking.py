@@ -16,7 +16,7 @@ from crib_records.notes.scores import read_scores
 from crib_records.record import parse_record
 from crib_records.replay import RecordedGame
 from crib_records.scoresheet import scoresheet
-from table.sitting import random_game
+from table.games import random_game
 
 SAMPLES = Path(__file__).parents[1] / "samples"
 NOTED = SAMPLES / "noted"

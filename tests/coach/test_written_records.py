@@ -14,7 +14,7 @@ from crib_records.notes.game import read_game
 from crib_records.record import parse_record
 from crib_records.replay import RecordedGame
 from crib_records.scoresheet import scoresheet
-from table.sitting import SAMPLE, random_game
+from table.games import SAMPLE, random_game
 
 WRITTEN = Path(__file__).parents[1] / "samples" / "written"
 

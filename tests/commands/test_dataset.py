@@ -10,7 +10,7 @@ from crib_app.table.store import Store
 from crib_app.table.stored_game import StoredGame
 from crib_env import observation
 from crib_training.datasets.playing import played_dataset
-from table.sitting import new_game, random_steps
+from table.games import new_game, random_steps
 
 SAMPLE = Path(__file__).parents[1] / "samples" / "dataset-v1.npz"
 COLUMNS = ("observation", "action_mask", "action", "reward", "done", "seat", "game", "by_person")

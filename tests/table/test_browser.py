@@ -11,6 +11,7 @@ from crib_app.table.stored_game import StoredGame
 from crib_env.deck.cards import card_text, parse_card
 from crib_records.record import Deal, parse_record
 from crib_records.replay import RecordedGame
+from table.games import new_game
 from table.pages import (
     FAST_CLOCK,
     OPEN_CARDS,
@@ -26,7 +27,6 @@ from table.pages import (
     set_speed,
     waiting_for,
 )
-from table.sitting import new_game
 
 pytestmark = pytest.mark.slow
 

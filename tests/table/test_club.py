@@ -15,7 +15,7 @@ from crib_records.club import uncounted
 from crib_records.record import Record, parse_record, read_record
 from crib_records.replay import RecordedGame, cuts, shuffle_fault
 from crib_records.shuffle import cut_for_deal, shuffled
-from table.sitting import SAMPLE, new_game, random_game, random_steps
+from table.games import SAMPLE, new_game, random_game, random_steps
 
 # The dealer pegs two gos. Then the hands are worth 12 and 2, and the crib 2.
 DEAL = {

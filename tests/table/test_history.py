@@ -20,7 +20,7 @@ from crib_app.table.stored_game import OWNER, StoredGame
 from crib_records.record import parse_record
 from crib_records.replay import RecordedGame
 from crib_records.scoresheet import scoresheet
-from table.sitting import SAMPLE, SAMPLES, play_until, random_game, start
+from table.games import SAMPLE, SAMPLES, play_until, random_game, start
 
 ONE_DEAL = json.loads((SAMPLES / "written" / "record-one-deal.json").read_text())
 WHOLE = json.loads((SAMPLES / "written" / "record-plain-date.json").read_text())

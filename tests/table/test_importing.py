@@ -4,7 +4,7 @@ import zipfile
 
 from crib_records import archive
 from crib_records.record import MAX_BYTES
-from table.sitting import SAMPLE
+from table.games import SAMPLE
 from table.test_history import ONE_DEAL, WHOLE, bring
 
 

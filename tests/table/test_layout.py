@@ -4,8 +4,8 @@ import pytest
 
 from crib_app.table.stored_game import StoredGame
 from crib_env import View
+from table.games import new_game, random_steps
 from table.pages import FAST_CLOCK, SCREENS, out_of_view, resize, waiting_for
-from table.sitting import new_game, random_steps
 
 pytestmark = pytest.mark.slow
 

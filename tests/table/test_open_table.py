@@ -20,8 +20,8 @@ from crib_app.web.listening import Connection, listen, serving
 from crib_app.web.queues import Busy, Queue
 from crib_app.web.server import create_app
 from crib_env.deck.cards import card_text
+from table.games import CARD, without_cuts
 from table.people import Person, seated, visitor
-from table.sitting import CARD, without_cuts
 
 
 def routes_of(app):

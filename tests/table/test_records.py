@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 from crib_env.errors import BadInput, IllegalMove
 from crib_records.record import MAX_BYTES, parse_record, read_record
 from crib_records.replay import RecordedGame, shuffle_fault
-from table.sitting import SAMPLE, SAMPLES, new_game, random_game, random_steps
+from table.games import SAMPLE, SAMPLES, new_game, random_game, random_steps
 
 TEXT = SAMPLE.read_text(encoding="utf-8")
 

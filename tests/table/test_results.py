@@ -12,7 +12,7 @@ from crib_app.table.database import FILE_NAME
 from crib_app.table.dealing import Terms
 from crib_app.table.players import Players
 from crib_env import View
-from table.sitting import random_game
+from table.games import random_game
 
 
 def play(host, player, agent, until=lambda played: played.game.over, **terms):

@@ -6,7 +6,7 @@ from crib_agents.analysis import analyze
 from crib_agents.explanations.grades import cost_of, grade_of
 from crib_agents.review import review
 from crib_env.errors import BadInput
-from table.sitting import SAMPLE, new_game, random_game
+from table.games import SAMPLE, new_game, random_game
 
 FEW = 64  # rollouts
 

@@ -18,7 +18,7 @@ from crib_app.web.snapshots import Surroundings, snapshot
 from crib_env.deck.cards import parse_card
 from crib_env.errors import BadInput
 from crib_records.record import MAX_BYTES, hash_of_seed
-from table.sitting import CARD, SAMPLE, new_game, next_request, play_until, random_steps, start, without_cuts
+from table.games import CARD, SAMPLE, new_game, next_request, play_until, random_steps, start, without_cuts
 
 NOWHERE = Surroundings(
     **dict.fromkeys(Surroundings.model_fields, False)

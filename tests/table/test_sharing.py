@@ -13,8 +13,8 @@ from crib_app.web.address import open_for_guests
 from crib_env.deck.cards import parse_card
 from crib_env.errors import BadInput
 from crib_records.record import hash_of_seed, parse_record
+from table.games import CARD, without_cuts
 from table.people import Person, play_until, seated
-from table.sitting import CARD, without_cuts
 
 
 @pytest.fixture

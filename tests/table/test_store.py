@@ -20,7 +20,7 @@ from crib_app.table.stored_game import OWNER
 from crib_env import Game, View
 from crib_env.errors import BadInput
 from crib_records.replay import shuffle_fault
-from table.sitting import SAMPLE, SAMPLES
+from table.games import SAMPLE, SAMPLES
 
 RELEASES = {1: "games.sqlite", 2: "games-v2.sqlite", 3: "games-v3.sqlite", 4: "games-v4.sqlite"}
 

@@ -9,6 +9,7 @@ from playwright.sync_api import expect
 from crib_app.table.store import Store
 from crib_env.deck.cards import parse_card
 from crib_env.deck.counting import score_hand, score_play
+from table.games import SAMPLE, SAMPLES, play_until, start
 from table.pages import (
     NAMES,
     OPEN_CARDS,
@@ -16,7 +17,6 @@ from table.pages import (
     fits,
     press,
 )
-from table.sitting import SAMPLE, SAMPLES, play_until, start
 
 pytestmark = pytest.mark.slow
 NOTED = SAMPLES / "noted"

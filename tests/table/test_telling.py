@@ -8,7 +8,7 @@ from crib_env.deck.counting import Count, pips, score_play
 from crib_env.engine.events import Event
 from crib_env.formats.position import Position
 from crib_records.telling import call
-from table.sitting import new_game, random_steps
+from table.games import new_game, random_steps
 
 
 def lay(text):

@@ -9,7 +9,7 @@ from crib_app.table.history import History
 from crib_app.table.store import Store
 from crib_app.table.stored_game import OWNER, StoredGame
 from crib_env.deck.cards import card_text
-from table.sitting import new_game, random_steps
+from table.games import new_game, random_steps
 
 pytestmark = pytest.mark.usefixtures("known_shuffles")
 PLAY = ("play", "--terminal", "--opponent", "greedy", "--target", 61, "--data", "data")
