@@ -28,7 +28,7 @@ from crib_env import layout as at
 from crib_env.engine.views import mover_views
 from crib_env.kernels.rng import mix, seed_key
 from crib_env.layout import Row
-from crib_training.arena.best_response.scores import draw_standings
+from crib_training.arena.best_response.scores import draw_scores
 from crib_training.arena.intervals import mean_interval
 
 NETWORK = ShippedNet().network(2).trunk
@@ -72,16 +72,14 @@ def gain_in_a_deal(
     return gain
 
 
-def gains_against(agent: Agent, opponent: Agent, standings: int, deals: int, key: int) -> list[float]:
+def gains_against(agent: Agent, opponent: Agent, draws: int, deals: int, key: int) -> list[float]:
     """An estimate of the gain in a game from each pair of scores. The same key gives the same deals."""
     model = OpponentModel.of(opponent)
     gains = []
-    for number, standing in enumerate(
-        draw_standings(NETWORK.choose, NETWORK.table.values, 600, standings, key)
-    ):
+    for number, drawn in enumerate(draw_scores(NETWORK.choose, NETWORK.table.values, 600, draws, key)):
         keys = (mix(mix(key, number), deal) for deal in range(deals))
-        by_deal = [gain_in_a_deal(agent, model, standing.scores, number % 2, each) for each in keys]
-        gains.append(100 * standing.deals * float(np.mean(by_deal)))
+        by_deal = [gain_in_a_deal(agent, model, drawn.scores, number % 2, each) for each in keys]
+        gains.append(100 * drawn.deals * float(np.mean(by_deal)))
     return gains
 
 

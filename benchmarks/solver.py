@@ -17,7 +17,7 @@ from crib_agents.solving.model import Opening, openings_of
 from crib_agents.solving.solver import SolverAgent
 from crib_env import layout as at
 from crib_env.engine.views import mover_views
-from crib_training.arena.best_response.scores import draw_standings
+from crib_training.arena.best_response.scores import draw_scores
 
 
 def drawn_opening(solver: SolverAgent, scores: tuple[int, int], rng: np.random.Generator) -> Opening:
@@ -46,7 +46,7 @@ def main() -> None:
     rng = np.random.default_rng(0)
     seconds, left = [], []
     model = solver.model
-    for scores, deals in draw_standings(
+    for scores, deals in draw_scores(
         model.net.choose, model.net.table.values, 600, parser.parse_args().solves, 0
     ):
         opening = drawn_opening(solver, scores, rng)

@@ -20,9 +20,14 @@ from crib_env.errors import BadInput, IllegalMove
 from crib_env.kernels.rng import mix, seed_key
 from crib_env.layout import Row
 
+_LEDGER = slice(at.HEELS, at.CARDS)  # the fields that say what has been scored in this deal
+
 
 class Game:
-    """The cards of deal n depend on the seed and n alone. After each show, call `next_deal`."""
+    """One game in progress. After each show, call `next_deal`.
+
+    The cards of deal n depend on the seed and n alone.
+    """
 
     def __init__(
         self, players: int = 2, target: int = 121, seed: int = 0, number: int = 0, ranks: str | None = None
@@ -48,7 +53,7 @@ class Game:
         game = cls(int(view[at.PLAYERS]), int(view[at.TARGET]))
         game.key = seed_key(seed, "redeal")
         game.state = state_behind(view, mix(game.key, 0))
-        game.state[at.HEELS : at.CARDS] = replayed(game.state)[at.HEELS : at.CARDS]
+        game.state[_LEDGER] = replayed(game.state)[_LEDGER]
         return game
 
     def __repr__(self) -> str:
@@ -88,7 +93,7 @@ class Game:
     def legal_cards(self) -> list[int]:
         """The cards that the seat to move may choose, named as in its view."""
         row = view_as_seated(self.state, self.turn) if short_ranks(self.state) else self.state
-        return reading.hand(row, self.turn)[: rules.legal_count(row)]
+        return reading.hand(row, self.turn)[: rules.legal_count(row)]  # A hand is sorted, lowest first.
 
     def view(self, seat: int) -> Row:
         return view_of(self.state, whole_number("seat", seat, 0, self.players - 1))
@@ -118,5 +123,5 @@ class Game:
         twin.key = seed_key(seed, "redeal")
         view = view_as_seated(self.state, whole_number("seat", seat, 0, self.players - 1))
         twin.state = state_behind(view, mix(twin.key, self.deal_number))
-        twin.state[at.HEELS : at.CARDS] = self.state[at.HEELS : at.CARDS]
+        twin.state[_LEDGER] = self.state[_LEDGER]
         return twin

@@ -19,6 +19,7 @@ from crib_app.web.guard import OPEN_ROUTES
 from crib_app.web.listening import Connection, listen, serving
 from crib_app.web.queues import Busy, Queue
 from crib_app.web.server import create_app
+from crib_env import BadInput
 from crib_env.deck.cards import card_text
 from table.games import CARD, without_cuts
 from table.people import Person, seated, visitor
@@ -218,3 +219,11 @@ def test_connections_that_never_ask_would_lock_everyone_out_of_plain_uvicorn(
         assert (
             httpx.get(f"http://127.0.0.1:{address[1]}/", trust_env=False, verify=False).status_code == status
         )
+
+
+def test_two_specs_that_would_share_a_label_are_refused(tmp_path):
+    folder = tmp_path / ("long" * 50)
+    folder.mkdir()
+    (folder / "mine.py").write_text("def first(observation, mask): return mask.argmax(-1)\nsecond = first\n")
+    with pytest.raises(BadInput, match="shorten one"):
+        Opponents(f"{folder}/mine.py:first", f"{folder}/mine.py:second")

@@ -39,7 +39,7 @@ from crib_env.kernels.rng import mix, seed_key
 from crib_env.layout import Rows
 from crib_training import adding
 from crib_training.adam import adam_state, load_adam_state
-from crib_training.arena.best_response.scores import draw_standings
+from crib_training.arena.best_response.scores import draw_scores
 from crib_training.lookahead import with_lookahead
 from crib_training.selfplay.network import ValueNetwork
 
@@ -228,7 +228,7 @@ def suits_score(views: Rows) -> NDArray[np.bool_]:
 
 def _draw_scores(net: NetAgent, key: int) -> NDArray[np.int64]:
     """(n, 2): pone's and the dealer's scores in the network's own games, in the order to solve them."""
-    drawn = draw_standings(net.choose, net.table.values, _GAMES_FOR_SCORES, _SCORES_DRAWN, key)
+    drawn = draw_scores(net.choose, net.table.values, _GAMES_FOR_SCORES, _SCORES_DRAWN, key)
     scores = np.array([one.scores for one in drawn])
     weights = np.where(scores.max(axis=1) < _LATE_SCORE, _EARLY_WEIGHT, 1)
     return _rng(key).choice(scores, len(scores), replace=False, p=weights / weights.sum())

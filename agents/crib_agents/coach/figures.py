@@ -21,16 +21,17 @@ from crib_env.layout import Row, Rows
 class Reply(NamedTuple):
     """An opponent's card laid straight on ours."""
 
-    points: float
+    points: float  # on average
     rank: int | None  # the likeliest; None if that is no reply at all
     probability: float  # of that rank, or of no reply
 
 
 def sure_points(view: Row, card: int) -> int:
-    """What a card pegs whatever the others hold, so with a go or last card that nobody could prevent."""
+    """The points that a card is sure to peg, with any go or last card that nobody could prevent."""
     state = view.copy()
     for seat in range(view[at.PLAYERS]):
         if seat != view[at.VIEWER] and view[at.HELD + seat]:
+            # The first slot alone decides whether a seat can follow, so it gets the lowest card possible.
             lowest = lowest_card(from_rank(unseen_cards(view), int(view[at.GO_ROOM + seat])))
             state[rules.hand_at(seat)] = lowest
     rules.move(state, card)
@@ -40,7 +41,8 @@ def sure_points(view: Row, card: int) -> int:
 def reply_to(view: Row, card: int, worlds: Rows, weights: Weights, opponent: Policy) -> Reply:
     weights = weights / weights.sum()
     after = after_move(view, worlds, np.array([card, at.NONE], np.int8))
-    opponents_turn = (after[:, at.TURN] - view[at.TURN]) % rules.side_count(int(view[at.PLAYERS])) != 0
+    side = rules.side_of(int(view[at.PLAYERS]), int(view[at.TURN]))
+    opponents_turn = after[:, at.TURN] % rules.side_count(int(view[at.PLAYERS])) != side
     replying = (after[:, at.PHASE] == at.PLAYING) & (after[:, at.COUNT] > 0) & opponents_turn
     if not replying.any():
         return Reply(0.0, None, 1.0)

@@ -8,8 +8,8 @@ from crib_env.engine import rules
 from crib_env.engine.reading import View
 
 
-def listed(items: Sequence[str], last: str = "and") -> str:
-    return items[0] if len(items) == 1 else f"{', '.join(items[:-1])} {last} {items[-1]}"
+def listed(items: Sequence[str], conjunction: str = "and") -> str:
+    return items[0] if len(items) == 1 else f"{', '.join(items[:-1])} {conjunction} {items[-1]}"
 
 
 def points_text(points: int) -> str:
@@ -19,7 +19,7 @@ def points_text(points: int) -> str:
 def combinations_text(combinations: Sequence[Combination]) -> str:
     """Such as "two fifteens (5H JD, 5C JD) for 4 and a pair (5C 5H) for 2"."""
     phrases = []
-    for kind in dict.fromkeys(found.kind for found in combinations):
+    for kind in dict.fromkeys(found.kind for found in combinations):  # each kind once, in order
         alike = [found for found in combinations if found.kind == kind]
         name = f"a {kind}" if len(alike) == 1 else f"{in_words(len(alike))} {kind}s"
         cards = ", ".join(cards_text(found.cards) for found in alike)

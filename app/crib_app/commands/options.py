@@ -17,14 +17,14 @@ Adjust = Annotated[bool, typer.Option(help="Also estimate win rates with the luc
 Thorough = Annotated[
     bool | None,
     typer.Option(
-        help="Take out more luck, at up to 0.1 s a game: good for slow agents. [default: if best plays]"
+        help="Take out more luck, at up to 0.1 s a game: good for slow agents. [default: on for best]"
     ),
 ]
 Timeout = Annotated[float, typer.Option(help="Seconds that your own agent or bot may take over one reply.")]
 Independent = Annotated[
     bool,
     typer.Option(
-        "--independent", help="Give each game its own cards, for an agent that may not forget them."
+        "--independent", help="Give each game its own cards, for an agent that might remember them."
     ),
 ]
 Resume = Annotated[

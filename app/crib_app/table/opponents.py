@@ -51,11 +51,15 @@ class Opponents:
     """The agents on offer, each known by a label, which is its spec on one line."""
 
     def __init__(self, *specs: str, public: bool = False, blind: bool = False) -> None:
-        """A private table offers the levels too. A `public` one does only if it is given no specs."""
+        """A private table offers the levels too. A `public` one does only if it is given no specs.
+
+        A `blind` one draws a secret opponent for each game.
+        """
         self.public = public
         self.blind = blind
         self.levels = {} if public and specs else dict(LEVELS)
         self._agents: dict[str, Agent] = {}
+        self._specs: dict[str, str] = {}  # by label
         self._loading = threading.Lock()
         labels = [self._offer(spec) for spec in specs]
         self.default = labels[0] if labels else DEFAULT
@@ -91,6 +95,7 @@ class Opponents:
         if label not in self._agents:
             with self._loading:
                 if label not in self._agents:
+                    # A person waits for one move at a time, so `best` can search more than in the arena.
                     self._agents[label] = _loaded(f"best:{TABLE_ROLLOUTS}" if label == "best" else label)
         return self._agents[label]
 
@@ -103,6 +108,8 @@ class Opponents:
             spec = spec.strip().lower()
         printable = "".join(letter if letter.isprintable() else " " for letter in spec)
         label = " ".join(printable.split())[:MAX_SPEC].strip()
+        if self._specs.setdefault(label, spec).split() != spec.split():
+            raise BadInput(f"two opponents' specs share their first {MAX_SPEC} characters: shorten one")
         if label in LEVELS:
             self.levels[label] = LEVELS[label]
         elif label not in self.levels:

@@ -31,15 +31,15 @@ Advance: TypeAlias = Callable[[int], None]
 # Given a part's name and its amount of work, this yields the function that hears of work done.
 Progress: TypeAlias = Callable[[str, int], AbstractContextManager[Advance]]
 
-MINUTES = 60.0
-_GRACE = 0.1  # the share of its time by which a part may fall behind
+MINUTES = 60.0  # for each part
+_GRACE = 0.025  # the share of its time by which a part may fall behind
 _DECIMALS = 5  # of a set's luck-adjusted share of wins. All its digits would double the file.
 _LIST_OF_NUMBERS = re.compile(r"\[\n[-+.,e\d\s]+\]")
 
 
 @dataclass(frozen=True)
 class Protocol:
-    """Figures compare only within a version. Any change here, or in how a part is measured, is a new one."""
+    """The benchmark's settings. Any change here, or in how a part is measured, is a new version."""
 
     version: int = 1
     seed: int = 2031
@@ -53,7 +53,7 @@ PROTOCOL = Protocol()
 
 
 class Benchmark(BaseModel):
-    """A part that could not be measured is left out, or None, and `missing` says why."""
+    """One agent's results. A part that could not be measured is left out or None, and `missing` says why."""
 
     model_config = ConfigDict(frozen=True)
 
@@ -94,7 +94,8 @@ def run_benchmark(
                 return measure(_on_schedule(advance, total, minutes))
             except AgentFault:
                 raise
-            except BadInput as refusal:  # It is too slow, remembers, samples, or plays only another game.
+            except BadInput as refusal:
+                # The agent is too slow, keeps state, returns draws for probabilities, or plays another game.
                 missing[part] = str(refusal)
                 return None
 
@@ -161,6 +162,7 @@ def read_benchmark(path: str | os.PathLike[str]) -> Benchmark:
 
 
 def _on_schedule(advance: Advance, total: int, minutes: float) -> Advance:
+    """`advance`, made to raise once the share of time used is past the share of work done by `_GRACE`."""
     start = time.monotonic()
     steps = []
 

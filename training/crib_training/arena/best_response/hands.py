@@ -40,7 +40,7 @@ _DEALS_FOR_A_THROW = 2000
 class Gain(NamedTuple):
     """In the probability of winning, over the agent's own play of the same hand."""
 
-    by_move: Weights  # by the move of the deal at which the response first departs from the agent's
+    by_move: Weights  # by the throw, and by the card at which the pegging first departs from the agent's
     pegging: float  # if the response must throw as the agent does
     overstated: float  # scored on the worlds that the response was chosen on
     decisions: Decisions  # after the agent's throw

@@ -22,7 +22,7 @@ from crib_env.kernels.devices import usable_cores
 from crib_env.kernels.rng import mix, seed_key
 from crib_training.arena.best_response.hands import Gain, gains_at
 from crib_training.arena.best_response.result import Exploitability, Leak, Sample, summarise
-from crib_training.arena.best_response.scores import Standing, draw_standings
+from crib_training.arena.best_response.scores import DrawnScores, draw_scores
 from crib_training.arena.evaluation import MAX_CORES
 from crib_training.arena.journal import Journal
 from crib_training.arena.repeatable import check_repeatable
@@ -63,44 +63,44 @@ def exploitability(
         size = min(
             _HANDS_A_SOLVED_SAMPLE if isinstance(player, SolverAgent) else _HANDS_A_SAMPLE, hands // 4 * 2
         )
-        standings = _standings(-(-hands // size), key, deck)
+        draws = _drawn_scores(-(-hands // size), key, deck)
         asked = player.until(stopping) if isinstance(player, GuardedAgent) else player
 
         def sample(number: int) -> Sample:
             gains = gains_at(
-                asked.seeded(mix(key, number)), standings[number].scores, size, mix(key, number), deck
+                asked.seeded(mix(key, number)), draws[number].scores, size, mix(key, number), deck
             )
-            measure = functools.partial(_sample, gains, standings[number], stopping)
+            measure = functools.partial(_sample, gains, draws[number], stopping)
             saved = (journal or Journal()).part([*settings, number], lambda: dataclasses.asdict(measure()))
             on_hands(size)
             return Sample(**saved | {"leaks": [Leak(**leak) for leak in saved["leaks"]]})
 
         try:
-            samples = list(pool.map(sample, range(len(standings))))
+            samples = list(pool.map(sample, range(len(draws))))
         finally:
             stopping.set()
             pool.shutdown(cancel_futures=True)
     return summarise(player.name, len(samples) * size, seed, samples)
 
 
-def _standings(count: int, key: int, deck: int) -> list[Standing]:
+def _drawn_scores(count: int, key: int, deck: int) -> list[DrawnScores]:
     if deck:
-        return [Standing((0, 0), 1.0)] * count
+        return [DrawnScores((0, 0), 1.0)] * count
     # The scores are the network's whoever is measured, so that two agents meet the same deals.
     network = ShippedNet().network(2).trunk
-    return draw_standings(network.choose, network.table.values, _SELF_PLAY_GAMES, count, key)
+    return draw_scores(network.choose, network.table.values, _SELF_PLAY_GAMES, count, key)
 
 
-def _sample(hands: Iterator[Gain], standing: Standing, stopping: threading.Event) -> Sample:
+def _sample(hands: Iterator[Gain], drawn: DrawnScores, stopping: threading.Event) -> Sample:
     gains: list[Gain] = []
     for gain in hands:
         if stopping.is_set():
             raise CancelledError
         gains.append(gain)
     return Sample(
-        standing.stage,
-        (standing.deals * np.mean([gain.by_move for gain in gains], axis=0)).tolist(),
-        standing.deals * float(np.mean([gain.pegging for gain in gains])),
-        standing.deals * float(np.mean([gain.overstated for gain in gains])),
+        drawn.stage,
+        (drawn.deals * np.mean([gain.by_move for gain in gains], axis=0)).tolist(),
+        drawn.deals * float(np.mean([gain.pegging for gain in gains])),
+        drawn.deals * float(np.mean([gain.overstated for gain in gains])),
         [Leak.worst_in(gain.decisions) for gain in gains if gain.decisions.gains.max(initial=0) > 0],
     )

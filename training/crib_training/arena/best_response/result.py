@@ -14,7 +14,7 @@ from crib_env.formats.position import Position
 from crib_env.layout import Row
 from crib_training.arena.best_response.hands import MOVE_NAMES
 from crib_training.arena.best_response.scores import STAGES
-from crib_training.arena.intervals import Interval, mean_interval
+from crib_training.arena.intervals import Interval, student
 from crib_training.arena.report import print_table
 
 _LEAKS_SHOWN = 5
@@ -66,7 +66,7 @@ class Exploitability:
     ci95: Interval
     overstated: float  # scored on the worlds that it was chosen on
     by_stage: dict[str, float | None]  # by the leader's score; None for a stage with no sample
-    by_card: dict[str, float]  # by the move at which the response first departs from the agent's play
+    by_card: dict[str, float]  # by the move of the deal at which the gain is made
     worst: list[Leak]
     pegging: float  # of a response that must throw as the agent does
     pegging_ci95: Interval
@@ -102,8 +102,10 @@ def summarise(agent: str, hands: int, seed: int, samples: list[Sample]) -> Explo
 
 
 def _with_interval(gains: Weights) -> tuple[float, Interval]:
-    mean, (low, high) = mean_interval(100 * gains)  # It expects a spread of about 1.
-    return mean / 100, (low / 100, high / 100)
+    """The mean and Student's interval."""
+    mean = float(gains.mean())
+    reach = student(len(gains) - 1) * float(gains.std(ddof=1)) / len(gains) ** 0.5
+    return mean, (mean - reach, mean + reach)
 
 
 def print_exploitability(found: Exploitability, console: Console) -> None:
@@ -115,11 +117,11 @@ def print_exploitability(found: Exploitability, console: Console) -> None:
     meaning = f"would win about {0.5 + gain:.1%} of games" if gain < 0.25 else "would win most games"
     console.print(
         f"An opponent that knew how it throws and pegs {meaning} against it. "
-        f"In the pegging alone, the figure is {found.pegging:.1%}. These are lower bounds, since the "
-        "response is scored on other hidden cards than it was chosen on. On the same ones it takes "
+        f"In the pegging alone, the figure is {found.pegging:.1%}. Each is an estimate of a lower "
+        "bound: a better response may exist. Scored on the hidden cards that it was chosen on, it takes "
         f"{found.overstated:.1%}, which errs high."
     )
-    for heading, split in (("Leader's score", found.by_stage), ("First departure", found.by_card)):
+    for heading, split in (("Leader's score", found.by_stage), ("Move of the deal", found.by_card)):
         rows = [[name, "no sample" if part is None else f"{part:.2%}"] for name, part in split.items()]
         print_table(console, [heading, "Gain"], rows)
     if found.worst:

@@ -22,7 +22,9 @@ STAGES = {"0 to 60": 0, "61 to 90": 61, "91 to 110": 91, "111 to 120": 111}
 _LEAST_WORTH = 0.002
 
 
-class Standing(NamedTuple):
+class DrawnScores(NamedTuple):
+    """The scores at the start of a deal, with their importance weight."""
+
     scores: tuple[int, int]  # pone's and the dealer's
     deals: float  # how many deals of a game it would stand for, if it were the only one drawn
 
@@ -31,7 +33,7 @@ class Standing(NamedTuple):
         return [name for name, first in STAGES.items() if max(self.scores) >= first][-1]
 
 
-def draw_standings(choose: Choose, wins: WinProbs, games: int, count: int, key: int) -> list[Standing]:
+def draw_scores(choose: Choose, wins: WinProbs, games: int, count: int, key: int) -> list[DrawnScores]:
     """From the deals of self-play, in proportion to what a card can win or lose there."""
     states = np.zeros((games, at.SIZE), np.int8)
     starts = []
@@ -49,7 +51,7 @@ def draw_standings(choose: Choose, wins: WinProbs, games: int, count: int, key: 
     _write_stakes(deals, wins, stakes)
     order = np.argsort(scores.max(axis=1), kind="stable")
     drawn = order[sample_systematic(stakes[order], count, fraction(mix(key, games)))]
-    return [Standing(tuple(scores[deal].tolist()), stakes.sum() / stakes[deal] / games) for deal in drawn]
+    return [DrawnScores(tuple(scores[deal].tolist()), stakes.sum() / stakes[deal] / games) for deal in drawn]
 
 
 @row_function
