@@ -16,7 +16,7 @@ from matplotlib.ticker import FormatStrFormatter
 
 import crib_training
 from crib_app.commands.baseline import CURVE_FILE, baseline
-from crib_training.baselines.curves import POINTS, Curve, Point
+from crib_training.baselines.curves import Curve, Point
 
 RANKS = "5678"
 SEEDS = (1, 2, 3)
@@ -31,10 +31,10 @@ LABELS = {
 }
 TABULAR = ("psro", "mmd")
 MINUTES = {"nfsp": 2, "psro": 0.5, "mmd": 0.5}
-# Our two trainers go by the clock on the wall, so their runs are set in deals, which take about two minutes.
+# A config and its settings. These runs are set in deals, since their `minutes` is not CPU time.
 TRAINERS: dict[str, tuple[str, dict[str, Any]]] = {
-    "selfplay": ("short", {"cores": 1, "minutes": 2}),
-    "ppo": ("ppo", {"ranks": RANKS, "threads": 1, "minutes": 2}),
+    "selfplay": ("short", {"cores": 1, "deals": 1_000_000, "evaluations": 12}),
+    "ppo": ("ppo", {"ranks": RANKS, "threads": 1, "deals": 50_000, "evaluations": 8}),
 }
 
 
@@ -53,7 +53,7 @@ def run(method: str, seed: int) -> None:
 
 def trained_curve(method: str, seed: int, folder: Path) -> Curve:
     config, settings = TRAINERS[method]
-    settings = settings | {"seed": seed, "evaluations": POINTS}
+    settings = settings | {"seed": seed}
     rows: list[Any] = []
     crib_training.train(config, folder / "run", rows.append, **settings)
     points = [Point.model_validate(row) for row in rows if row.get("exploitability") is not None]
@@ -93,9 +93,8 @@ def print_table(curves: dict[str, list[Curve]]) -> None:
     for method, by_seed in reversed(curves.items()):
         ends = [curve.points[-1] for curve in by_seed]
         seconds = statistics.mean(end.cpu_seconds for end in ends)
-        print(
-            f"| {LABELS[method]} | {seconds:.0f} | {', '.join(f'{end.exploitability:.3g}' for end in ends)} |"
-        )
+        figures = ", ".join(f"{end.exploitability:#.3g}" for end in ends)
+        print(f"| {LABELS[method]} | {seconds:.0f} | {figures} |")
 
 
 def main() -> None:

@@ -57,4 +57,4 @@ def test_mistakes_are_named(crib, words, cause):
 
 def test_the_kept_curves_open():
     curves = [Curve.model_validate_json(path.read_bytes()) for path in CURVES.glob("*.json")]
-    assert {curve.method for curve in curves} >= {"mmd", "nfsp", "psro"}
+    assert {curve.method for curve in curves} == {"mmd", "nfsp", "ppo", "psro", "selfplay"}
