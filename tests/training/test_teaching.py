@@ -82,6 +82,7 @@ def test_the_module_agrees_with_the_compiled_network(name, players):
     np.testing.assert_allclose(network(*network.inputs(*batch)).detach(), wanted, atol=0.03, rtol=0.005)
 
 
+@pytest.mark.slow
 def test_the_module_exports_to_onnx_and_gives_the_same_values_on_other_inputs(tmp_path):
     network, rows = as_torch("net").eval(), {0: torch.export.Dim("rows")}
     discards = network.inputs(*(array[:2] for array in positions(2)))
@@ -126,15 +127,17 @@ def example(monkeypatch, tmp_path, capsys):
 
 
 @pytest.mark.parametrize(("name", "effort"), [("own_network.py", 1), ("clone_net.py", 60)])
+@pytest.mark.slow
 def test_the_examples_of_a_users_network_learn(example, name, effort):
     # Playing at random wins 1% of these games.
     assert float(re.search(r"Against expected: ([\d.]+)%", example(name, effort))[1]) > 20
 
 
+@pytest.mark.slow
 def test_the_sweep_example(example, tiny, tmp_path):
     (tmp_path / "short.toml").write_text(tiny.changed({"deals": 512, "table_deals": 16}, "test").as_toml())
     assert re.search(
-        r"gains \S+ points .* 100 games each, 3 agents", example("seed_sweep.py", "short.toml", 100)
+        r"gains \S+ pp .* 100 games each, 3 agents", example("seed_sweep.py", "short.toml", 100)
     )
     assert len(list(tmp_path.glob("runs/sweep/*/metrics.csv"))) == 6
 
