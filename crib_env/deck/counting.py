@@ -143,3 +143,14 @@ def _checked(given: list[int]) -> list[int]:
         if cards.count(card) > 1:
             raise BadInput(f"{card_text(card)} appears twice")
     return cards
+
+
+def how_to_read(count: Count) -> str:
+    """For a learner: what the numbers in a spoken count mean. Nothing for a count of one combination."""
+    if not count.combinations:
+        return 'Players call a hand of no score "nineteen", since no hand can make 19.'
+    if len(count.combinations) == 1:
+        return ""
+    phrase = count.phrases()[-1].removeprefix("and ")
+    adds = f"adds {count.combinations[-1].points}, which brings it to {count.total}"
+    return f'The spoken numbers are a running total: "{phrase}" {adds}.'

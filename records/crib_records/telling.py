@@ -1,6 +1,6 @@
 """The words for a game between people: the cut for deal, muggins, resigning and what is said aloud."""
 
-from crib_env.deck.counting import Count, in_words
+from crib_env.deck.counting import in_words
 from crib_env.engine.events import Event
 from crib_env.render.telling import Teller
 from crib_records.club import Claim, Resignation, games_lost_by
@@ -32,17 +32,6 @@ class ClubTeller(Teller):
 
     def _games_lost(self, win: Event, seat: int) -> int:
         return games_lost_by(win, seat, self._target)
-
-
-def how_to_read(count: Count) -> str:
-    """For a learner: what the numbers in a spoken count mean. Nothing for a count of one combination."""
-    if not count.combinations:
-        return 'Players call a hand of no score "nineteen", since no hand can make 19.'
-    if len(count.combinations) == 1:
-        return ""
-    phrase = count.phrases()[-1].removeprefix("and ")
-    adds = f"adds {count.combinations[-1].points}, which brings it to {count.total}"
-    return f'The spoken numbers are a running total: "{phrase}" {adds}.'
 
 
 def call(event: Event) -> str:

@@ -98,7 +98,7 @@ def test_tournament(crib, tmp_path):
 
 
 def test_analyze_a_discard(crib):
-    words = "analyze", "5c 5d 5h js 2c 9d", "--pone", "--scores", "90-100", "--rollouts", 200
+    words = "analyze", "5c 5d 5h js 2c 9d", "--pone", "--scores", "90-100", "--rollouts", 600
     found = crib(*words, "--json").json()
     chances = [move["win_probability"] for move in found["moves"]]
     assert len(chances) == 15 and chances == sorted(chances, reverse=True)

@@ -136,9 +136,7 @@ def test_the_examples_of_a_users_network_learn(example, name, effort):
 @pytest.mark.slow
 def test_the_sweep_example(example, tiny, tmp_path):
     (tmp_path / "short.toml").write_text(tiny.changed({"deals": 512, "table_deals": 16}, "test").as_toml())
-    assert re.search(
-        r"gains \S+ pp .* 100 games each, 3 agents", example("seed_sweep.py", "short.toml", 100)
-    )
+    assert re.search(r"gains \S+ pp .* 100 games each, 3 agents", example("seed_sweep.py", "short.toml", 100))
     assert len(list(tmp_path.glob("runs/sweep/*/metrics.csv"))) == 6
 
 

@@ -18,10 +18,9 @@ def score(
     Example: crib score 5h 5d 5c js --starter 5s
     """
     from crib_env.deck.cards import card_text, cards_text, read_cards
-    from crib_env.deck.counting import score_hand
+    from crib_env.deck.counting import how_to_read, score_hand
     from crib_env.deck.suits import SUITS_CHOSEN, with_suits
     from crib_env.errors import BadInput
-    from crib_records.telling import how_to_read
 
     typed = read_cards(" ".join(cards), 4)
     try:
@@ -49,6 +48,6 @@ def score(
         print(remark)
     for item, phrase in zip(count.combinations, count.phrases(), strict=True):
         print(f"  {cards_text(item.cards):<14} {item.points:>2}  {phrase}")
-    print(f"Total {count.total}")
     if lesson := how_to_read(count):
         print(lesson)
+    print(f"Total {count.total}")

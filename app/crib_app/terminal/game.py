@@ -10,14 +10,14 @@ from crib_app.table.host import Host, StaleMove
 from crib_app.terminal.review import print_reasons
 from crib_app.terminal.screen import Screen
 from crib_env.deck.cards import RANK_NAMES, read_cards
-from crib_env.deck.counting import pips
+from crib_env.deck.counting import how_to_read, pips
 from crib_env.engine import reading, rules
 from crib_env.engine.bits import rank_of, suit_of
 from crib_env.engine.events import Event
 from crib_env.errors import BadInput
 from crib_records.club import MAX_CLAIM, uncounted
 from crib_records.replay import RecordedGame, cuts
-from crib_records.telling import call, how_to_read
+from crib_records.telling import call
 
 HELP = "Type cards like 5h 10d ks, or just their ranks; or hint, board, resign or quit."
 _BEAT = 0.5  # seconds between the others' moves
