@@ -15,8 +15,10 @@ os.environ.setdefault("OMP_NUM_THREADS", "1")
 os.environ["RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER"] = os.environ["RAY_USAGE_STATS_ENABLED"] = "0"
 os.environ["RAY_USAGE_STATS_REPORT_URL"] = "disabled:"
 
-# A run that was started in the background would ignore the Ctrl-C that some tests send.
+# A run that was started in the background would ignore the signals that some tests send.
 signal.signal(signal.SIGINT, signal.default_int_handler)
+if hasattr(signal, "SIGHUP"):
+    signal.signal(signal.SIGHUP, signal.SIG_DFL)
 
 # With torch and Numba loaded, collecting garbage at the usual rate takes much of the tests' time.
 gc.set_threshold(50_000)

@@ -49,7 +49,7 @@ def bot(folder, source):
 @pytest.mark.parametrize(("name", "players"), [("net-skunk", 2), ("expected", 4)])
 def test_an_agent_plays_exactly_the_same_through_the_protocol(name, players):
     direct, served = (
-        evaluate(spec, "expected", 60, players=players, adjust=False)
+        evaluate(spec, "expected", 60, players=players, adjust=False, paired=True)
         for spec in (name, f"cmd:crib bot {name}")
     )
     assert dataclasses.replace(served, agent=name) == direct

@@ -53,7 +53,7 @@ def folder(tmp_path, monkeypatch):
 
 
 def outcome(agent, players=2):
-    result = evaluate(agent, "random", 12, players=players, adjust=False)
+    result = evaluate(agent, "random", 12, players=players, adjust=False, paired=True)
     return result.wins, result.agent_averages
 
 

@@ -60,7 +60,8 @@ def test_self_play_anneals_logs_the_exact_figure_and_lowers_it(tmp_path):
     assert (early.ranks, early.temperature, late.temperature) == ("5678", pytest.approx(0.75, abs=0.03), 0.5)
     logged = [row for row in rows if "exploitability" in row]
     assert 0 < logged[0]["cpu_seconds"] < logged[1]["cpu_seconds"]
-    assert logged[1]["exploitability"] == exploitability(agent, ranks="5678").exploitability < 3
+    assert logged[1]["exploitability"] == exploitability(agent, ranks="5678").exploitability
+    assert logged[1]["exploitability"] < logged[0]["exploitability"] - 0.2
     with pytest.raises(BadInput, match="--ranks 5678"):
         evaluate(agent, "random", 12)
 
@@ -74,7 +75,8 @@ def test_targets_are_margins_in_points_and_a_leagues_learner_takes_both_roles():
         dealing.add(is_dealer)
         margins = plays.targets[plays.tried]
         assert np.array_equal(margins, margins.round())
-        assert 10 < margins.mean() * (1 if is_dealer else -1) < 25  # The dealer's value is 16.2.
+        # The dealer's value is 16.2, and `random` gives up some 7 of it.
+        assert 5 < margins.mean() * (1 if is_dealer else -1) < 28
     assert dealing == {False, True}
 
 

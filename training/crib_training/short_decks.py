@@ -16,7 +16,7 @@ def is_solvable(ranks: str) -> bool:
 
 
 def short_deck_figures(agent: Any, ranks: str, games: int, seed: int) -> dict[str, float]:
-    """The exact exploitability, in points a deal. On a deck too large for that, a match against `expected`."""
+    """The exact exploitability, in points a deal. On a deck that is too large, a match against `expected`."""
     if is_solvable(ranks):
         found = exploitability(agent, ranks=ranks)
         return {"exploitability": found.exploitability, "exploitability/pegging": found.pegging}
