@@ -89,6 +89,7 @@ def test_every_crib_average_is_exact():
 
 @pytest.mark.parametrize("players", [2, 3, 4])
 @pytest.mark.parametrize("name", ["greedy", "expected"])
+@pytest.mark.slow
 def test_moves_are_as_defined(name, players):
     agent, draw = load(name), random.Random(0)
     for seed in range(60):

@@ -71,6 +71,7 @@ def test_imagined_hands_are_those_that_the_opponent_would_have_played_so():
     assert_averages_zero(np.array(asked))
 
 
+@pytest.mark.slow
 def test_being_thorough_saves_more_games():
     usual, thorough = (evaluate("net", "expected", 80, target=61, thorough=flag) for flag in (False, True))
     assert thorough.adjusted.worth_games > usual.adjusted.worth_games > usual.games
@@ -83,6 +84,7 @@ def test_a_sets_own_result_does_not_choose_its_weights():
     assert without_luck(changed, luck)[4] == pytest.approx(without_luck(shares, luck)[4] + 5)
 
 
+@pytest.mark.slow
 def test_short_matches_are_unbiased_and_their_intervals_hold():
     agents = load("expected"), load("greedy")
     truth = evaluate(*agents, 30_000, seed=1, adjust=False, cores=1).win_rate

@@ -31,6 +31,7 @@ def test_every_spelling_of_every_card():
 
 @settings(max_examples=300)
 @given(st.lists(st.integers(0, 51), max_size=6, unique=True), st.randoms())
+@pytest.mark.slow
 def test_any_mix_of_spellings_and_separators(cards, draw):
     choices = [[RANKS[card // 4], ["", " "], SUITS[card % 4], SEPARATORS] for card in cards]
     assert parse_cards("".join(draw.choice(part) for card in choices for part in card)) == cards
@@ -40,6 +41,7 @@ def test_any_mix_of_spellings_and_separators(cards, draw):
 @given(st.text() | st.text("a1023tjqkcdhsof ♥-,", max_size=12))
 @example("\ud800")
 @example("İ" * 4000)
+@pytest.mark.slow
 def test_any_text_gives_cards_or_a_short_message(text):
     try:
         cards = parse_cards(text)

@@ -314,6 +314,7 @@ def test_a_nobs_that_ranks_alone_hide_is_no_miscount():
         ("escape-in-version", None, r"'\x1b[2J\x1b]0;hi\x07'"),
     ],
 )
+@pytest.mark.slow
 def test_the_command_gives_each_sample_its_result(crib, case, scores, words):
     ran = crib("review", NOTED / f"{case}.json", "--rollouts", 20)
     assert words in " ".join((ran.out + ran.err).split()) and "\x1b" not in ran.out + ran.err

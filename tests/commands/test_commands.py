@@ -84,6 +84,7 @@ def test_a_tournament_keeps_the_matches_that_had_finished(crib, tmp_path, error,
     assert [result["opponent"] for result in json.loads(ran.out)["results"]] == ["greedy"]
 
 
+@pytest.mark.slow
 def test_tournament(crib, tmp_path):
     odd_name = "[bold]$x^$"
     (tmp_path / odd_name).mkdir()
@@ -179,6 +180,7 @@ def test_exploit_needs_an_agent(crib):
     assert (ran.status, "name the agent" in ran.err) == (2, True)
 
 
+@pytest.mark.slow
 def test_a_terminal_that_knows_only_ascii():
     ascii_only = {"env": os.environ | {"PYTHONIOENCODING": "ascii"}, "capture_output": True}
     ran = subprocess.run([*CRIB, "eval", "greedy", "random", "--games", "2", "--no-adjust"], **ascii_only)
@@ -189,6 +191,7 @@ def test_a_terminal_that_knows_only_ascii():
 
 @pytest.mark.skipif(os.name == "nt", reason="uses POSIX signals and pipes")
 @pytest.mark.parametrize(("ending", "status"), [("Ctrl-C", 130), ("closed pipe", 1), ("end of input", 0)])
+@pytest.mark.slow
 def test_every_ending_is_quiet(ending, status):
     pipes = dict.fromkeys(("stdin", "stdout", "stderr"), subprocess.PIPE)
     with subprocess.Popen([*CRIB, "bot", "greedy"], **pipes, preexec_fn=_hear_ctrl_c) as bot:

@@ -53,6 +53,7 @@ def assert_all_end(family):
 
 
 @pytest.mark.parametrize(("name", "cores"), [("SIGTERM", "2"), ("SIGHUP", "1")])
+@pytest.mark.slow
 def test_a_signal_stops_a_busy_bot_and_keeps_the_finished_matches(tmp_path, name, cores):
     number, busy = getattr(signal, name), bot(tmp_path, "input()", "time.sleep(99)")
     words = "eval", "greedy", "random", busy, "--games", "200", "--no-adjust", "--json", "--cores", cores
@@ -73,6 +74,7 @@ def test_a_bot_that_exits_politely_leaves_no_children(tmp_path, monkeypatch):
     assert_all_end(family)
 
 
+@pytest.mark.slow
 def test_training_finishes_and_saves_with_its_pipe_closed_and_no_stdout(tmp_path):
     reader, writer = os.pipe()
     os.close(reader)

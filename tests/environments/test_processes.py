@@ -23,6 +23,7 @@ def python(code, **variables):
     return done.stdout.strip()
 
 
+@pytest.mark.slow
 def test_imports_stay_light():
     code = """
 import sys, crib_env
@@ -34,6 +35,7 @@ print('torch' in sys.modules, 'PIL' in sys.modules)
     assert python(code).split() == ["False"] * 3
 
 
+@pytest.mark.slow
 def test_it_runs_from_an_install_with_nowhere_to_write(tmp_path):
     package = tmp_path / "crib_env"
     shutil.copytree(Path(crib_env.__file__).parent, package, ignore=shutil.ignore_patterns("__pycache__"))
@@ -49,6 +51,7 @@ def test_it_runs_from_an_install_with_nowhere_to_write(tmp_path):
 @pytest.mark.parametrize(
     "context", [name for name in ("fork", "spawn") if name in multiprocessing.get_all_start_methods()]
 )
+@pytest.mark.slow
 def test_gymnasium_workers(context):
     results = []
     for mode, options in (("sync", {}), ("async", {"context": context})):

@@ -156,6 +156,7 @@ def some_views(count, **options):
 
 
 @pytest.mark.parametrize("options", [{}, {"players": 3}, {"players": 4}, {"ranks": "A5TJ"}], ids=str)
+@pytest.mark.slow
 def test_every_entry_is_as_documented(options):
     views = some_views(70, **options, target=121 if "ranks" in options else 61)
     for row, features in zip(views, dense_features(views), strict=True):

@@ -22,6 +22,7 @@ from crib_training.lookahead import with_lookahead
 NET = ShippedNet().network(2)
 
 
+@pytest.mark.slow
 def test_against_a_last_card_that_is_known_it_matches_the_rules():
     """Told that the other seat keeps one hand alone, it must find what playing each card out gives."""
     found = []

@@ -28,6 +28,7 @@ def final_scores(scores, games):
 @pytest.mark.parametrize(
     "starts", [[[100, 105], [119, 114], [70, 60]], [[100, 108, 104], [118, 112, 117]], [[95, 105, 95, 105]]]
 )
+@pytest.mark.slow
 def test_the_table_foretells_real_games(starts):
     players = len(starts[0])
     table = WinTable.fit(

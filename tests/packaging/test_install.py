@@ -34,6 +34,7 @@ def wheel(tmp_path_factory):
     return next(out.glob("*.whl"))
 
 
+@pytest.mark.slow
 def test_the_wheel_holds_every_file_of_the_packages_and_their_data(wheel):
     folders = {name: ROOT / parent / name for name, parent in PACKAGES.items()}
     folders |= {f"crib_env/_data/{name}": ROOT / name for name in ("checkpoints", "configs")}
@@ -49,6 +50,7 @@ def test_the_wheel_holds_every_file_of_the_packages_and_their_data(wheel):
     assert {Path(name).suffix for name in wanted} >= {".safetensors", ".toml", ".html", ".js"}
 
 
+@pytest.mark.slow
 def test_the_installed_command_trains_evaluates_and_plays(wheel, tmp_path):
     home = tmp_path / "environment"
     venv.create(home, symlinks=os.name != "nt")

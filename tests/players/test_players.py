@@ -52,6 +52,7 @@ def test_a_move_depends_on_its_view_and_not_on_the_batch_or_the_thread(name):
 
 
 @pytest.mark.parametrize(("players", "target"), [(2, 121), (3, 61), (4, 61)])
+@pytest.mark.slow
 def test_it_outpegs_expected_at_every_table_and_beats_it_two_handed(name, players, target):
     count = {"guide": 6000, "expert": 600 if players == 2 else 300}[name]
     result = evaluate(name, "expected", count, players=players, target=target, adjust=False, cores=1)

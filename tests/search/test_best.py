@@ -73,6 +73,7 @@ def test_it_lays_a_card_that_pegs_out(spec):
     assert move(spec, view("3C 8D KS QH", (119, 120), dealer=0, **played)) == "8D"
 
 
+@pytest.mark.slow
 def test_best_keeps_a_hand_that_is_sure_to_count_out():
     rng, table, tempted = np.random.default_rng(0), load("expected"), 0
     for _ in range(25):

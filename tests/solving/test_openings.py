@@ -100,6 +100,7 @@ def test_a_network_learns_the_odds_that_it_is_taught_and_opens_from_its_file(tmp
     assert agreement() > before + 0.25
 
 
+@pytest.mark.slow
 def test_net_mixes_its_first_card_alone_and_its_moves_repeat_and_follow_its_policy():
     net, views = load("net"), []
     play_out(

@@ -72,6 +72,7 @@ def opened(model, opening, seat, rng):
 
 
 @pytest.mark.parametrize("opening", [Opening(70, 75, 5, 3, 8), Opening(13, 10, 1, 6, 7)])
+@pytest.mark.slow
 def test_a_response_by_the_real_rules_takes_little_from_a_solved_play(solver, opening):
     rng, leaves, taken = np.random.default_rng(0), leaves_of(solver.model.net), {}
     hands = [(seat, opened(solver.model, opening, seat, rng)) for seat in (PONE, DEALER) * 6]
@@ -96,6 +97,7 @@ def test_a_solve_leaves_little_to_take_within_its_model(solver):
     assert 0 < gap(solver.iterations) < gap(0) / 100
 
 
+@pytest.mark.slow
 def test_it_plays_a_whole_game_from_the_opening_that_it_saw(solver):
     game, player = Game(target=61, seed=4), solver.seeded(0)
     while not game.over:

@@ -142,6 +142,7 @@ PATHS = paths(json.loads(TEXT))
 
 @settings(max_examples=400)
 @given(st.sampled_from(PATHS) | st.sampled_from([path for path in PATHS if len(path) < 4]), VALUES)
+@pytest.mark.slow
 def test_any_changed_value_is_read_or_refused(path, value):
     with contextlib.suppress(BadInput):
         record = parse_record(changed(path, value))

@@ -124,6 +124,7 @@ def test_nobody_moves_for_an_agent_or_sees_its_hint(client):
         assert (response.status_code, response.json()["error"]) == (400, "it is not your turn")
 
 
+@pytest.mark.slow
 def test_of_rival_requests_exactly_one_counts(client):
     game = start(client)
     with ThreadPoolExecutor(4) as pool:

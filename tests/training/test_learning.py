@@ -35,6 +35,7 @@ def test_a_short_run_improves_on_its_starting_weights_and_draws_its_curves(tiny,
     assert curves.Scalars("win_rate/random")[-1].value > 0.95
 
 
+@pytest.mark.slow
 def test_the_same_seed_gives_the_same_weights_and_another_does_not(tiny, tmp_path):
     first, again, other = (
         read_checkpoint(train(tiny, tmp_path / str(run), changes={"seed": seed}).model).tensors

@@ -92,6 +92,7 @@ def test_the_module_exports_to_onnx_and_gives_the_same_values_on_other_inputs(tm
     np.testing.assert_allclose(values, network(*others).detach(), atol=1e-4)
 
 
+@pytest.mark.slow
 def test_a_fine_tuned_module_saves_as_a_checkpoint_that_plays(crib):
     network, taught = as_torch("net"), lessons("greedy", 5)
     optimizer, inputs = torch.optim.Adam(network.parameters(), 1e-3), network.inputs(*taught[:2])
