@@ -50,14 +50,17 @@ def measured_run(method: str, seed: int, folder: Path) -> list[dict[str, Any]]:
         seconds = deals * (ended - started) / (last_deals - first_deals)
         points.append(
             {"deals": deals, "seconds": seconds}
-            | {"wins": [match.win_rate, *match.ci95], "exploitability": [found.exploitability, *found.ci95]}
+            | {"wins": [match.win_rate, *match.ci95], "exploitability": [found.pegging, *found.pegging_ci95]}
         )
     return points
 
 
 def plot(results: dict[str, list[list[dict[str, Any]]]], path: Path) -> None:
     figure = Figure((9, 3.6), layout="constrained")
-    labels = {"wins": "Wins against expert (%)", "exploitability": "Exploitability (pp; lower is better)"}
+    labels = {
+        "wins": "Wins against expert (%)",
+        "exploitability": "Exploitability in the pegging (pp; lower is better)",
+    }
     for axes, (figure_name, label) in zip(figure.subplots(1, 2), labels.items(), strict=True):
         for (method, runs), colour in zip(results.items(), ("#1f5f8b", "#c0562b"), strict=True):
             for number, run in enumerate(runs):

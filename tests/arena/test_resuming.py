@@ -137,6 +137,7 @@ def test_a_stored_benchmark_opens_and_makes_a_row():
 
 def test_the_benchmark_page_has_the_figures_of_the_kept_files_and_their_samples():
     results, text = page.read_results(), page.PAGE.read_text(encoding="utf-8")
+    assert len(results) >= 5
     assert page.with_tables(text, results) == text, "run python benchmarks/page.py"
     for name, found in results.items():
         assert f"| `{name}` |" in text
