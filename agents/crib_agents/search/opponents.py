@@ -142,7 +142,9 @@ def _ask_throws(policy: Policy, view: Row) -> Floats:
     probs = policy(mover_views(views))[:, : kept.shape[1]]
 
     def means(cells: NDArray[np.int64], asked: Probs, size: int) -> Probs:
-        return sum_by(cells, asked, size) / sum_by(cells, np.ones_like(asked), size).clip(min=1)
+        counts = sum_by(cells, np.ones_like(asked), size)
+        found: Probs = sum_by(cells, asked, size) / counts.clip(min=1)
+        return found
 
     keeps = set_numbers(kept)
     cells = keeps * len(throw_ranks) + set_numbers(thrown)
