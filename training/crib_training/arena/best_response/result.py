@@ -18,6 +18,7 @@ from crib_training.arena.intervals import Interval, student
 from crib_training.arena.report import print_table
 
 _LEAKS_SHOWN = 5
+_FIRST_ORDER_HOLDS = 0.25  # up to about this gain
 
 
 @dataclass(frozen=True)
@@ -114,13 +115,19 @@ def print_exploitability(found: Exploitability, console: Console) -> None:
         f"{found.agent} is exploitable by {gain:.1%} "
         f"(95% interval {found.ci95[0]:.1%} to {found.ci95[1]:.1%}, from {found.hands:,} hands).\n"
     )
-    meaning = f"would win about {0.5 + gain:.1%} of games" if gain < 0.25 else "would win most games"
+    meaning = (
+        f"would win about {0.5 + gain:.1%} of games" if gain < _FIRST_ORDER_HOLDS else "would win most games"
+    )
     console.print(
         f"An opponent that knew how it throws and pegs {meaning} against it. "
         f"In the pegging alone, the figure is {found.pegging:.1%}. Each is an estimate of a lower "
         "bound: a better response may exist. Scored on the hidden cards that it was chosen on, it takes "
         f"{found.overstated:.1%}, which errs high."
     )
+    if gain >= _FIRST_ORDER_HOLDS:
+        console.print(
+            "The figures add up gains deal by deal, which overstates one so large: 50% is the most."
+        )
     for heading, split in (("Leader's score", found.by_stage), ("Move of the deal", found.by_card)):
         rows = [[name, "no sample" if part is None else f"{part:.2%}"] for name, part in split.items()]
         print_table(console, [heading, "Gain"], rows)
