@@ -186,8 +186,12 @@ def review(
     played: RecordedGame,
     rollouts: int | None = None,
     progress: Callable[[int, int], None] = lambda done, total: None,
+    threads: bool = True,
 ) -> Review:
-    """Analyse every decision of a game, as far as it goes, calling `progress(done, total)` along the way."""
+    """Analyse every decision of a game, as far as it goes, calling `progress(done, total)` along the way.
+
+    Without `threads`, one core does the work, and it waits for each call of `progress`.
+    """
     if played.record.seed and not played.game.over:
         raise BadInput("the game is not finished, and a review would show cards that are still hidden")
     turns = [known for turn in played.turns if has_choice(turn.view) and (known := _as_noted(turn, played))]
@@ -196,7 +200,8 @@ def review(
     decisions: list[Decision] = []
     progress(0, len(turns))
     with ThreadPoolExecutor(usable_cores()) as pool:
-        for decision in pool.map(lambda turn: Decision(turn, analyze(turn.view, effort)), turns):
+        spread: Callable[..., Iterator[Decision]] = pool.map if threads else map
+        for decision in spread(lambda turn: Decision(turn, analyze(turn.view, effort)), turns):
             decisions.append(decision)
             progress(len(decisions), len(turns))
     chances = [win_chances(line.before, line.dealer, played.game.target) for line in scoresheet(played)]

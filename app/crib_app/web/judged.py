@@ -181,10 +181,10 @@ def hint_for(view: Row) -> Hint:
 
 
 def review_body(
-    played: RecordedGame, seats: list[int], progress: Callable[[int, int], None]
+    played: RecordedGame, seats: list[int], progress: Callable[[int, int], None], threads: bool = True
 ) -> dict[str, Any]:
     """A review as it is stored, in plain JSON types. The decisions of `seats` can be tried again."""
-    reviewed = review(played, progress=progress)
+    reviewed = review(played, progress=progress, threads=threads)
     shown = reviewed.as_json()
     for decision, entry in zip(reviewed.decisions, shown["decisions"], strict=True):
         if decision.turn.seat in seats:

@@ -6,6 +6,7 @@ import multiprocessing
 import queue
 import signal
 import threading
+import time
 from collections.abc import Callable
 from dataclasses import dataclass
 from multiprocessing.connection import Connection
@@ -24,6 +25,9 @@ from crib_records.record import parse_record
 from crib_records.replay import RecordedGame
 
 Progress = Callable[[int, int], None]
+
+_BUSY_SERVER = 30  # % of a core
+_RESTS = 6  # While the server is busy, a review rests so many times as long as it works.
 
 
 @dataclass
@@ -133,8 +137,19 @@ class _Apart:
 
 def _serve_reviews(pipe: Connection) -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # The server ends this process.
-    with contextlib.suppress(EOFError, OSError):
+    server = psutil.Process().parent() or psutil.Process()
+    worked = time.process_time()
+
+    def report_and_rest(done: int, total: int) -> None:
+        # A low priority is not enough: two cores are often two threads of one, and each slows the other.
+        nonlocal worked
+        pipe.send((done, total))
+        if done and server.cpu_percent() > _BUSY_SERVER:
+            time.sleep(min(_RESTS * (time.process_time() - worked), 3))
+        worked = time.process_time()
+
+    with contextlib.suppress(EOFError, OSError, psutil.NoSuchProcess):
         while True:
             text, seats = pipe.recv()
             played = RecordedGame(parse_record(text))
-            pipe.send(judged.review_body(played, seats, lambda *progress: pipe.send(progress)))
+            pipe.send(judged.review_body(played, seats, report_and_rest, threads=False))
