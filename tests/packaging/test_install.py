@@ -43,7 +43,7 @@ def test_the_wheel_holds_every_file_of_the_packages_and_their_data(wheel):
         for name, folder in folders.items()
         for file in folder.rglob("*")
         if file.is_file() and "__pycache__" not in file.parts
-    }
+    } - {"crib_app/web/page/contract.d.ts"}  # `npm run check` generates it, and only the check reads it.
     with zipfile.ZipFile(wheel) as archive:
         assert {name for name in archive.namelist() if ".dist-info/" not in name} == wanted
     assert {f"{name}/py.typed" for name in PACKAGES} <= wanted
