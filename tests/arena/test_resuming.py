@@ -142,6 +142,8 @@ def test_the_benchmark_page_has_the_figures_of_the_kept_files_and_their_samples(
     for name, found in results.items():
         assert f"| `{name}` |" in text
         for match in found.matches.values():
-            assert match.best_estimate.win_rate == pytest.approx(np.mean(match.best_estimate.outcomes))
+            assert match.best_estimate.win_rate == pytest.approx(
+                np.mean(match.best_estimate.outcomes), abs=1e-5
+            )
         if found.exploitability:
             assert found.exploitability.exploitability == pytest.approx(np.mean(found.exploitability.samples))

@@ -224,6 +224,8 @@ def test_connections_that_never_ask_would_lock_everyone_out_of_plain_uvicorn(
 def test_two_specs_that_would_share_a_label_are_refused(tmp_path):
     folder = tmp_path / ("long" * 50)
     folder.mkdir()
-    (folder / "mine.py").write_text("def first(observation, mask): return mask.argmax(-1)\nsecond = first\n")
+    (folder / "far_away.py").write_text(
+        "def first(observation, mask): return mask.argmax(-1)\nsecond = first\n"
+    )
     with pytest.raises(BadInput, match="shorten one"):
-        Opponents(f"{folder}/mine.py:first", f"{folder}/mine.py:second")
+        Opponents(f"{folder}/far_away.py:first", f"{folder}/far_away.py:second")
