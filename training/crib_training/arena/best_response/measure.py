@@ -6,14 +6,11 @@ docs/benchmark.md gives the method.
 
 import dataclasses
 import functools
-import threading
 from collections.abc import Callable, Iterator
-from concurrent.futures import CancelledError, ThreadPoolExecutor
 from typing import Any
 
 import numpy as np
 
-from crib_agents.external.guarded import GuardedAgent
 from crib_agents.network.net import ShippedNet
 from crib_agents.solving.solver import SolverAgent
 from crib_env.deck.cards import parse_ranks
@@ -27,6 +24,7 @@ from crib_training.arena.evaluation import MAX_CORES
 from crib_training.arena.journal import Journal
 from crib_training.arena.repeatable import check_repeatable
 from crib_training.arena.seating import fingerprint, guarded, seated
+from crib_training.arena.threads import Threads
 
 HANDS = 720
 LEAST_HANDS, MAX_HANDS = 12, 1_000_000
@@ -52,11 +50,10 @@ def exploitability(
     With a short deck's `ranks`, figures are in points a deal, for checking against the exact ones.
     """
     whole_number("hands", hands, LEAST_HANDS, MAX_HANDS)
-    threads = usable_cores() if cores is None else whole_number("cores", cores, 1, MAX_CORES)
+    threads = Threads(usable_cores() if cores is None else whole_number("cores", cores, 1, MAX_CORES))
     key = seed_key(seed, "exploitability")
     deck = 0 if ranks is None else parse_ranks(ranks)
-    stopping = threading.Event()
-    with seated([agent], 2) as (loaded,), ThreadPoolExecutor(threads) as pool:
+    with seated([agent], 2) as (loaded,):
         player = guarded(loaded)
         check_repeatable(player)
         settings = ["exploitability", fingerprint(player), hands, seed, ranks]
@@ -64,22 +61,18 @@ def exploitability(
             _HANDS_A_SOLVED_SAMPLE if isinstance(player, SolverAgent) else _HANDS_A_SAMPLE, hands // 4 * 2
         )
         draws = _drawn_scores(-(-hands // size), key, deck)
-        asked = player.until(stopping) if isinstance(player, GuardedAgent) else player
+        asked = threads.seat(player)
 
         def sample(number: int) -> Sample:
             gains = gains_at(
                 asked.seeded(mix(key, number)), draws[number].scores, size, mix(key, number), deck
             )
-            measure = functools.partial(_sample, gains, draws[number], stopping)
+            measure = functools.partial(_sample, gains, draws[number], threads)
             saved = (journal or Journal()).part([*settings, number], lambda: dataclasses.asdict(measure()))
             on_hands(size)
             return Sample(**saved | {"leaks": [Leak(**leak) for leak in saved["leaks"]]})
 
-        try:
-            samples = list(pool.map(sample, range(len(draws))))
-        finally:
-            stopping.set()
-            pool.shutdown(cancel_futures=True)
+        samples = threads.map(sample, range(len(draws)))
     return summarise(player.name, len(samples) * size, seed, samples)
 
 
@@ -91,11 +84,10 @@ def _drawn_scores(count: int, key: int, deck: int) -> list[DrawnScores]:
     return draw_scores(network.choose, network.table.values, _SELF_PLAY_GAMES, count, key)
 
 
-def _sample(hands: Iterator[Gain], drawn: DrawnScores, stopping: threading.Event) -> Sample:
+def _sample(hands: Iterator[Gain], drawn: DrawnScores, threads: Threads) -> Sample:
     gains: list[Gain] = []
     for gain in hands:
-        if stopping.is_set():
-            raise CancelledError
+        threads.stop_if_asked()
         gains.append(gain)
     return Sample(
         drawn.stage,
