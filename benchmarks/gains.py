@@ -8,6 +8,7 @@ deals, the differences give the gain, by the performance difference lemma (Kakad
 """
 
 import argparse
+from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 
@@ -17,6 +18,7 @@ from crib_agents.core.leaves import WIN
 from crib_agents.core.options import Moves
 from crib_agents.core.probs import sample_moves
 from crib_agents.core.public_pegging import DEALER, PONE
+from crib_agents.core.rank_sets import Weights
 from crib_agents.core.rollouts import make_moves
 from crib_agents.core.sampling import sample_systematic
 from crib_agents.network.net import ShippedNet
@@ -26,6 +28,7 @@ from crib_agents.search.posterior import posterior, sample_states
 from crib_agents.search.rollouts import played_out
 from crib_env import layout as at
 from crib_env.engine.views import mover_views
+from crib_env.kernels.devices import usable_cores
 from crib_env.kernels.rng import mix, seed_key
 from crib_env.layout import Row
 from crib_training.arena.best_response.scores import draw_scores
@@ -50,11 +53,10 @@ def advantage(view: Row, move: Moves, opponent: OpponentModel, key: int) -> floa
     return float(ours - networks)
 
 
-def gain_in_a_deal(
-    agent: Agent, opponent: OpponentModel, scores: tuple[int, int], seat: int, key: int
-) -> float:
+def gain_in_a_deal(agent: Agent, opponent: OpponentModel, known: Row, seat: int, key: int) -> float:
+    """`known` has the scores and the starter to come."""
     rng = np.random.default_rng(key % 2**64)
-    state = deal_behind(discard_view(scores, DEALER, PONE), 1, key)
+    state = deal_behind(known, 1, key)
     gain = 0.0
     while state[0, at.PHASE] <= at.PLAYING:
         view = mover_views(state)
@@ -72,20 +74,37 @@ def gain_in_a_deal(
     return gain
 
 
-def gains_against(agent: Agent, opponent: Agent, draws: int, deals: int, key: int) -> list[float]:
-    """An estimate of the gain in a game from each pair of scores. The same key gives the same deals."""
-    model = OpponentModel.of(opponent)
-    gains = []
-    for number, drawn in enumerate(draw_scores(NETWORK.choose, NETWORK.table.values, 600, draws, key)):
-        keys = (mix(mix(key, number), deal) for deal in range(deals))
-        by_deal = [gain_in_a_deal(agent, model, drawn.scores, number % 2, each) for each in keys]
-        gains.append(100 * drawn.deals * float(np.mean(by_deal)))
-    return gains
+def gains_against(agent: Agent, opponents: list[Agent], draws: int, deals: int, seed: int) -> Weights:
+    """(draws, opponents): estimates of the gain in a game. The same seed gives the same deals.
+
+    The deals at one pair of scores share a starter, so that they can share the solver's solutions.
+    """
+    key = seed_key(seed, "gains")
+    models = [OpponentModel.of(opponent) for opponent in opponents]
+    standings = draw_scores(NETWORK.choose, NETWORK.table.values, 600, draws, key)
+
+    def gains_at(number: int) -> Weights:
+        own_key = mix(key, number)
+        known = discard_view(standings[number].scores, DEALER, PONE)
+        known[at.STARTER] = deal_behind(known, 1, own_key)[0, at.STARTER]
+        player = agent.seeded(own_key)
+        gains = [
+            gain_in_a_deal(
+                player, models[each % len(models)], known, each // len(models) % 2, mix(own_key, each)
+            )
+            for each in range(deals * len(models))
+        ]
+        means: Weights = np.reshape(gains, (deals, -1)).mean(axis=0)
+        return 100 * standings[number].deals * means
+
+    with ThreadPoolExecutor(usable_cores()) as pool:
+        return np.array(list(pool.map(gains_at, range(draws))))
 
 
-def report(heading: str, gains: list[float]) -> None:
-    mean, (_, high) = mean_interval(np.array(gains))
-    print(f"{heading}: {mean:+.2f} +/- {high - mean:.2f}", flush=True)
+def report(heading: str, opponents: list[str], gains: Weights) -> None:
+    for name, column in zip([*opponents, "them all"], [*gains.T, gains.mean(axis=1)], strict=True):
+        mean, (_, high) = mean_interval(column)
+        print(f"{heading}, against {name}: {mean:+.2f} +/- {high - mean:.2f}", flush=True)
 
 
 def main() -> None:
@@ -93,26 +112,17 @@ def main() -> None:
     parser.add_argument("agent")
     parser.add_argument("opponents", nargs="+")
     parser.add_argument("--standings", type=int, default=100, help="pairs of scores to play at")
-    parser.add_argument("--deals", type=int, default=12, help="at each")
+    parser.add_argument("--deals", type=int, default=12, help="at each, against each opponent")
     parser.add_argument("--seed", type=int, default=2032)
     parser.add_argument("--over", metavar="AGENT", help="also give the paired gain over this agent")
     given = parser.parse_args()
-    over_network, over_rival = [], []
-    for number, name in enumerate(given.opponents):
-        match = (
-            load(name, given.seed),
-            given.standings,
-            given.deals,
-            seed_key(given.seed, f"gains against {number}"),
-        )
-        gains = gains_against(load(given.agent, given.seed), *match)
-        report(f"{given.agent} against {name}", gains)
-        over_network += gains
-        if given.over:
-            over_rival += np.subtract(gains, gains_against(load(given.over, given.seed), *match)).tolist()
-    report(f"{given.agent} against them all", over_network)
+    match = [load(name, given.seed) for name in given.opponents], given.standings, given.deals, given.seed
+    gains = gains_against(load(given.agent), *match)
+    report(given.agent, given.opponents, gains)
     if given.over:
-        report(f"{given.agent} over {given.over}", over_rival)
+        rivals = gains_against(load(given.over), *match)
+        report(given.over, given.opponents, rivals)
+        report(f"{given.agent} over {given.over}", given.opponents, gains - rivals)
 
 
 if __name__ == "__main__":

@@ -32,8 +32,8 @@ NAMES = tuple(_BUILT_IN)
 def load(spec: Any, seed: int = 0, timeout: float = TIMEOUT, temperature: float = 0.0) -> Agent:
     """The agent that `spec` names.
 
-    A spec is one of `NAMES`, `best:ROLLOUTS`, `responder:SPEC`, a checkpoint, a run's folder,
-    `package.module:name` or `cmd:COMMAND`.
+    A spec is one of `NAMES`, `best:ROLLOUTS`, `solver:NETWORK`, `responder:SPEC`, a checkpoint,
+    a run's folder, `package.module:name` or `cmd:COMMAND`.
     From Python it may also be an agent itself, or a function of (observation, action_mask).
     `seed` seeds an agent that moves at random. A user's agent has `timeout` seconds for each reply.
     With a `temperature` above 0, a value network mixes its moves, by a softmax of that many points.
@@ -84,6 +84,8 @@ def _from_text(spec: str, timeout: float) -> Agent:
         if not re.fullmatch(r"[0-9]{1,18}", rest.strip()):
             raise BadInput(f"best:ROLLOUTS takes a whole number, as in best:500, not {rest!r:.40}")
         return _built_in("best", rollouts=int(rest))
+    if colon and kind.lower() == "solver":
+        return _built_in("solver", network=load(rest, timeout=timeout))
     if PYTHON_SPEC.fullmatch(spec):
         from crib_agents.external.python_agents import PythonAgent
 

@@ -158,3 +158,16 @@ def test_an_agent_that_remembers_has_no_exploitability():
 
     with pytest.raises(BadInput, match="remembers its game"):
         exploitability(Remembers(), ranks="5678")
+
+
+def test_the_solver_is_less_exploitable_than_the_network_that_it_starts_from(tmp_path):
+    sample = Path(__file__).parents[1] / "samples/short-deck-network.safetensors.gz"
+    (file := tmp_path / "short.safetensors").write_bytes(gzip.decompress(sample.read_bytes()))
+    network, solver = (exploitability(spec, ranks="5678") for spec in (file, f"solver:{file}"))
+    assert solver.pegging < 0.05 < network.pegging and solver.exploitability < network.exploitability
+    with pytest.raises(BadInput, match="add --ranks 5678"):
+        evaluate(f"solver:{file}", "greedy", 2)
+
+
+def test_the_solver_leaves_a_deck_that_is_too_large_to_solve_to_its_network():
+    assert evaluate("solver", "greedy", 200, ranks="A234567").margin > 0

@@ -6,7 +6,6 @@ import pytest
 
 from crib_agents import load
 from crib_agents.core.probs import probs_of_moves
-from crib_agents.core.public_pegging import PONE
 from crib_agents.core.rank_sets import MOST_HANDS, copies_in_sets, hand_numbers, rank_sets
 from crib_agents.core.rollouts import play_out
 from crib_agents.network.checkpoints import Checkpoint, write_checkpoint
@@ -14,8 +13,9 @@ from crib_agents.network.lookahead import LEADING
 from crib_agents.network.net import NetAgent, ShippedNet
 from crib_agents.network.opener import first_cards, is_first_card, without_opener
 from crib_agents.solving import cfr
-from crib_agents.solving.model import Opening
-from crib_agents.solving.whole_play import WholePlay
+from crib_agents.solving.model import Model, any_card
+from crib_agents.solving.priors import Start
+from crib_agents.solving.whole_play import Effort, WholePlay
 from crib_env import BadInput
 from crib_env import layout as at
 from crib_env.formats.position import Position
@@ -25,30 +25,21 @@ from crib_training.openings import Student, examples_of, main, suits_score
 from crib_training.selfplay.experience import deal_next
 
 NET = ShippedNet().network(2).trunk
-START = Opening(70, 70, 12, 0, 0)  # A king is cut.
+START = Start(70, 70, 12)  # A king is cut.
 
 
-class OnlyPairsCount:
-    """A model in which any four cards are kept, and the dealer wins by pairing the lead."""
+def only_pairs_count(opening, stakes, ranges, *effort):
+    """A game in which the dealer wins by pairing the lead."""
+    ways = np.full((455, 455), opening.lead == opening.reply, np.float32)
+    seen = np.bincount([opening.start.starter, opening.lead, opening.reply], minlength=13)
+    for held, left in zip(copies_in_sets(3).T, 4 - seen, strict=True) if ways.any() else ():
+        ways *= np.float32([math.perm(left, both) for both in range(7)])[held[:, None] + held]
 
-    net = NET
+    def pay(seat, now):
+        others = np.split(now.reach, 2)[1 - seat].sum(axis=1)
+        np.split(now.values, 2)[seat][:] += (0.01 if seat else -0.01) * (ways @ others)[:, None]
 
-    def keep_rates(self, seat, opening):
-        return np.ones(MOST_HANDS)
-
-    def first_probs(self, opening, seat):
-        return copies_in_sets(4) / 4
-
-    def game(self, opening, ranges):
-        panels, ways = np.zeros((0, 6), np.int32), np.zeros(0, np.float32)
-        if opening.lead == opening.reply:
-            panels, ways = np.int32([[PONE, 0, 455, 455, 455, 0]]), np.ones((455, 455), np.float32)
-            for held, left in zip(copies_in_sets(3).T, 4 - np.bincount(opening[2:]), strict=True):
-                ways *= np.float32([math.perm(left, both) for both in range(7)])[held[:, None] + held]
-        no_moves = np.int32([[2, 0, 0, 0, 0, 1]])
-        return cfr.Game(
-            no_moves, np.zeros(910, np.uint16), panels, -0.01 * ways.ravel(), np.concatenate(ranges)
-        )
+    return cfr.Game(cfr.Tree(np.int32([[2, 0, 0, 0, 0, 1]]), np.zeros(910, np.uint16)), pay, ranges)
 
 
 def number_of(*ranks):
@@ -56,17 +47,19 @@ def number_of(*ranks):
 
 
 @pytest.mark.slow
-def test_the_whole_play_finds_the_odds_and_values_of_a_game_with_a_known_answer():
+def test_the_whole_play_finds_the_first_cards_of_a_game_with_a_known_answer(monkeypatch):
+    monkeypatch.setattr("crib_agents.solving.whole_play.game_after", only_pairs_count)
+    at_random = np.broadcast_to(any_card()[:, :, None], (14, MOST_HANDS, 4, cfr.BUCKETS))
     with ThreadPoolExecutor(1) as pool:
-        odds, values = WholePlay(OnlyPairsCount(), START, pool).solve(24)
-    assert odds[3, number_of(0, 3, 7, 9), 3] > 0.98
-    hand = number_of(1, 1, 1, 6)
-    assert odds[LEADING, hand, 1] > 0.75
-    paired = values[6, hand, 6]
-    assert values[6, hand, 1] == 0 < paired
-    for rank, unseen in [(1, 1), (6, 3)]:
-        holds_one = 1 - math.comb(47 - unseen, 4) / math.comb(47, 4)
-        assert -values[LEADING, hand, rank] / paired == pytest.approx(holds_one, rel=0.06)
+        play = WholePlay(Model(NET), START, pool)
+        whole = play.solve(at_random, Effort(24, 0, False))[..., 0]
+        after_a_four = play.solve(at_random, Effort(24, 0, False), [3])[..., 0]
+    pairing = 3, number_of(0, 3, 7, 9), 1
+    assert whole[pairing] > 0.98 and after_a_four[pairing] > 0.98
+    assert whole[LEADING, number_of(1, 1, 1, 6), 0] > 0.75
+    assert after_a_four[4:] == pytest.approx(at_random[4:, ..., 0])
+    # With nothing to gain, a seat mixes evenly between its ranks.
+    assert whole[12, number_of(0, 3, 7, 9)] == pytest.approx([0.25] * 4, abs=0.01)
 
 
 def test_the_corrections_do_not_see_the_throw_and_are_not_taught_flushes_or_nobs():

@@ -8,14 +8,15 @@ import pytest
 from crib_agents import load
 from crib_agents.core.keeps import ask_keeps, discard_view
 from crib_agents.core.probs import option_moves
-from crib_agents.core.public_pegging import DEALER, PONE
-from crib_agents.core.rank_sets import MOST_HANDS, cards_at, ways_to_deal
+from crib_agents.core.public_pegging import DEALER, PONE, before_the_lead, lay
+from crib_agents.core.rank_sets import MOST_HANDS, cards_at
 from crib_agents.search import SearchAgent
 from crib_agents.search.evaluation import leaves_of
 from crib_agents.search.response import Pegging, best_response
 from crib_agents.solving import cfr, tree
-from crib_agents.solving.model import Opening, holding, openings_of, orders_alike
-from crib_agents.solving.solver import SolverAgent, solution_of
+from crib_agents.solving.model import Endgame, Opening, game_after, holding, openings_of
+from crib_agents.solving.priors import Start, ways_in_order
+from crib_agents.solving.solver import SolverAgent
 from crib_env import BadInput, Game, View
 from crib_env import layout as at
 from crib_env.engine import rules
@@ -31,15 +32,21 @@ def solver():
 def test_cfr_solves_a_game_whose_answer_is_known():
     """Rock, paper, scissors in which a win with rock counts double: paper is then played half of the time."""
     payoffs = np.float32([[0, -1, 2], [1, 0, -1], [-2, 1, 0]])
-    nodes, panels = np.int32([[0, 2, 5, 0, 0, 1], [1, 5, 8, 1, 0, 1]]), np.int32([[0, 2, 3, 5, 3, 0]])
-    game = cfr.Game(nodes, np.zeros(8, np.uint16), panels, payoffs.ravel(), np.ones(2, np.float32))
-    assert cfr.solve(game, 2000).probs[2:] == pytest.approx([0.25, 0.5, 0.25] * 2, abs=0.005)
+    moves = slice(2, 5), slice(5, 8)
+
+    def pay(seat, now):
+        now.values[moves[seat]] += payoffs @ now.reach[moves[1 - seat]]
+
+    nodes = np.int32([[0, 2, 5, 0, 0, 1], [1, 5, 8, 1, 0, 1]])
+    game = cfr.Game(cfr.Tree(nodes, np.zeros(8, np.uint16)), pay, np.ones((2, cfr.BUCKETS), np.float32))
+    assert cfr.solve(game, 2000).probs[2:, 0] == pytest.approx([0.25, 0.5, 0.25] * 2, abs=0.005)
 
 
-def test_the_largest_tree_has_room_to_spare(solver):
-    game = solver.model.game(Opening(80, 80, 12, 0, 1))
-    assert max(len(game.nodes), len(game.blocks)) < tree.MOST_NODES / 2
-    assert len(game.hands) < tree.MOST_SEQUENCES / 1.4 and len(game.payoffs) < tree.MOST_PAYOFFS
+def test_every_tree_has_room_to_spare():
+    for lead, reply in np.ndindex(13, 13):
+        built = tree.build(lay(lay(before_the_lead(80, 80), lead), reply), (12, lead, reply))
+        sizes = len(built.nodes), len(built.hands), len(built.leaves)
+        assert (1.5 * np.array(sizes) < (tree.MOST_NODES, tree.MOST_SEQUENCES, tree.MOST_LEAVES)).all()
 
 
 @functools.cache
@@ -50,30 +57,31 @@ def usual_keeps(model, seat):
 def dealt(model, opening, seat, count, rng):
     """Hands, with their throws, that the seat could have opened with, as often as its range has them."""
     keeps = usual_keeps(model, seat)
-    hands, weights = holding(opening.reply if seat == DEALER else opening.lead), np.zeros(MOST_HANDS)
-    weights[hands] = model.range_of(opening, seat) * orders_alike()[hands] * ways_to_deal(at.KEPT)[hands]
+    (hands, _), weights = holding(opening.reply if seat == DEALER else opening.lead), np.zeros(MOST_HANDS)
+    weights[hands] = model.range_of(opening, seat).sum(axis=1) * ways_in_order(opening.start.starter)[hands]
     odds = weights[keeps.numbers] / np.bincount(keeps.numbers)[keeps.numbers]
     return keeps.cards[rng.choice(len(odds), count, p=odds / odds.sum())]
 
 
 def opened(model, opening, seat, rng):
     """One hand of a seat after the opening, against hands that the model has for the other."""
-    scores = 121 - opening.pone_need, 121 - opening.dealer_need
+    scores = 121 - opening.start.pone_need, 121 - opening.start.dealer_need
     (own,), others = dealt(model, opening, seat, 1, rng), dealt(model, opening, 1 - seat, 6000, rng)
-    starter = next(card for card in range(4 * opening.starter, 52) if card not in own)
+    starter = next(card for card in range(4 * opening.start.starter, 52) if card not in own)
     others = others[~np.isin(others, [*own, starter]).any(axis=1)]
     states = np.repeat(discard_view(scores, DEALER, PONE)[None], len(others), axis=0)
     states[:, [at.PHASE, at.VIEWER, at.STARTER, at.HELD, at.HELD + 1]] = at.PLAYING, at.NONE, starter, 4, 4
     cards_at(states, seat)[:], cards_at(states, 1 - seat)[:] = own, others
     for state in states:
-        for mover, rank in enumerate(opening[3:]):
+        for mover, rank in enumerate(opening[1:]):
             rules.move(state, next(card for card in state[rules.hand_at(mover) :] if card // 4 == rank))
     return states
 
 
-@pytest.mark.parametrize("opening", [Opening(70, 75, 5, 3, 8), Opening(13, 10, 1, 6, 7)])
+@pytest.mark.parametrize("opening", [Opening(Start(70, 75, 5), 3, 8), Opening(Start(13, 10, 1), 6, 7)])
 @pytest.mark.slow
-def test_a_response_by_the_real_rules_takes_little_from_a_solved_play(solver, opening):
+def test_a_response_by_the_real_rules_takes_little_from_a_solved_play(opening):
+    solver = SolverAgent(endgame=Endgame(first_cards=0))  # The hands are dealt from the opener's ranges.
     rng, leaves, taken = np.random.default_rng(0), leaves_of(solver.model.net), {}
     hands = [(seat, opened(solver.model, opening, seat, rng)) for seat in (PONE, DEALER) * 6]
     for agent in (solver, load("expected")):
@@ -84,11 +92,13 @@ def test_a_response_by_the_real_rules_takes_little_from_a_solved_play(solver, op
                 best_response(pegging, states, np.ones(len(states)) / len(states)).decisions.gains.sum()
             )
         taken[agent.name] = np.mean(gains)
-    assert taken["solver"] < taken["expected"] / 5
+    assert taken["solver"] < taken["expected"] / 10
 
 
 def test_a_solve_leaves_little_to_take_within_its_model(solver):
-    game = solver.model.game(Opening(40, 45, 9, 2, 9))
+    opening = Opening(Start(40, 45, 9), 2, 9)
+    ranges = np.concatenate([solver.model.range_of(opening, seat) for seat in (PONE, DEALER)])
+    game = game_after(opening, solver.model.prior(opening.start).stakes(), ranges)
 
     def gap(iterations):
         strategy = cfr.solve(game, iterations)
@@ -120,14 +130,48 @@ def test_it_plays_a_whole_game_from_the_opening_that_it_saw(solver):
 
 def test_its_odds_do_not_depend_on_what_else_it_has_been_asked(solver):
     """It keeps solutions between calls, so this is the way by which hidden cards could reach a move."""
-    opening = Opening(70, 75, 5, 3, 8)
+    opening = Opening(Start(70, 75, 5), 3, 8)
     states = opened(solver.model, opening, DEALER, np.random.default_rng(1))[:50]
     views = mover_views(states)
     together = solver.odds(views)
     assert len(np.unique(together, axis=0)) > 3
-    solution_of.cache_clear()
     fresh = pickle.loads(pickle.dumps(solver))
     assert np.array_equal(np.concatenate([fresh.odds(view[None]) for view in views[::-1]])[::-1], together)
+
+
+@pytest.mark.slow
+def test_near_the_end_no_card_turns_on_hidden_cards_or_on_how_many_cores_there_are(solver, monkeypatch):
+    def views_with(others):
+        """At pone's lead, the dealer's reply and pone's next card."""
+        state = discard_view((108, 104), DEALER, PONE)
+        state[[at.PHASE, at.VIEWER, at.STARTER, at.HELD, at.HELD + 1]] = at.PLAYING, at.NONE, 30, 4, 4
+        cards_at(state[None], PONE)[:], cards_at(state[None], DEALER)[:] = [4, 12, 16, 40, 33, 50], others
+        views = []
+        for card in (12, 25, 4):
+            views.append(mover_views(state[None])[0])
+            rules.move(state, card)
+        return np.array(views)
+
+    def odds_with(others):
+        fresh = solver.seeded(0)
+        return np.concatenate([fresh.odds(view[None]) for view in views_with(others)])
+
+    first = odds_with([1, 21, 25, 29, 45, 49])
+    monkeypatch.setattr("crib_agents.solving.solutions.usable_cores", lambda: 3)
+    assert np.array_equal(first[::2], odds_with([17, 18, 25, 41, 2, 9])[::2])
+    assert not np.allclose(
+        first[0], solver.model.opener.odds(views_with([1, 21, 25, 29, 45, 49])[:1]), atol=0.01
+    )
+
+
+def test_it_keeps_a_whole_batch_of_deals_but_not_a_long_evening_of_them(solver):
+    player = solver.seeded(0)
+    starts = [Start(70 + number, 70, 0) for number in range(20)]
+    first = player._solutions_at(starts[:1])
+    for start in starts:
+        player._solutions_at([start])
+    assert player._solutions_at(starts[:1]) != first
+    assert player._solutions_at(starts) == player._solutions_at(starts)
 
 
 def test_it_mixes_by_its_seed_and_only_two_handed(solver):
@@ -152,6 +196,7 @@ def test_it_takes_thirty_one_after_cards_and_at_scores_that_it_would_never_reach
 def test_it_and_the_search_take_net_as_it_is_loaded():
     views = Game(seed=1).view(Game(seed=1).turn)[None]
     assert np.array_equal(SolverAgent(load("net")).choose(views), SolverAgent().choose(views))
+    assert np.array_equal(load("solver:net").choose(views), SolverAgent().choose(views))
     assert np.array_equal(SearchAgent(20, load("net")).choose(views), SearchAgent(20).choose(views))
 
 

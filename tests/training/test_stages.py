@@ -33,8 +33,12 @@ def quick_fits(monkeypatch):
         def __init__(self, *_):
             pass
 
-        def solve(self, _):
-            return np.broadcast_to(np.eye(13)[rank_sets(4)[:, -1]], (LEADING + 1, MOST_HANDS, 13)), None
+        def openers_probs(self):
+            return None
+
+        def solve(self, *_):
+            highest = (rank_sets(4) < rank_sets(4)[:, -1:]).sum(axis=1)
+            return np.broadcast_to(np.eye(4)[highest, :, None], (LEADING + 1, MOST_HANDS, 4, 1))
 
     monkeypatch.setattr(openings, "WholePlay", LayTheHighest)
     monkeypatch.setattr(openings, "_STEPS", 2)

@@ -19,9 +19,12 @@ from numpy.typing import NDArray
 
 from crib_agents.agent import Moves
 from crib_agents.core import options
+from crib_agents.core.keeps import deal_behind, discard_view
+from crib_agents.core.leaves import SHOW_SCORES, show_points
 from crib_agents.core.probs import Probs
 from crib_agents.core.public_pegging import DEALER, PONE, play_of
-from crib_agents.core.rollouts import Choose, show_all
+from crib_agents.core.rank_sets import Weights, cards_at
+from crib_agents.core.rollouts import Choose, make_moves, show_all
 from crib_agents.core.tensor_files import Tensors
 from crib_agents.features.sparse import Floats
 from crib_agents.network.checkpoints import Checkpoint
@@ -30,8 +33,9 @@ from crib_agents.network.lookahead import LEADING, SHAPES, STAGES, Lookahead, ch
 from crib_agents.network.net import NetAgent, parts_of, with_parts
 from crib_agents.network.values import can_peg_out, softmax
 from crib_agents.solving.model import Model, Opening
+from crib_agents.solving.priors import Start
 from crib_env import layout as at
-from crib_env.engine.bits import rank_at, remove_slot
+from crib_env.engine.bits import rank_at, rank_of, remove_slot
 from crib_env.engine.checks import whole_number
 from crib_env.engine.scoring import rank_points
 from crib_env.engine.views import mover_views
@@ -51,6 +55,7 @@ _CLOSE = 1.2  # in points: cards further than this from the best say little abou
 _ADAGRAD_RATE = 0.35
 _FAR = 80  # points from the end
 _STARTERS = (2, 7, 11)  # the ranks over which a range is averaged
+_CRIBS_DEALT = 20_000
 _OWN_CELLS = 3  # Of what `cells_of` gives, the rest are rows with a cell for each rank kept back.
 
 
@@ -86,7 +91,7 @@ class LookaheadFit:
         self._key = seed_key(seed, "lookahead")
         self._cores = cores
         model = Model(NetAgent(self._net.checkpoint), _TEMPERATURE)
-        self._fixed = {"openings": 100 * _opening_ranges(model), "cribs": model.cribs}
+        self._fixed = {"openings": 100 * _opening_ranges(model), "cribs": _crib_probs(model.net)}
         if net.lookahead:
             self._prior = _FROM_A_LOOKAHEAD
             self._prior_blend = self._whole.tensor("lookahead.blend", *SHAPES["blend"])
@@ -197,12 +202,32 @@ def with_lookahead(net: NetAgent, deals: int = DEALS, seed: int = 0) -> Checkpoi
 
 def _opening_ranges(model: Model) -> NDArray[np.float64]:
     """What a seat's other three cards are likely to be, by the lead and by its first card."""
+
+    def range_of(starter: int, lead: int, reply: int, seat: int) -> Floats:
+        weights: Floats = model.range_of(Opening(Start(_FAR, _FAR, starter), lead, reply), seat).sum(axis=1)
+        return weights / float(weights.sum())
+
     ranges = np.zeros(SHAPES["openings"])
     for first, starter in itertools.product(range(13), _STARTERS):
-        ranges[LEADING, first] += model.range_of(Opening(_FAR, _FAR, starter, first, 0), PONE)
+        ranges[LEADING, first] += range_of(starter, first, 0, PONE)
         for lead in range(13):
-            ranges[lead, first] += model.range_of(Opening(_FAR, _FAR, starter, lead, first), DEALER)
+            ranges[lead, first] += range_of(starter, lead, first, DEALER)
     return ranges
+
+
+def _crib_probs(net: NetAgent) -> Weights:
+    """(13, SHOW_SCORES): by the starter's rank, the probability of each count of the crib."""
+    view = discard_view((121 - _FAR, 121 - _FAR), DEALER, PONE)
+    states = deal_behind(view, _CRIBS_DEALT, seed_key(0, "cribs"))
+    for _ in (PONE, DEALER):
+        make_moves(len(states), states, net.choose(mover_views(states)))
+    cribs = np.hstack([cards_at(states, seat)[:, at.KEPT :] for seat in (PONE, DEALER)])
+    counts = np.zeros((13, SHOW_SCORES))
+    for starter in range(52):
+        points = show_points(cribs[(cribs != starter).all(axis=1)], starter, crib=True)
+        counts[rank_of(starter)] += np.bincount(points, minlength=SHOW_SCORES)
+    probs: Weights = counts / counts.sum(axis=1, keepdims=True)
+    return probs
 
 
 @row_function

@@ -20,7 +20,7 @@ from numpy.typing import NDArray
 
 from crib_agents.core.keeps import Keeps, ask_keeps, discard_view
 from crib_agents.core.public_pegging import DEALER, PONE
-from crib_agents.core.rank_sets import Weights, packed
+from crib_agents.core.rank_sets import Weights, packed, rank_sets
 from crib_agents.core.tensor_files import Tensors
 from crib_agents.features.sparse import CLOSED, Floats
 from crib_agents.features.writing import FeatureWriter
@@ -29,8 +29,9 @@ from crib_agents.network.lookahead import LEADING
 from crib_agents.network.net import NetAgent, parts_of, with_parts
 from crib_agents.network.opener import TABLE, TABLE_SHAPE, TRUST, TRUST_SHAPE, first_cards
 from crib_agents.network.values import can_peg_out
-from crib_agents.solving.model import TEMPERATURE, Model, Opening, first_views
-from crib_agents.solving.whole_play import WholePlay
+from crib_agents.solving.model import TEMPERATURE, Endgame, Model, first_views
+from crib_agents.solving.priors import Start, cards_of_mover
+from crib_agents.solving.whole_play import OFFLINE, WholePlay
 from crib_env import layout as at
 from crib_env.deck.cards import JACK
 from crib_env.engine.checks import whole_number
@@ -45,7 +46,7 @@ from crib_training.selfplay.network import ValueNetwork
 
 ROUNDS = 120
 _MOST_ROUNDS = 2000
-_CFR_ITERATIONS = 13
+_RANKS_ALONE = Endgame(buckets=0)  # The opener does not see the throw.
 _GAMES_FOR_SCORES = 600
 _SCORES_DRAWN = 480
 _LATE_SCORE = 88
@@ -77,7 +78,7 @@ class OpenerFit:
         """The network must have a lookahead."""
         self._student = Student(net)
         self._net = NetAgent(net.trunk.checkpoint)
-        self._model = Model(self._net)
+        self._model = Model(self._net, endgame=_RANKS_ALONE)
         self._key = seed_key(seed, "openings")
         self._cores = cores
         self._scores = _draw_scores(self._net, self._key)
@@ -91,8 +92,10 @@ class OpenerFit:
         assert opener
         model = self._model.opening_with(opener)
         with ThreadPoolExecutor(self._cores) as pool:
-            solution, _ = WholePlay(model, self._start_of(number), pool).solve(_CFR_ITERATIONS)
-        examples = self._add_solution(solution.astype(np.float16))
+            play = WholePlay(model, self._start_of(number), pool)
+            by_option = play.solve(play.openers_probs(), OFFLINE)[..., 0]
+        by_rank = np.einsum("lko,kor->lkr", by_option, np.eye(13)[rank_sets(at.KEPT)])
+        examples = self._add_solution(by_rank.astype(np.float16))
         probs = model.opener.odds(examples.views)[:, : at.KEPT]
         total_variation = np.abs(probs - examples.probs).sum(axis=1).mean() / 2
         self._student.learn(self._examples, 1 - done, _rng(mix(self._key, -1 - number)))
@@ -110,10 +113,10 @@ class OpenerFit:
         for number in range(sum(name.startswith("solution.") for name in state)):
             self._add_solution(state[f"solution.{number}"])
 
-    def _start_of(self, number: int) -> Opening:
+    def _start_of(self, number: int) -> Start:
         """The needs and the starter of a round."""
         pone, dealer = self._scores[number % len(self._scores)].tolist()
-        return Opening(121 - pone, 121 - dealer, number % 13, 0, 0)
+        return Start(121 - pone, 121 - dealer, number % 13)
 
     def _add_solution(self, solution: NDArray[np.float16]) -> Examples:
         number = len(self._solutions)
@@ -191,16 +194,15 @@ class Student:
             weight.copy_(torch.tensor(checkpoint.tensor(name, *weight.shape)))
 
 
-def examples_of(net: NetAgent, start: Opening, solution: Weights, key: int) -> Examples:
+def examples_of(net: NetAgent, start: Start, solution: Weights, key: int) -> Examples:
     """Hands as the network keeps them at that score, with their throws, and the solution's first cards."""
     scores = (121 - start.pone_need, 121 - start.dealer_need)
 
     def examples_after(lead: int, keeps: Keeps) -> Examples:
-        seat = PONE if lead == LEADING else DEALER
         ranks = keeps.cards.astype(np.int64) // 4
         kept = ranks[:, : at.KEPT]
         thrown = ranks[:, at.KEPT :]
-        views, usable = first_views(start._replace(lead=lead % LEADING), seat, packed(kept), packed(thrown))
+        views, usable = first_views(start, None if lead == LEADING else lead, packed(kept), packed(thrown))
         usable[usable] = ~can_peg_out(views[usable]) & ~suits_score(views[usable])
         values = net.values(views[usable])[:, : at.KEPT]
         probs = solution[lead, keeps.numbers[:, None], kept][usable] * (values > CLOSED)
@@ -218,8 +220,7 @@ def examples_of(net: NetAgent, start: Opening, solution: Weights, key: int) -> E
 
 def suits_score(views: Rows) -> NDArray[np.bool_]:
     """Whether the hand has a flush or nobs. The solved game knows of neither, so it cannot teach those."""
-    slots = at.HANDS + at.MAX_DEALT * views[:, at.TURN, None] + np.arange(at.KEPT)
-    hands = np.take_along_axis(views, slots, axis=1)
+    hands = cards_of_mover(views)[:, : at.KEPT]
     flush = np.ptp(hands % 4, axis=1) == 0
     nobs = (hands == 4 * JACK + views[:, at.STARTER, None] % 4).any(axis=1)
     found: NDArray[np.bool_] = flush | nobs

@@ -88,7 +88,7 @@ class OpponentModel:
         scores = [121 - need for need in needs]
         view = discard_view(scores, players - 1, from_pone.tolist().index(seat), ranks)
         if (key := view.tobytes()) not in self._tables:
-            self._tables[key] = _ask_throws(self.throws, view)
+            self._tables[key] = ask_throws(self.throws, view)
         return self._tables[key]
 
     def throw_probs(self, views: Rows) -> Probs:
@@ -122,8 +122,11 @@ def _split_slots(dealt: int) -> tuple[list[list[int]], list[list[int]]]:
     return [[slot for slot in range(dealt) if slot not in gone] for gone in thrown], thrown
 
 
-def _ask_throws(policy: Policy, view: Row) -> Floats:
-    """Every set of ranks is asked about once with no flush on offer, and every flush with a few throws."""
+def ask_throws(policy: Policy, view: Row) -> Floats:
+    """A throw table at a `discard_view`.
+
+    Every set of ranks is asked about once with no flush on offer, and every flush with a few throws.
+    """
     dealt = rules.cards_dealt(int(view[at.PLAYERS]))
     throw_ranks = rank_sets(dealt - at.KEPT)
     sets = rank_sets(dealt)[ways_to_deal(dealt) > 0]

@@ -54,10 +54,15 @@ def solve(
     return Solved(average, game.margin(DEALER, average[DEALER], average[PONE]), exploitability, iteration)
 
 
+def discount_at(iteration: int) -> np.float32:
+    """Of the regrets so far."""
+    return np.float32((iteration - 1) ** ALPHA / ((iteration - 1) ** ALPHA + 1))
+
+
 def _add_regrets(
     game: Game, role: int, policy: Table, other_reach: Table, iteration: int, regrets: Table
 ) -> None:
-    discount = np.float32((iteration - 1) ** ALPHA / ((iteration - 1) ** ALPHA + 1))
+    discount = discount_at(iteration)
     values, expected = game.values(role, policy, other_reach)
     passes.add_regrets(game.decisions[role].starts, values.pegging, expected, discount, regrets.pegging)
     gains = values.discard - game.sum_by_hand(policy.discard * values.discard)

@@ -77,16 +77,21 @@ class Game:
 
     def best_response(self, role: int, other_policy: Table) -> tuple[Table, NDArray[np.float64]]:
         """A best response, and the counterfactual value of each discard if the pegging follows it."""
-        decisions = self.decisions[role]
         other_reach = self.reach(1 - role, other_policy)
-        values = self._leaf_values(role, self._payoffs(role), other_reach.pegging)
-        response = self.zeros(role)
-        passes.back_up_best(decisions.parents, decisions.starts, values, response.pegging)
+        response, values = self.best_pegging(role, other_reach)
         discard_values = self._discard_values(role, values, other_reach)
         best_first = np.argsort(-discard_values, axis=None, kind="stable")
         _, first_of_hand = np.unique(self.deck.hand_of.flat[best_first], return_index=True)
         response.discard.flat[best_first[first_of_hand]] = 1
         return response, discard_values
+
+    def best_pegging(self, role: int, other_reach: Table) -> tuple[Table, Vectors]:
+        """A best response in the pegging alone, and the counterfactual value of each sequence."""
+        decisions = self.decisions[role]
+        values = self._leaf_values(role, self._payoffs(role), other_reach.pegging)
+        response = self.zeros(role)
+        passes.back_up_best(decisions.parents, decisions.starts, values, response.pegging)
+        return response, values
 
     def exploitability(self, strategy: Sequence[Table]) -> float:
         """The mean over both roles of a best response's margin, which is half of NashConv."""

@@ -2,78 +2,85 @@
 
 The game is in sequence form (von Stengel, 1996). A *sequence* is one hand of a seat, after one of its moves
 at one public node. A node's sequences are side by side, and a node comes after those that lead to it.
+Each sequence has a number for each of four *buckets*, which are the rest of what the seat knows.
 """
 
+from collections.abc import Callable
 from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from crib_agents.solving.loops import Vector as Vector
-from crib_agents.solving.loops import add_scaled, dot
-from crib_env.kernels.compiled import row_function
+from crib_agents.solving.lanes import Vectors, four, positive_part, store, zeros
+from crib_env.kernels.compiled import inlined, row_function
 
+BUCKETS = 4
 # A node's columns: who moves; its sequences; where the seat's parent sequences start; its range of hands.
 SEAT, START, STOP, BEFORE, FIRST_HAND, HANDS = range(6)
-# A block of payoffs to seat 0: rows are sequences of ROW_SEAT, and columns of the other.
-ROW_SEAT, ROW_START, ROWS, COLUMN_START, COLUMNS, OFFSET = range(6)
 
 # Discounted CFR's exponents. BETA is 0, which halves negative regrets.
 ALPHA = 1.5  # for positive regrets
 GAMMA = 3.0  # for the average strategy
 # Less than this is nothing. It also keeps the arithmetic clear of slow denormal numbers.
-_NEVER = np.float32(1e-12)
-_NO_REGRET = np.float32(1e-18)  # added to every move, so that a hand with no regrets picks evenly
+_NEVER = 1e-12
+_NO_REGRET = 1e-18  # added to every move, so that a hand with no regrets picks evenly
 
 
-class Game(NamedTuple):
+class Tree(NamedTuple):
     nodes: NDArray[np.int32]
     hands: NDArray[np.uint16]  # by sequence: the number of the hand that made the move
-    blocks: NDArray[np.int32]
-    payoffs: Vector
-    ranges: Vector  # the weights of the first sequences, which follow no move
 
 
 class Strategy(NamedTuple):
-    """By sequence."""
+    """By sequence and bucket."""
 
-    probs: Vector  # of the move
-    reach: Vector  # the hand's weight, times the probs of its moves so far
-    values: Vector  # to the sequence's seat, summed over the other's reach
+    probs: Vectors  # of the move
+    reach: Vectors  # the hand's weight, times the probs of its moves so far
+    values: Vectors  # to the sequence's seat, summed over the other's reach
+
+
+class Game(NamedTuple):
+    tree: Tree
+    # Given a seat, this adds its payoffs, weighted by the other's reach, to the strategy's values.
+    pay: Callable[[int, Strategy], None]
+    ranges: Vectors  # the weights of the first sequences, which follow no move
 
 
 class Solve:
     """A solve in progress. A caller that decides how the game is reached may change `ranges` as it goes."""
 
-    def __init__(self, game: Game) -> None:
-        probs, reach, values, self._regrets, self._average = np.zeros((5, len(game.hands)), np.float32)
+    def __init__(self, game: Game, averaging: bool = True) -> None:
+        """Without `averaging` there is no strategy to `finish`, which saves time and memory."""
+        probs, reach, values, self._regrets = np.zeros((4, len(game.tree.hands), BUCKETS), np.float32)
+        self._average = np.zeros((len(probs) * averaging, BUCKETS), np.float32)
         self._game = game
         self._now = Strategy(probs, reach, values)
-        self._scratch = _scratch(game)
+        self._scratch = _scratch(game.tree)
         self.ranges = reach[: len(game.ranges)]
         self.ranges[:] = game.ranges
         for seat in range(2):
             self.follow(seat, 0)
 
-    def regret(self, seat: int, iteration: int) -> Vector:
+    def regret(self, seat: int, iteration: int) -> Vectors:
         """Add to a seat's regrets. Returns the first sequences' values, which are 0 for the other seat."""
         values = self._now.values[: len(self.ranges)]
         values[:] = 0
-        _pay(self._game, seat, self._now)
+        self._game.pay(seat, self._now)
         positive_discount = iteration**ALPHA / (iteration**ALPHA + 1)
-        _regret(self._game, seat, self._now, self._scratch, self._regrets, positive_discount)
+        _regret(self._game.tree, seat, self._now, self._scratch, self._regrets, positive_discount)
         return values
 
     def follow(self, seat: int, iteration: int) -> None:
         """Have a seat play by regret matching."""
-        _follow(self._game, seat, self._regrets, self._now, self._scratch, self._average, iteration**GAMMA)
+        share = iteration**GAMMA if len(self._average) else 0.0
+        _follow(self._game.tree, seat, self._regrets, self._now, self._scratch, self._average, share)
 
     def finish(self) -> Strategy:
-        """Both seats' average strategy. `values` is left for `value_of` to fill."""
+        """Both seats' average strategy. `values` is left for `first_values` to fill."""
         # A hand that its own moves never bring here still plays well.
-        self._average += _NEVER * self._now.probs
+        self._average += np.float32(_NEVER) * self._now.probs
         for seat in range(2):
-            _follow(self._game, seat, self._average, self._now, self._scratch, self._regrets, 0.0)
+            _follow(self._game.tree, seat, self._average, self._now, self._scratch, self._average, 0.0)
         return self._now
 
 
@@ -86,105 +93,114 @@ def solve(game: Game, iterations: int) -> Strategy:
     return progress.finish()
 
 
-def value_of(game: Game, strategy: Strategy, seat: int, responding: bool = False) -> float:
-    """A seat's payoff, by the strategy or by its best response to it. This fills its sequences' `values`."""
+def playing(game: Game, probs: Vectors) -> Strategy:
+    """The strategy that makes its moves by these probabilities, from the game's ranges."""
+    strategy = Strategy(*np.zeros((3, *probs.shape), np.float32))
+    strategy.reach[: len(game.ranges)] = game.ranges
+    for seat in range(2):
+        _follow(game.tree, seat, probs, strategy, _scratch(game.tree), probs, 0.0)
+    return strategy
+
+
+def first_values(game: Game, strategy: Strategy, seat: int, responding: bool = False) -> Vectors:
+    """Of a seat's first sequences, by the strategy or by its best response to it. This fills `values`."""
     strategy.values[:] = 0
-    _pay(game, seat, strategy)
-    _back_up(game, seat, strategy, _scratch(game), responding)
-    return float(strategy.values[: len(game.ranges)].astype(np.float64) @ game.ranges)
+    game.pay(seat, strategy)
+    _back_up(game.tree, seat, strategy, _scratch(game.tree), responding)
+    return strategy.values[: len(game.ranges)].copy()
 
 
-def _scratch(game: Game) -> Vector:
-    return np.empty(game.nodes[:, HANDS].max(), np.float32)
+def value_of(game: Game, strategy: Strategy, seat: int, responding: bool = False) -> float:
+    """A seat's payoff, summed over both ranges."""
+    return float((first_values(game, strategy, seat, responding) * game.ranges).sum(dtype=np.float64))
 
 
-@row_function
-def _pay(game: Game, seat: int, now: Strategy) -> None:
-    """Add the payoffs, weighted by the other seat's reach, to a seat's counterfactual values."""
-    sign = np.float32(1 - 2 * seat)
-    for block in game.blocks:
-        first = block[COLUMN_START]
-        width = block[COLUMNS]
-        for row in range(block[ROWS]):
-            sequence = block[ROW_START] + row
-            start = block[OFFSET] + row * width
-            payoffs = game.payoffs[start : start + width]
-            if block[ROW_SEAT] == seat:
-                now.values[sequence] += sign * dot(payoffs, now.reach[first : first + width])
-            elif now.reach[sequence]:
-                add_scaled(now.values[first : first + width], payoffs, sign * now.reach[sequence])
+def _scratch(tree: Tree) -> Vectors:
+    return np.empty((tree.nodes[:, HANDS].max(), BUCKETS), np.float32)
 
 
 @row_function
-def _regret(game: Game, seat: int, now: Strategy, by_hand: Vector, regrets: Vector, discount: float) -> None:
+def _regret(
+    tree: Tree, seat: int, now: Strategy, by_hand: Vectors, regrets: Vectors, discount: float
+) -> None:
     """Back values up, and add each move's gain over its hand's value to the discounted regrets."""
-    positive_discount = np.float32(discount)
-    negative_discount = np.float32(0.5)
-    for node in game.nodes[::-1]:
+    for node in tree.nodes[::-1]:
         if node[SEAT] == seat:
-            sequences = slice(node[START], node[STOP])
-            hands = game.hands[sequences]
-            probs = now.probs[sequences]
-            values = now.values[sequences]
-            regret = regrets[sequences]
-            by_hand[node[FIRST_HAND] : node[HANDS]] = 0
-            for k in range(len(hands)):
-                by_hand[hands[k]] += probs[k] * values[k]
-            for k in range(len(hands)):
-                values[k] -= by_hand[hands[k]]
-            for k in range(len(hands)):
-                total = regret[k] + values[k]
-                regret[k] = total * (positive_discount if total > 0 else negative_discount)
-                values[k] = 0
+            _expect(tree, node, now, by_hand)
+            for sequence in _sequences(node):
+                gain = four(now.values, sequence) - four(by_hand, tree.hands[sequence])
+                total = four(regrets, sequence) + gain
+                store(regrets, sequence, total * 0.5 + positive_part(total) * (discount - 0.5))
+                store(now.values, sequence, zeros())
             _pass_up(node, by_hand, now.values)
 
 
 @row_function
 def _follow(
-    game: Game, seat: int, weights: Vector, now: Strategy, by_hand: Vector, average: Vector, share: float
+    tree: Tree, seat: int, weights: Vectors, now: Strategy, by_hand: Vectors, average: Vectors, share: float
 ) -> None:
     """Play each move in proportion to its positive weight, and add `share` of the reach to `average`."""
-    zero = np.float32(0)
-    for node in game.nodes:
+    for node in tree.nodes:
         if node[SEAT] == seat:
-            sequences = slice(node[START], node[STOP])
-            hands = game.hands[sequences]
-            probs = now.probs[sequences]
-            reach = now.reach[sequences]
-            weight = weights[sequences]
-            totals = by_hand[node[FIRST_HAND] : node[HANDS]]
-            totals[:] = _NO_REGRET * _NEVER
-            for k in range(len(hands)):
-                probs[k] = (weight[k] if weight[k] > zero else zero) + _NO_REGRET
-            for k in range(len(hands)):
-                by_hand[hands[k]] += probs[k]
-            for k in range(len(totals)):
-                totals[k] = np.float32(1) / totals[k]
-            before = np.uint32(node[BEFORE])
-            for k in range(len(hands)):
-                probs[k] *= by_hand[hands[k]]
-                reach[k] = now.reach[np.uint32(before + hands[k])]
-            for k in range(len(hands)):
-                reached = reach[k] * probs[k]
-                reach[k] = reached if reached > _NEVER else zero
-            add_scaled(average[sequences], reach, np.float32(share))
+            _clear(node, by_hand)
+            for sequence in _sequences(node):
+                hand = tree.hands[sequence]
+                store(by_hand, hand, four(by_hand, hand) + _weight(weights, sequence))
+            for sequence in _sequences(node):
+                hand = tree.hands[sequence]
+                prob = _weight(weights, sequence) / four(by_hand, hand)
+                reach = positive_part(four(now.reach, node[BEFORE] + hand) * prob - _NEVER)
+                store(now.probs, sequence, prob)
+                store(now.reach, sequence, reach)
+                if share:
+                    store(average, sequence, four(average, sequence) + reach * share)
 
 
 @row_function
-def _back_up(game: Game, seat: int, now: Strategy, by_hand: Vector, responding: bool) -> None:
-    for node in game.nodes[::-1]:
+def _back_up(tree: Tree, seat: int, now: Strategy, by_hand: Vectors, responding: bool) -> None:
+    for node in tree.nodes[::-1]:
         if node[SEAT] == seat:
-            by_hand[node[FIRST_HAND] : node[HANDS]] = 0
-            for sequence in range(node[START], node[STOP]):
-                hand = game.hands[sequence]
-                value = now.values[sequence]
-                by_hand[hand] = value if responding else by_hand[hand] + now.probs[sequence] * value
-            for sequence in range(node[START], node[STOP] if responding else 0):
-                by_hand[game.hands[sequence]] = max(by_hand[game.hands[sequence]], now.values[sequence])
+            _expect(tree, node, now, by_hand)
+            if responding:  # The best move is worth at least the mean.
+                for sequence in _sequences(node):
+                    hand = tree.hands[sequence]
+                    best = four(by_hand, hand)
+                    store(by_hand, hand, best + positive_part(four(now.values, sequence) - best))
             _pass_up(node, by_hand, now.values)
 
 
+@inlined
 @row_function
-def _pass_up(node: NDArray[np.int32], by_hand: Vector, values: Vector) -> None:
-    before = values[node[BEFORE] + node[FIRST_HAND] : node[BEFORE] + node[HANDS]]
-    add_scaled(before, by_hand[node[FIRST_HAND] :], np.float32(1))
+def _sequences(node: NDArray[np.int32]) -> range:
+    return range(np.uint64(node[START]), np.uint64(node[STOP]))
+
+
+@inlined
+@row_function
+def _weight(weights: Vectors, sequence: int) -> Vectors:
+    weight: Vectors = positive_part(four(weights, sequence)) + _NO_REGRET
+    return weight
+
+
+@inlined
+@row_function
+def _clear(node: NDArray[np.int32], by_hand: Vectors) -> None:
+    for hand in range(node[FIRST_HAND], node[HANDS]):
+        store(by_hand, hand, zeros())
+
+
+@inlined
+@row_function
+def _expect(tree: Tree, node: NDArray[np.int32], now: Strategy, by_hand: Vectors) -> None:
+    """Write each hand's value at a node."""
+    _clear(node, by_hand)
+    for sequence in _sequences(node):
+        hand = tree.hands[sequence]
+        store(by_hand, hand, four(by_hand, hand) + four(now.probs, sequence) * four(now.values, sequence))
+
+
+@inlined
+@row_function
+def _pass_up(node: NDArray[np.int32], by_hand: Vectors, values: Vectors) -> None:
+    for hand in range(node[FIRST_HAND], node[HANDS]):
+        store(values, node[BEFORE] + hand, four(values, node[BEFORE] + hand) + four(by_hand, hand))

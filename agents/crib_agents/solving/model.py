@@ -7,14 +7,11 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from crib_agents.core.keeps import deal_behind, discard_view
-from crib_agents.core.leaves import SHOW_SCORES, ShowTable, show_points, show_table
-from crib_agents.core.public_pegging import DEALER, PONE, Play, before_the_lead, lay
+from crib_agents.core.keeps import discard_view
+from crib_agents.core.public_pegging import DEALER, PONE, before_the_lead, lay
 from crib_agents.core.rank_sets import (
     MOST_HANDS,
     Hands,
-    Weights,
-    cards_at,
     copies_in_sets,
     deal_ranks,
     hand_numbers,
@@ -22,55 +19,66 @@ from crib_agents.core.rank_sets import (
     rank_sets,
     ways_to_throw,
 )
-from crib_agents.core.rollouts import make_moves
 from crib_agents.core.sampling import sample_categorical
+from crib_agents.features.sparse import Floats
 from crib_agents.network.lookahead import check_game
 from crib_agents.network.net import NetAgent
 from crib_agents.network.values import SoftAgent, ValueAgent
 from crib_agents.search.fallible import noisy_network
+from crib_agents.search.opponents import ask_throws
 from crib_agents.solving import cfr, tree
+from crib_agents.solving.lanes import Vectors
+from crib_agents.solving.payoffs import Payoffs, Stakes
+from crib_agents.solving.priors import Prior, Start, points_of_ranks, prior_of
 from crib_env import layout as at
+from crib_env.deck.cards import JACK
 from crib_env.engine import rules
 from crib_env.engine.bits import rank_of
 from crib_env.engine.history import go_back
-from crib_env.engine.scoring import rank_pips, rank_points
+from crib_env.engine.scoring import rank_pips
 from crib_env.engine.views import mover_views
 from crib_env.kernels.rng import seed_key
 from crib_env.layout import Rows
 
-TEMPERATURE = 0.12  # of the softmax by which the first cards are laid, in points
+TEMPERATURE = 0.12  # of the softmax by which the opener lays the first cards, in points
 _FLOOR = 0.03  # A range allows for any first card, with this probability.
 _FAR = 40, 40  # scores at which the end is too far off to change a throw
-_CRIBS_DEALT = 20_000
-_RANGES_KEPT = 400
+_PRIORS_KEPT, _RANGES_KEPT, _THROW_TABLES_KEPT = 128, 400, 16
 _THROWS = 3  # A first card depends on the throw, so a range is the mean over so many for each keep.
 _KEY = seed_key(0, "solver")
 
 
 class Opening(NamedTuple):
-    """What both seats know once each has laid a card. Cards are ranks, and needs are before the lead."""
+    """What both seats know once each has laid a card. Cards are ranks."""
 
-    pone_need: int
-    dealer_need: int
-    starter: int
+    start: Start
     lead: int
     reply: int
 
-    def play(self) -> Play:
-        start = before_the_lead(self.pone_need, self.dealer_need)
-        return lay(lay(start, self.lead), self.reply)
+
+class Endgame(NamedTuple):
+    """Each is how few points a seat must need, before the lead, for the solver to take more care."""
+
+    buckets: int = 60  # to know a seat's flush, nobs and throw
+    real_ranges: int = 60  # to ask for the throws at this very score
+    first_cards: int = 60  # to solve from the lead
+
+    def solves_first_cards(self, start: Start) -> bool:
+        return start.least_need <= self.first_cards
 
 
 class Model:
-    def __init__(self, net: NetAgent, temperature: float = TEMPERATURE) -> None:
+    def __init__(
+        self, net: NetAgent, temperature: float = TEMPERATURE, endgame: Endgame | None = None
+    ) -> None:
         check_game(net.checkpoint, "the solver")
         self.net = net
+        self.endgame = endgame or Endgame()
         self._open_with(SoftAgent(net.opener or net, temperature))
         self._opponent = noisy_network(net.trunk)
-        self._rates = functools.lru_cache(_RANGES_KEPT)(self._keep_rates)
+        self._throws_at = functools.lru_cache(_THROW_TABLES_KEPT)(self._ask_throws)
+        self.prior = functools.lru_cache(_PRIORS_KEPT)(self._prior)
         self._throws = [self._usual_throws(seat) for seat in (PONE, DEALER)]
-        self.cribs = _crib_probs(net)
-        self._tables: list[ShowTable] = [show_table(net.table.values, probs) for probs in self.cribs]
 
     def opening_with(self, opener: ValueAgent) -> "Model":
         model = copy.copy(self)
@@ -79,81 +87,73 @@ class Model:
 
     def _open_with(self, opener: SoftAgent) -> None:
         self.opener = opener
-        self._laying = functools.lru_cache(_RANGES_KEPT)(self._ask_opener)
+        self.first_probs = functools.lru_cache(_RANGES_KEPT)(self._first_probs)
 
-    def game(self, opening: Opening, ranges: list[cfr.Vector] | None = None) -> cfr.Game:
-        """The rest of the pegging. Payoffs are pone's probability of winning, less a constant."""
-        table = self._tables[opening.starter]
-        level = float(table[max(opening.pone_need - 10, 0), max(opening.dealer_need - 11, 0)])
-        stakes = tree.Stakes(rank_points()[opening.starter :: 13].copy(), table, level)
-        ranges = ranges or [self.range_of(opening, seat) for seat in (PONE, DEALER)]
-        return tree.build(opening.play(), [[opening.lead], [opening.reply]], opening.starter, ranges, stakes)
+    def range_of(self, opening: Opening, seat: int, probs: Floats | None = None) -> Vectors:
+        """(SETS, BUCKETS): over the three ranks that a seat still holds.
 
-    def range_of(self, opening: Opening, seat: int) -> cfr.Vector:
-        """Over the three ranks that the seat still holds."""
+        `probs` are those of its first card, as `first_probs` has them or by bucket too. They are the opener's
+        unless given.
+        """
         first = opening.reply if seat == DEALER else opening.lead
-        hands = holding(first)
-        copies = (rank_sets(at.KEPT)[hands] == first).sum(axis=1)
-        asked = opening if seat == DEALER else opening._replace(reply=0)  # The lead comes before the reply.
-        laying = with_floor(self._laying(asked, seat), copies)
-        weights = self.keep_rates(seat, opening)[hands] * laying / orders_alike()[hands]
-        return np.asarray(weights / weights.sum(), np.float32)
+        if probs is None:
+            probs = self.first_probs(opening.start, opening.lead if seat == DEALER else None)[:, :, None]
+        keeps, options = holding(first)
+        weights = self.prior(opening.start).weights[seat, keeps] * with_floor(probs)[keeps, options]
+        return np.asarray(weights, np.float32)
 
-    def keep_rates(self, seat: int, opening: Opening) -> Weights:
-        """How readily any four cards of each set of ranks are kept, up to a constant."""
-        return self._rates(seat, (121 - opening.pone_need, 121 - opening.dealer_need))
-
-    def first_probs(self, opening: Opening, seat: int) -> Weights:
-        """(keeps, 13): the probability of laying each rank first, after one of a keep's usual throws."""
-        ranks = rank_sets(at.KEPT)
-        views, possible = first_views(
-            opening, seat, packed(ranks), self._throws[seat][:, _THROWS // 2].copy()
-        )
-        probs = np.zeros((MOST_HANDS, 13))
-        places = np.flatnonzero(possible)[:, None], ranks[possible]
-        np.add.at(probs, places, self.opener.odds(views[possible])[:, : at.KEPT])
-        return probs
-
-    def _ask_opener(self, opening: Opening, seat: int) -> Weights:
-        """For each keep that holds the seat's first card, the probability of laying it."""
-        first = opening.reply if seat == DEALER else opening.lead
-        hands = holding(first)
-        ranks = rank_sets(at.KEPT)[hands]
-        kept = np.repeat(packed(ranks), _THROWS)
-        views, possible = first_views(opening, seat, kept, self._throws[seat][hands].ravel())
-        probs = np.zeros((len(views), at.KEPT))
+    def _first_probs(self, start: Start, lead: int | None, throws: int = _THROWS) -> Floats:
+        """(keeps, KEPT): the opener's, by option. With a `lead` they are the dealer's."""
+        seat = PONE if lead is None else DEALER
+        kept = np.repeat(packed(rank_sets(at.KEPT)), throws)
+        views, possible = first_views(start, lead, kept, self._throws[seat][:, :throws].ravel())
+        probs = np.zeros((len(views), at.KEPT), np.float32)
         probs[possible] = self.opener.odds(views[possible])[:, : at.KEPT]
-        option = np.repeat((ranks < first).sum(axis=1), _THROWS)
-        laying: Weights = probs[np.arange(len(probs)), option].reshape(-1, _THROWS).mean(axis=1)
-        return laying
+        means: Floats = probs.reshape(-1, throws, at.KEPT).mean(axis=1)
+        return means
 
-    def _splits(self, seat: int, scores: tuple[int, int]) -> Weights:
-        """(keeps, throws): the ways to deal the throw, times the probability of that split."""
-        unsuited, suited = self._opponent.throw_table(discard_view(scores, DEALER, seat), seat)
-        flush_probs = (copies_in_sets(at.KEPT).max(axis=1, keepdims=True) == 1) / 4**3
-        splits: Weights = (unsuited + flush_probs * (suited - unsuited)) * ways_to_throw(np.full(13, 4))
-        return splits
+    def _prior(self, start: Start) -> Prior:
+        heels = rules.HIS_HEELS * (start.starter == JACK)
+        scores = 121 - start.pone_need, max(121 - start.dealer_need - heels, 0)
+        real = start.least_need <= self.endgame.real_ranges
+        tables = [self._throws_at(scores, seat, real) for seat in (PONE, DEALER)]
+        return prior_of(start, tables, self.net.table.values, start.least_need <= self.endgame.buckets)
 
-    def _keep_rates(self, seat: int, scores: tuple[int, int]) -> Weights:
-        rates: Weights = self._splits(seat, scores).sum(axis=1)
-        return rates / float(rates.mean())
+    def _ask_throws(self, scores: tuple[int, int], seat: int, real: bool) -> Floats:
+        view = discard_view(scores, DEALER, seat)
+        return ask_throws(self._opponent.throws, view) if real else self._opponent.throw_table(view, seat)
 
     def _usual_throws(self, seat: int) -> Hands:
-        """(keeps, _THROWS): an even spread of the ranks thrown beside each, packed."""
-        splits = self._splits(seat, _FAR)
-        marks = (np.arange(_THROWS) + 0.5) / _THROWS
+        """(keeps, _THROWS): an even spread of the ranks thrown beside each, packed, the median first."""
+        splits = self._throws_at(_FAR, seat, False)[0] * ways_to_throw(np.full(13, 4))
+        marks = np.roll(np.arange(_THROWS) + 0.5, -(_THROWS // 2)) / _THROWS
         drawn = np.transpose([sample_categorical(splits, np.full(MOST_HANDS, mark)) for mark in marks])
         throws: Hands = packed(rank_sets(2))[drawn]
         return throws
 
 
 @functools.lru_cache(maxsize=4)
-def model_of(net: NetAgent, temperature: float = TEMPERATURE) -> Model:
-    return Model(net, temperature)
+def model_of(net: NetAgent, temperature: float, endgame: Endgame) -> Model:
+    return Model(net, temperature, endgame)
+
+
+def game_after(
+    opening: Opening, stakes: Stakes, ranges: Vectors, draws: int = 0, depth_limited: bool = False
+) -> cfr.Game:
+    """The rest of the pegging. `ranges` are pone's and then the dealer's.
+
+    `draws` and `depth_limited` make it a quick approximation, as `Payoffs` and `tree.build` say.
+    """
+    start, lead, reply = opening
+    play = lay(lay(before_the_lead(start.pone_need, start.dealer_need), lead), reply)
+    pegging = tree.build(play, (start.starter, lead, reply), depth_limited)
+    keeps = rank_sets(at.KEPT)[[holding(lead)[0], holding(reply)[0]]]
+    payoffs = Payoffs(pegging, stakes, points_of_ranks(keeps, start.starter), draws)
+    return cfr.Game(cfr.Tree(pegging.nodes, pegging.hands), payoffs, ranges)
 
 
 def openings_of(views: Rows) -> NDArray[np.int64]:
-    """(n, 5): the fields of an `Opening`, for views in which each seat has laid a card."""
+    """(n, 5): a `Start`'s fields, the lead and the reply, for views in the pegging. One not laid is NONE."""
     states = views.copy()
     any_ranks = np.zeros(len(views), np.int64)
     deal_ranks(states, PONE, any_ranks, any_ranks, _KEY)
@@ -164,50 +164,39 @@ def openings_of(views: Rows) -> NDArray[np.int64]:
     return np.hstack([leads[:, at.TARGET, None] - scores, ranks], dtype=np.int64)
 
 
-def first_views(opening: Opening, seat: int, kept: Hands, thrown: Hands) -> tuple[Rows, NDArray[np.bool_]]:
-    """A seat's view at its first card, for packed ranks, and whether each could be held."""
-    view = discard_view((121 - opening.pone_need, 121 - opening.dealer_need), DEALER, seat)
+def first_views(start: Start, lead: int | None, kept: Hands, thrown: Hands) -> tuple[Rows, NDArray[np.bool_]]:
+    """Pone's view at the lead or the dealer's after it, for packed ranks, and whether each could be held."""
+    seat = PONE if lead is None else DEALER
+    view = discard_view((121 - start.pone_need, 121 - start.dealer_need), DEALER, seat)
     view[at.PHASE] = at.PLAYING
-    view[at.STARTER] = 4 * opening.starter
+    view[at.STARTER] = 4 * start.starter
     view[at.HELD : at.HELD + 2] = at.KEPT
-    if seat == DEALER:
+    if lead is not None:
         view[at.HELD + PONE] -= 1
-        view[at.PLAYS] = view[rules.hand_at(PONE) + at.KEPT - 1] = 4 * opening.lead + 1
+        view[at.PLAYS] = view[rules.hand_at(PONE) + at.KEPT - 1] = 4 * lead + 1
         view[at.PLAYED_BY] = PONE
         view[at.LAID] = 1
-        view[at.COUNT] = rank_pips(opening.lead)
+        view[at.COUNT] = rank_pips(lead)
     states = np.repeat(view[None], len(kept), axis=0)
     possible = deal_ranks(states, seat, kept, thrown, _KEY)
     return mover_views(states), possible
 
 
-def with_floor(probs: Weights, copies: Hands) -> Weights:
-    """The probability of a rank of which a keep has so many, if a seat now and then lays any card at all."""
-    return (1 - _FLOOR) * probs + _FLOOR * copies / at.KEPT
-
-
-def holding(rank: int) -> Hands:
-    """The number of each keep that has the rank, in the order of its other three."""
-    return hand_numbers()[rank + rank_sets(3) @ 13 ** np.arange(1, at.KEPT)]
+def with_floor(probs: Floats) -> Floats:
+    """Probabilities (..., keeps, KEPT, buckets), if a seat now and then lays any card at all."""
+    return np.float32(1 - _FLOOR) * probs + np.float32(_FLOOR) * any_card()[:, :, None]
 
 
 @functools.cache
-def orders_alike() -> NDArray[np.int64]:
-    """For each keep, the orders of its cards that differ only in suits."""
-    copies = copies_in_sets(at.KEPT)
-    orders: NDArray[np.int64] = np.array([1, 1, 2, 6, 24])[copies].prod(axis=1)
-    return orders
+def any_card() -> Floats:
+    """(keeps, KEPT): each option's probability, for a card at random. A second of a rank is no option."""
+    ranks = rank_sets(at.KEPT)
+    copies = np.take_along_axis(copies_in_sets(at.KEPT), ranks, axis=1)
+    return np.asarray(copies * (np.diff(ranks, prepend=at.NONE) > 0) / at.KEPT, np.float32)
 
 
-def _crib_probs(net: NetAgent) -> Weights:
-    """(13, SHOW_SCORES): by the starter's rank, the probability of each count of the crib."""
-    states = deal_behind(discard_view(_FAR, DEALER, PONE), _CRIBS_DEALT, _KEY)
-    for _ in (PONE, DEALER):
-        make_moves(len(states), states, net.choose(mover_views(states)))
-    cribs = np.hstack([cards_at(states, seat)[:, at.KEPT :] for seat in (PONE, DEALER)])
-    counts = np.zeros((13, SHOW_SCORES))
-    for starter in range(52):
-        points = show_points(cribs[(cribs != starter).all(axis=1)], starter, crib=True)
-        counts[rank_of(starter)] += np.bincount(points, minlength=SHOW_SCORES)
-    probs: Weights = counts / counts.sum(axis=1, keepdims=True)
-    return probs
+@functools.cache
+def holding(rank: int) -> tuple[Hands, Hands]:
+    """Each keep that has the rank, in the order of its other three, and the option that lays it."""
+    others = rank_sets(3)
+    return hand_numbers()[rank + others @ 13 ** np.arange(1, at.KEPT)], (others < rank).sum(axis=1)

@@ -1,9 +1,9 @@
-"""`solver`: a network discards, the first two cards are looked up, and the rest of the pegging is solved."""
+"""`solver`: a network discards, and the pegging is solved, from the third card or from the lead."""
 
-import functools
 import math
 import numbers
-from typing import NamedTuple
+from collections.abc import Iterator
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -14,29 +14,24 @@ from crib_agents.core.probs import Probs, probs_of_moves
 from crib_agents.network.net import NetAgent, ShippedNet, network_for
 from crib_agents.network.opener import is_first_card
 from crib_agents.network.values import can_peg_out
-from crib_agents.solving import cfr, tree
-from crib_agents.solving.model import TEMPERATURE, Model, Opening, model_of, openings_of
+from crib_agents.short_deck.deck import MAX_RANKS
+from crib_agents.short_deck.resolving import with_pegging_solved
+from crib_agents.solving.last_cards import last_cards
+from crib_agents.solving.model import TEMPERATURE, Endgame, Model, model_of, openings_of
+from crib_agents.solving.priors import Start
+from crib_agents.solving.solutions import Solutions
 from crib_env import layout as at
+from crib_env.deck.cards import ranks_text
 from crib_env.engine.checks import whole_number
+from crib_env.engine.short_deck import batch_ranks
 from crib_env.errors import BadInput
-from crib_env.kernels.compiled import row_function
 from crib_env.layout import Rows
 
 ITERATIONS, _MOST_ITERATIONS = 16, 100_000
-FIRST_SOLVED = 2  # cards laid before the solved part
-# Enough for two threads that each have every opening at one score in hand. A solution is about 1 MB.
-_SOLUTIONS_KEPT = 360
-_LEAST_PROB = 0.02  # A move that is rarer than this is left over from the early iterations.
-
-
-class Solution(NamedTuple):
-    nodes: NDArray[np.int32]
-    probs: NDArray[np.uint8]  # by sequence, in 255ths
+_DEALS_KEPT = 16  # or more, for a larger batch. Each takes some 3 MB.
 
 
 class SolverAgent(MixingAgent):
-    """A solution depends only on what both seats have seen, so it is found once a deal."""
-
     name = "solver"
 
     def __init__(
@@ -44,16 +39,24 @@ class SolverAgent(MixingAgent):
         network: NetAgent | ShippedNet | None = None,
         iterations: int = ITERATIONS,
         temperature: float = TEMPERATURE,
+        endgame: Endgame | None = None,
     ) -> None:
         self._network = network
         self.iterations = whole_number("iterations", iterations, 1, _MOST_ITERATIONS)
         if not isinstance(temperature, numbers.Real) or not 0 < temperature < math.inf:
             raise BadInput(f"the solver's temperature is a number of points above 0, not {temperature!r:.40}")
         self.temperature: float = temperature
+        self.endgame: Endgame = endgame or Endgame()
+        self._kept: dict[Start, Solutions] = {}
+        self._room: int = _DEALS_KEPT
+
+    def __getstate__(self) -> dict[str, Any]:
+        """A copy starts with no solutions, so that a batch's are freed with its agent."""
+        return vars(self) | {"_kept": {}, "_room": _DEALS_KEPT}
 
     @property
     def model(self) -> Model:
-        return model_of(network_for(self._network, 2), self.temperature)
+        return model_of(network_for(self._network, 2), self.temperature, self.endgame)
 
     @property
     def surrogate(self) -> Agent:
@@ -62,52 +65,57 @@ class SolverAgent(MixingAgent):
     def check_players(self, players: int) -> None:
         if players != 2:
             raise BadInput(f"solver plays two-handed only, not with {players} players")
-        self.model.net.check_players(players)  # This makes the model now, not in the first move.
+        network = network_for(self._network, 2)
+        network.check_players(players)
+        if not network.checkpoint.header.ranks:  # These are made now, not in the first move.
+            _ = self.model, last_cards()
 
     def odds(self, views: Rows) -> Probs:
         if (views[:, at.PLAYERS] != 2).any():
             self.check_players(int(views[:, at.PLAYERS].max()))
+        probs = np.zeros((len(views), options.MAX_OPTIONS))
+        decks = batch_ranks(views)
+        for deck in np.unique(decks).tolist():
+            odds = _on_short_deck(self.surrogate, deck).odds if deck else self._full_deck_odds
+            probs[decks == deck] = odds(views[decks == deck])
+        return probs
+
+    def _full_deck_odds(self, views: Rows) -> Probs:
         model = self.model
         probs = np.zeros((len(views), options.MAX_OPTIONS))
-        playing = views[:, at.PHASE] == at.PLAYING
-        opening = is_first_card(views)
-        probs[opening] = model.opener.odds(views[opening])
-        rows = np.flatnonzero(playing & ~opening & ~can_peg_out(views))
+        first = is_first_card(views)
+        rows = np.flatnonzero((views[:, at.PHASE] == at.PLAYING) & ~can_peg_out(views))
         openings = openings_of(views[rows])
-        keys = openings @ 128 ** np.arange(openings.shape[1])
-        order = np.argsort(keys, kind="stable")
-        for alike in np.split(order, np.flatnonzero(np.diff(keys[order])) + 1) if len(rows) else ():
-            solution = solution_of(model, Opening(*openings[alike[0]].tolist()), self.iterations)
-            _look_up(solution, tree.numbering(), views[rows[alike]], rows[alike], probs)
+        groups = list(_alike(openings))
+        solutions = self._solutions_at([Start(*openings[alike[0], :3].tolist()) for alike in groups])
+        for alike, solved in zip(groups, solutions, strict=True):
+            lead, reply = openings[alike[0], 3:].tolist()
+            probs[rows[alike], : at.KEPT] = solved.probs(lead, reply, views[rows[alike]])
+        unsolved = probs.sum(axis=1) == 0
+        probs[unsolved & first] = model.opener.odds(views[unsolved & first])
         # What is left: discards, cards that win at once, and the last cards of a seat that plays alone.
-        rest = probs.sum(axis=1) == 0
+        rest = unsolved & ~first
         probs[rest] = probs_of_moves(views[rest], model.net.choose(views[rest]))
         probs /= probs.sum(axis=1, keepdims=True)
         return probs
 
+    def _solutions_at(self, starts: list[Start]) -> list[Solutions]:
+        """The latest are kept. Threads may lose one another's, which costs only time."""
+        kept = dict(self._kept)
+        for start in starts:
+            kept[start] = kept.pop(start) if start in kept else Solutions(self.model, start, self.iterations)
+        self._room = max(self._room, 2 * len(set(starts)))
+        self._kept = dict(list(kept.items())[-self._room :])
+        return [kept[start] for start in starts]
 
-@functools.lru_cache(_SOLUTIONS_KEPT)
-def solution_of(model: Model, opening: Opening, iterations: int) -> Solution:
-    game = model.game(opening)
-    probs = cfr.solve(game, iterations).probs
-    return Solution(game.nodes.copy(), (probs * (probs > _LEAST_PROB) * 255 + 0.5).astype(np.uint8))
+
+def _on_short_deck(network: Agent, deck: int) -> Agent:
+    """A deck that is too large to solve is left to the network."""
+    return with_pegging_solved(network, ranks_text(deck)) if deck.bit_count() <= MAX_RANKS else network
 
 
-@row_function
-def _look_up(
-    solution: Solution, sets: tree.Numbering, views: Rows, rows: NDArray[np.int64], probs: Probs
-) -> None:
-    for i in range(len(views)):
-        view = views[i]
-        node = tree.node_of(solution.nodes, views[i], FIRST_SOLVED)
-        for option in range(options.option_count(view) if node != at.NONE else 0):
-            if options.can_lay(view, option):
-                kept = size = 0
-                for other in range(options.option_count(view)):
-                    if other != option:
-                        kept = sets.adding[size, options.rank_held(view, other), kept]
-                        size += 1
-                sequence = tree.sequence_of(
-                    solution.nodes[node], options.rank_held(view, option), kept, sets.tails
-                )
-                probs[rows[i], option] = solution.probs[sequence]
+def _alike(openings: NDArray[np.int64]) -> Iterator[NDArray[np.int64]]:
+    """The numbers of the rows in each group of equal ones."""
+    keys = (openings + 1) @ 128 ** np.arange(openings.shape[1])
+    order = np.argsort(keys, kind="stable")
+    return iter(np.split(order, np.flatnonzero(np.diff(keys[order])) + 1) if len(keys) else ())

@@ -1,123 +1,139 @@
-"""The two-handed pegging from its first card, at one score and starter.
+"""The two-handed pegging from its first card or its second, at one score and starter.
 
-The 169 games that follow a lead and a reply are solved side by side, in 4 GB, while those two cards are
-learnt by magnetic mirror descent (Sokota and others, 2023) on the values under them.
+The games that follow each lead and reply are solved side by side, while those two cards are learnt by
+magnetic mirror descent (Sokota and others, 2023) on the values under them.
 """
 
-from collections.abc import Callable, Iterable
+import math
+from collections.abc import Sequence
 from concurrent.futures import Executor
-from typing import TypeVar
+from itertools import product
+from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from crib_agents.core.keeps import discard_view
 from crib_agents.core.public_pegging import DEALER, PONE
-from crib_agents.core.rank_sets import MOST_HANDS, Hands, Weights, copies_in_sets, rank_sets
+from crib_agents.core.rank_sets import MOST_HANDS, copies_in_sets
 from crib_agents.core.win_table import point_scale
-from crib_agents.features.sparse import CLOSED
+from crib_agents.features.sparse import CLOSED, Floats
 from crib_agents.network.lookahead import LEADING
-from crib_agents.network.values import softmax
 from crib_agents.solving import cfr
-from crib_agents.solving.model import Model, Opening, holding, orders_alike, with_floor
-from crib_agents.solving.tree import FULL_DECK, copies_left, without_one
+from crib_agents.solving.model import Model, Opening, any_card, game_after, holding, with_floor
+from crib_agents.solving.priors import Start, ways_in_order
+from crib_agents.solving.tree import SETS
 from crib_env import layout as at
-from crib_env.kernels.compiled import row_function
 
-_ROWS = {DEALER: slice(LEADING), PONE: slice(LEADING, None)}
-_SETS = 455  # of three ranks
+
+class Effort(NamedTuple):
+    iterations: int
+    draws: int  # of the other's hands, at each leaf
+    depth_limited: bool
+
+
+FROM_THE_LEAD = Effort(11, 16, True)  # The 169 whole games would take 4 GB.
+FROM_THE_REPLY = Effort(10, 6, False)
+OFFLINE = Effort(13, 16, False)
+
+_SETS_OF = slice(SETS), slice(SETS, None)  # by seat
 _WARM_UP = 2  # iterations before the later cards are played well enough to judge the first by
-_STEP = 3.0  # what a point of value adds to a first card's log odds, in each iteration
-_TEMPERATURE = 0.035  # in points. A little mixing makes the solution unique, and so easier to learn.
-_Found = TypeVar("_Found")
+_STEP = 2.5  # what a point of value adds to a first card's log odds, in each iteration
+_TEMPERATURE = 0.04  # in points. A little mixing makes the solution unique, and so easier to learn.
 
 
 class WholePlay:
-    """Its arrays go by the lead (or LEADING, for the lead itself), the keep and the rank to lay."""
+    """Its probabilities go by the lead (or LEADING, for the lead itself), keep, option and bucket."""
 
-    def __init__(self, model: Model, start: Opening, pool: Executor) -> None:
-        """The lead and the reply of `start` are not read."""
+    def __init__(self, model: Model, start: Start, pool: Executor) -> None:
         self._model = model
         self._start = start
         self._pool = pool
         view = discard_view((121 - start.pone_need, 121 - start.dealer_need), DEALER, PONE)
         self._worth, _ = point_scale(model.net.table.values, view, PONE)
-        self._rates = [model.keep_rates(seat, start) / orders_alike() for seat in (PONE, DEALER)]
-        self._copies = copies_in_sets(at.KEPT)
-        self._holding = np.array([holding(rank) for rank in range(13)])
-        self._ways = np.empty((MOST_HANDS, MOST_HANDS), np.float32)
-        _count_ways(rank_sets(at.KEPT), start.starter, self._ways)
+        self._prior = model.prior(start)
+        self._keeps, self._options = np.array([holding(rank) for rank in range(13)]).transpose(1, 0, 2)
 
-    def solve(self, iterations: int) -> tuple[Weights, Weights]:
-        """The first cards' probabilities, and their values in points. It starts from the opener's policy."""
-        asked = [*((self._start._replace(lead=lead), DEALER) for lead in range(13)), (self._start, PONE)]
-        probs = np.array(self._each(self._model.first_probs, asked))
-        openings = [self._start._replace(lead=lead, reply=reply) for lead, reply in np.ndindex(13, 13)]
-        games = zip(openings, map(list, self._ranges(probs)), strict=True)
-        solves = self._each(lambda *given: cfr.Solve(self._model.game(*given)), games)
-        logits = np.where(self._copies > 0, np.log(with_floor(probs, self._copies).clip(min=1e-9)), CLOSED)
-        values = np.zeros_like(probs)
-        sums = np.zeros((2, *probs.shape))
-        total = 0.0
-        for iteration in range(1, iterations + 1):
-            for seat in (DEALER, PONE):
-                calls = [(solve, seat, iteration) for solve in solves]
-                found = np.array(self._each(cfr.Solve.regret, calls))
-                rows = _ROWS[seat]
-                if iteration > _WARM_UP:
-                    values[rows] = self._values(found, probs, seat)
-                    logits[rows] += _STEP * (values[rows] - _TEMPERATURE * logits[rows] * (self._copies > 0))
-                    probs[rows] = softmax(logits[rows].reshape(-1, 13), 1).reshape(-1, MOST_HANDS, 13)
-                    for solve, ranges in zip(solves, self._ranges(probs), strict=True):
-                        solve.ranges[:] = ranges.ravel()
-                self._each(cfr.Solve.follow, calls)
-            weight = iteration**cfr.GAMMA
-            sums += weight * np.array([probs, values])
-            total += weight
-        return sums[0] / total, sums[1] / total
+    def openers_probs(self) -> Floats:
+        by_lead = self._pool.map(
+            lambda lead: self._model.first_probs(self._start, lead, 1), [*range(13), None]
+        )
+        return np.array(list(by_lead))[..., None].repeat(cfr.BUCKETS, axis=-1)
 
-    def _ranges(self, probs: Weights) -> cfr.Vector:
-        """(games, seats, _SETS)"""
-        probs = with_floor(probs, self._copies)
-        places = (self._holding, np.arange(13)[:, None])
-        ranges = np.empty((13, 13, 2, _SETS), np.float32)
-        ranges[:, :, PONE] = (self._rates[PONE][:, None] * probs[LEADING])[places][:, None]
-        ranges[:, :, DEALER] = (self._rates[DEALER][:, None] * probs[:LEADING])[:, *places]
-        return ranges.reshape(-1, 2, _SETS)
+    def solve(self, probs: Floats, effort: Effort, leads: Sequence[int] = range(13)) -> Floats:
+        """Starting from `probs`, the replies to these leads. If those are all, the lead is solved too."""
+        probs = probs.copy()
+        rows = {DEALER: list(leads), PONE: [LEADING] if len(leads) == 13 else []}
+        ranges = self._ranges(probs, rows[DEALER])
+        stakes = self._prior.stakes()
+        openings = [Opening(self._start, *cards) for cards in product(leads, range(13))]
 
-    def _values(self, found: cfr.Vector, probs: Weights, seat: int) -> Weights:
-        """A seat's rows, from the values of each game's first sequences: sums over the other's range."""
+        def begin(number: int) -> cfr.Solve:
+            game = game_after(openings[number], stakes, ranges[number], effort.draws, effort.depth_limited)
+            return cfr.Solve(game, averaging=False)
+
+        def take_turn(numbers: NDArray[np.int64]) -> None:
+            """A seat's, in some of the games."""
+            for number in numbers:
+                solve = games[number]
+                solve.ranges[:] = ranges[number]
+                solve.follow(1 - seat, iteration)
+                found[number] = solve.regret(seat, iteration)[_SETS_OF[seat]]
+
+        games = list(self._pool.map(begin, range(len(openings))))
+        found = np.empty((len(games), SETS, cfr.BUCKETS), np.float32)
+        logits = np.log(with_floor(probs).clip(min=1e-9))
+        closed = np.where(any_card() > 0, 0, CLOSED).astype(np.float32)[:, :, None]
+        average = np.zeros_like(probs)
+        for iteration, seat in product(range(1, effort.iterations + 1), (DEALER, PONE)):
+            list(self._pool.map(take_turn, np.split(np.arange(len(games)), 13)))
+            if iteration > _WARM_UP and (own := rows[seat]):
+                values = self._values(found, ranges, rows[DEALER], seat)
+                logits[own] += _STEP * (values - _TEMPERATURE * logits[own])
+                probs[own] = _softmax(logits[own] + closed)
+                ranges = self._ranges(probs, rows[DEALER])
+            if seat == PONE:
+                average += iteration**cfr.GAMMA * probs
+        average /= sum(iteration**cfr.GAMMA for iteration in range(1, effort.iterations + 1))
+        return average
+
+    def _ranges(self, probs: Floats, leads: list[int]) -> Floats:
+        """(games, 2 * SETS, BUCKETS)"""
+        laying = with_floor(probs[[*leads, LEADING]])[:, self._keeps, self._options]
+        ranges = np.empty((len(leads), 13, 2, SETS, cfr.BUCKETS), np.float32)
+        ranges[:, :, PONE] = (self._prior.weights[PONE, self._keeps] * laying[-1])[leads, None]
+        ranges[:, :, DEALER] = self._prior.weights[DEALER, self._keeps] * laying[:-1]
+        return ranges.reshape(-1, 2 * SETS, cfr.BUCKETS)
+
+    def _values(self, found: Floats, ranges: Floats, leads: list[int], seat: int) -> Floats:
+        """A seat's rows in points, from each game's counterfactual values: sums over the other's range."""
         left = 4 - (np.arange(13) == self._start.starter)
-        ways = left[:, None] * (left - np.eye(13))  # of the lead and the reply
-        sums = found.reshape(13, 13, 2, _SETS)[:, :, seat] * ways[:, :, None]
+        ways = (left[:, None] * (left - np.eye(13)))[leads].astype(np.float32)  # of the lead and the reply
+        sums = found.reshape(-1, 13, SETS, cfr.BUCKETS) * ways[:, :, None, None]
+        # The other's whole range, less what the seat's own cards take from it on average.
+        hands = ways_in_order(self._start.starter)
         if seat == PONE:
             sums = sums.sum(axis=1)[None]
-            others = self._rates[DEALER][None]
+            others = (self._prior.weights[DEALER].sum(axis=1) * hands).sum() * _left_free(at.KEPT)
         else:
-            others = self._rates[PONE] * with_floor(probs[LEADING], self._copies).T
-        values = np.zeros((len(sums), MOST_HANDS, 13))
-        values[:, self._holding, np.arange(13)[:, None]] = sums
-        weights = others.astype(np.float32) @ self._ways
-        means: Weights = values / np.where(weights > 0, weights, np.inf)[:, :, None] / self._worth
-        return means
-
-    def _each(self, work: Callable[..., _Found], calls: Iterable[tuple[object, ...]]) -> list[_Found]:
-        return list(self._pool.map(lambda call: work(*call), calls))
+            leading = (ranges[::13, :SETS].sum(axis=2) * hands[self._keeps[leads]]).sum(axis=1)
+            others = (leading * (1 - copies_in_sets(at.KEPT) / left)[:, leads]).T * _left_free(at.KEPT - 1)
+        weights = np.atleast_2d(others * hands * self._worth)
+        values = np.zeros((len(sums), MOST_HANDS, at.KEPT, cfr.BUCKETS), np.float32)
+        values[:, self._keeps, self._options] = sums
+        values /= np.where(weights > 0, weights, np.inf).astype(np.float32)[:, :, None, None]
+        return values
 
 
-@row_function
-def _count_ways(keeps: Hands, starter: int, ways: cfr.Vector) -> None:
-    """To deal the eight cards of each two keeps in order."""
-    for first in range(len(keeps)):
-        own, left = _take(keeps[first], without_one(FULL_DECK, starter))
-        for second in range(len(keeps)):
-            ways[first, second] = own * _take(keeps[second], left)[0]
+def _softmax(logits: Floats) -> Floats:
+    """Over the options. NumPy is slow to reduce so short an axis."""
+    options = np.moveaxis(logits, -2, 0)
+    odds = np.exp((logits - np.maximum.reduce(list(options))[..., None, :]).clip(min=-40))
+    probs: Floats = odds / np.add.reduce(list(np.moveaxis(odds, -2, 0)))[..., None, :]
+    return probs
 
 
-@row_function
-def _take(keep: Hands, left: int) -> tuple[int, int]:
-    """The ways to deal it in order, and what is then left."""
-    ways = 1
-    for slot in range(at.KEPT):
-        ways *= copies_left(left, keep[slot])
-        left = without_one(left, keep[slot])
-    return ways, left
+def _left_free(cards: int) -> float:
+    """The probability that so many of the other's cards are none of a seat's own four."""
+    unseen = 51 - (at.KEPT - cards)
+    return math.comb(unseen - at.KEPT, cards) / math.comb(unseen, cards)

@@ -5,7 +5,7 @@ from typing import Annotated
 import typer
 
 AGENT_HELP = (
-    "random, greedy, guide, expected, expert, net, net-skunk, solver, best, best:ROLLOUTS, "
+    "random, greedy, guide, expected, expert, net, net-skunk, solver, solver:NETWORK, best, best:ROLLOUTS, "
     "responder:AGENT, a checkpoint or a run's folder, package.module:name[:ARGUMENT], or cmd:COMMAND."
 )
 
