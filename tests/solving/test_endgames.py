@@ -46,6 +46,7 @@ def solved(needs):
     extras = [show_points(hands, STARTER) - points_of_ranks(hands // 4, STARTER // 4) for hands in kept]
     cribs = show_points(np.hstack(HANDS[:, :, 4:]), STARTER, crib=True)
     shows = [show_table(NET.table.values, np.eye(SHOW_SCORES)[points]) for points in extras[DEALER] + cribs]
+    shows = np.array([[table[(np.arange(122) - own).clip(min=0)] for table in shows] for own in extras[PONE]])
     assert extras[PONE].tolist() == [0, 1, 4, 5] and len(set(extras[DEALER] + cribs)) == 4
     ranges = np.float32(
         [
@@ -54,7 +55,7 @@ def solved(needs):
         ]
     )
     opening = Opening(Start(*needs, STARTER // 4), LEAD, REPLY)
-    game = game_after(opening, stakes_of(needs, extras[PONE], shows), ranges.reshape(-1, cfr.BUCKETS))
+    game = game_after(opening, stakes_of(needs, shows), ranges.reshape(-1, cfr.BUCKETS))
     return game, cfr.solve(game, 200)
 
 
@@ -140,26 +141,26 @@ def test_its_ranges_and_cribs_are_those_of_real_deals_at_that_score():
     for _ in (PONE, DEALER):
         make_moves(len(states), states, NET.choose(mover_views(states)))
     prior, banded = (Model(NET, endgame=Endgame(real_ranges=need)).prior(start) for need in (60, 0))
+    buckets = []
     for seat in (PONE, DEALER):
         states[:, at.TURN] = seat
-        buckets = buckets_of(prior.buckets, mover_views(states))
+        buckets.append(buckets_of(prior.buckets, mover_views(states)))
         weights = prior.weights[seat] * ways_in_order(start.starter)[:, None]
         assert weights.sum(axis=0) / weights.sum() == pytest.approx(
-            np.bincount(buckets) / len(states), abs=0.02
+            np.bincount(buckets[seat]) / len(states), abs=0.02
         )
 
-    # The dealer's flush, nobs and crib: in a higher bucket it is likelier to count out.
+    # What the dealer counts besides its ranks, by pone's throw and by its own bucket.
     kept = cards_at(states, DEALER)[:, :4]
     cribs = np.hstack([cards_at(states, seat)[:, 4:] for seat in (PONE, DEALER)])
-    extras = (
-        show_points(kept, STARTER)
-        - points_of_ranks(kept // 4, start.starter)
-        + show_points(cribs, STARTER, crib=True)
-    )
-    for bucket, table in enumerate(prior.shows):
-        real = np.bincount(extras[buckets == bucket], minlength=SHOW_SCORES)
-        assert table[3, 1:12] == pytest.approx(
-            show_table(NET.table.values, real / real.sum())[3, 1:12], abs=0.04
+    extras = show_points(kept, STARTER) - points_of_ranks(kept // 4, start.starter)
+    extras += show_points(cribs, STARTER, crib=True)
+    for pones, dealers in np.ndindex(2, 4):
+        real = np.bincount(
+            extras[(buckets[PONE] == pones) & (buckets[DEALER] == dealers)], minlength=SHOW_SCORES
         )
-    assert prior.shows[0][3, 5] > prior.shows[3][3, 5] + 0.2
+        table = show_table(NET.table.values, real / real.sum())
+        assert prior.shows[pones, dealers, 3, 1:12] == pytest.approx(table[3, 1:12], abs=0.06)
+    poor, rich = prior.shows[:2, :, 3, 5]
+    assert poor[0] > poor[3] + 0.2 and poor[0] > rich[0] + 0.05
     assert not np.allclose(prior.weights.sum(axis=2), banded.weights.sum(axis=2), atol=0.1)

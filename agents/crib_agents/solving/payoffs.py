@@ -6,9 +6,9 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from crib_agents.core.leaves import ShowTable
 from crib_agents.core.public_pegging import DEALER, PONE
 from crib_agents.core.rank_sets import rank_sets
+from crib_agents.features.sparse import Floats
 from crib_agents.solving import cfr, tree
 from crib_agents.solving.lanes import Vectors, aligned, as_rows, column_sums, four, sixteen, store, zeros
 from crib_agents.solving.last_cards import HANDS, MOST_PEGGED, POINTS, REST, SCORER, last_cards
@@ -35,17 +35,16 @@ class Stakes(NamedTuple):
     payoffs: tuple[Vectors, Vectors]  # by seat: [cell, the other's bucket * BUCKETS + its own]
 
 
-def stakes_of(needs: tuple[int, int], pones_extras: NDArray[np.int64], shows: list[ShowTable]) -> Stakes:
-    """By bucket: what pone counts besides its ranks, and a table that has the rest of the dealer's count.
+def stakes_of(needs: tuple[int, int], shows: Floats) -> Stakes:
+    """`shows` are by pone's bucket and the dealer's: a `ShowTable` that counts all but the hands' ranks.
 
     A payoff is a seat's probability of winning less a constant, which keeps the precision for differences.
     """
-    points = np.arange(_WIDTH)
-    pone_needs = (needs[PONE] - points[:, None] - pones_extras).clip(min=0)
-    dealer_needs = (needs[DEALER] - points).clip(min=0)
+    pone_needs, dealer_needs = (np.array(needs)[:, None] - np.arange(_WIDTH)).clip(min=0)
     wins = np.zeros((_CELLS, cfr.BUCKETS, cfr.BUCKETS), np.float32)
-    shown = np.stack(shows, axis=-1)[pone_needs[:, None, :], dealer_needs[None, :, None]]
-    wins[:_PEGGED_OUT] = shown.reshape(-1, cfr.BUCKETS, cfr.BUCKETS)
+    wins[:_PEGGED_OUT] = shows.transpose(2, 3, 0, 1)[pone_needs[:, None], dealer_needs].reshape(
+        -1, *wins.shape[1:]
+    )
     wins -= wins[10 * _WIDTH + 11, 0, 0]
     payoffs = aligned(_CELLS, 16), aligned(_CELLS, 16)
     payoffs[PONE][:] = wins.transpose(0, 2, 1).reshape(_CELLS, 16)

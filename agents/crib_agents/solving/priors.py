@@ -1,8 +1,8 @@
 """What each seat may hold before the lead, and what the deal is played for.
 
 Besides its four ranks, a seat knows its flush or nobs, and its throw. Near the end those decide whether it
-must peg or defend, so there they put it in one of four buckets: pone by its flush and nobs, and the dealer
-by those and the crib that it expects.
+must peg or defend, so there they put it in one of four buckets: the dealer by the sum of its flush, nobs and
+likely crib; pone by whether it has a flush, nobs, or neither and a poor throw or a rich one.
 """
 
 import functools
@@ -12,8 +12,8 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from crib_agents.core.leaves import SHOW_SCORES, ShowTable, show_points, show_table
-from crib_agents.core.public_pegging import DEALER, PONE
+from crib_agents.core.leaves import SHOW_SCORES, show_points, show_table
+from crib_agents.core.public_pegging import DEALER
 from crib_agents.core.rank_sets import (
     MOST_HANDS,
     Weights,
@@ -22,7 +22,7 @@ from crib_agents.core.rank_sets import (
     set_numbers,
     ways_to_throw,
 )
-from crib_agents.core.win_table import WinProbs
+from crib_agents.core.win_table import MAX_NEED, WinProbs
 from crib_agents.features.sparse import Floats
 from crib_agents.solving.cfr import BUCKETS
 from crib_agents.solving.payoffs import Stakes, stakes_of
@@ -34,7 +34,8 @@ from crib_env.layout import Rows
 
 _SUIT_POINTS = 7  # A flush and nobs count from 0 to 6.
 _FLUSH = 4
-_PONES_EXTRAS = np.array([0, 1, 4, 5])  # by bucket
+_POOR_SHARE = 0.6  # of pone's throws
+_NOBS_BUCKET, _FLUSH_BUCKET = 2, 3
 _DEALERS_SHARES = 0.35, 0.7, 0.92  # of its hands, in the first bucket, the first two and the first three
 
 
@@ -54,10 +55,10 @@ class Prior(NamedTuple):
     weights: Floats  # (2, keeps, BUCKETS): of each order in which a seat's keep could be dealt
     buckets: NDArray[np.int64]  # (2, suit points, throws + 1): the last is for a throw that is not given
     needs: tuple[int, int]
-    shows: list[ShowTable]  # by the dealer's bucket
+    shows: Floats  # a `ShowTable` for each of pone's buckets and each of the dealer's
 
     def stakes(self) -> Stakes:
-        return stakes_of(self.needs, _PONES_EXTRAS, self.shows)
+        return stakes_of(self.needs, self.shows)
 
 
 def prior_of(start: Start, throw_tables: list[Floats], wins: WinProbs, bucketed: bool) -> Prior:
@@ -68,28 +69,54 @@ def prior_of(start: Start, throw_tables: list[Floats], wins: WinProbs, bucketed:
     # [seat, suit points, keep, throw]
     splits = (np.array(throw_tables) * ways_to_throw(left))[:, flushes] * hands[:, :, None]
     splits /= splits.sum(axis=(1, 2, 3), keepdims=True)
-    cribs = _crib_probs(start.starter, splits[PONE].sum(axis=(0, 1)))
-    dealers = splits[DEALER].sum(axis=1)
-
-    buckets = np.zeros((2, _SUIT_POINTS, len(cribs) + 1), np.int64)
-    if bucketed:
-        means = cribs @ np.arange(SHOW_SCORES)
-        means = np.append(means, dealers.sum(axis=0) @ means)
-        suit_points = np.arange(_SUIT_POINTS)[:, None]
-        buckets[PONE] = np.searchsorted(_PONES_EXTRAS, suit_points, side="right") - 1
-        expected = suit_points + means
-        order = expected[:, :-1].argsort(axis=None)
-        ends = expected[:, :-1].flat[order[np.searchsorted(dealers.flat[order].cumsum(), _DEALERS_SHARES)]]
-        buckets[DEALER] = np.searchsorted(ends, expected)
+    by_throw = splits.sum(axis=2)
+    buckets = _buckets(start.starter, by_throw) * bucketed
     in_bucket = np.eye(BUCKETS)[buckets[:, :, :-1]]
-
-    extras = np.zeros((BUCKETS, _SUIT_POINTS + SHOW_SCORES))
-    for points in range(_SUIT_POINTS):
-        extras[:, points : points + SHOW_SCORES] += (in_bucket[DEALER, points].T * dealers[points]) @ cribs
-    shows = [show_table(wins, probs / max(probs.sum(), 1e-30)) for probs in extras]
+    pones, dealers = np.moveaxis(by_throw[..., None] * in_bucket, -1, 1)
+    shows = np.array([_shows(start.starter, own, dealers, wins) for own in pones], np.float32)
     weights = (splits @ in_bucket).sum(axis=1) / ways_in_order(start.starter).clip(min=1)[:, None]
     weights /= weights.sum(axis=2).mean()
     return Prior(weights.astype(np.float32), buckets, start[:2], shows)
+
+
+def _buckets(starter: int, by_throw: Weights) -> NDArray[np.int64]:
+    """As `Prior` has them, from each seat's probabilities by suit points and throw."""
+    pones, dealers = by_throw.sum(axis=1)
+    suit_points = np.arange(_SUIT_POINTS)[:, None]
+
+    def mean_cribs(own: Weights, others: Weights) -> Weights:
+        means = _crib_probs(starter, others) @ np.arange(SHOW_SCORES)
+        return np.append(means, own @ means)
+
+    def split(sizes: Weights, probs: Weights, shares: tuple[float, ...]) -> NDArray[np.int64]:
+        ends = np.quantile(sizes[..., :-1], shares, weights=probs, method="inverted_cdf")
+        return np.searchsorted(ends, sizes)
+
+    rich = split(mean_cribs(pones, dealers), pones, (_POOR_SHARE,))
+    by_suits = np.where(suit_points >= _FLUSH, _FLUSH_BUCKET, _NOBS_BUCKET)
+    expected = suit_points + mean_cribs(dealers, pones)
+    return np.array(
+        [np.where(suit_points, by_suits, rich), split(expected, by_throw[DEALER], _DEALERS_SHARES)]
+    )
+
+
+def _shows(starter: int, pones: Weights, dealers: Weights, wins: WinProbs) -> Floats:
+    """A `ShowTable` for each of the dealer's buckets, against one of pone's.
+
+    The probabilities are by suit points and throw. An empty bucket's table is never paid.
+    """
+    shows = np.zeros((BUCKETS, MAX_NEED + 1, MAX_NEED + 1), np.float32)
+    if not pones.any():
+        return shows
+    cribs = _crib_probs(starter, pones.sum(axis=0))
+    for show, probs in zip(shows, dealers, strict=True):
+        extras = np.zeros(_SUIT_POINTS + SHOW_SCORES)
+        for points in range(_SUIT_POINTS):
+            extras[points : points + SHOW_SCORES] += probs[points] @ cribs
+        table = show_table(wins, extras / max(extras.sum(), 1e-30))
+        for points, prob in enumerate(pones.sum(axis=1) / pones.sum()):
+            show += prob * table[(np.arange(len(table)) - points).clip(min=0)]
+    return shows
 
 
 def buckets_of(buckets: NDArray[np.int64], views: Rows) -> NDArray[np.int64]:
@@ -143,8 +170,8 @@ def _every_hand() -> Rows:
     return np.array(list(combinations(range(52), at.KEPT)), np.int8)
 
 
-def _crib_probs(starter: int, pones: Weights) -> Weights:
-    """(the dealer's throws, SHOW_SCORES), from the probability of each of pone's. A flush is left out."""
+def _crib_probs(starter: int, others: Weights) -> Weights:
+    """(a seat's throws, SHOW_SCORES), from the probability of each of the other's. A flush is left out."""
     throws = rank_sets(2)
     own, theirs = np.indices((len(throws), len(throws))).reshape(2, -1)
     cribs = np.hstack([throws[own], throws[theirs]])
@@ -156,7 +183,7 @@ def _crib_probs(starter: int, pones: Weights) -> Weights:
         )
         return found
 
-    weights = (pones * ways(left - copies_in_sets(2)) / ways(left[None])).ravel()
+    weights = (others * ways(left - copies_in_sets(2)) / ways(left[None])).ravel()
     nobs = (cribs == JACK).sum(axis=1) / 4 * (starter != JACK)
     cells = SHOW_SCORES * own + points_of_ranks(cribs, starter).clip(max=SHOW_SCORES - 2)
     size = SHOW_SCORES * len(throws)

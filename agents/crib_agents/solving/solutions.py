@@ -25,6 +25,8 @@ from crib_env.layout import Rows
 
 FIRST_SOLVED = 2  # cards laid before the exact solve
 _LEAST_PROB = 0.02  # A move that is rarer than this is left over from the early iterations.
+# Needs, and the opener's share of the lead at each. It errs in other ways than a depth-limited solve does.
+_OPENERS_SHARE = (15, 45), (0, 0.4)
 _ONE_WHOLE_PLAY = threading.Lock()  # It takes every core, and a third of a gigabyte.
 
 
@@ -77,7 +79,7 @@ class Solutions:
             with _ONE_WHOLE_PLAY, ThreadPoolExecutor(usable_cores()) as pool:
                 play = WholePlay(self._model, self._start, pool)
                 if self._first_cards is None:
-                    self._first_cards = play.solve(play.openers_probs(), whole_play.FROM_THE_LEAD)
+                    self._first_cards = self._from_the_lead(play)
                 probs = self._first_cards
                 if lead != LEADING:
                     probs = play.solve(probs, whole_play.FROM_THE_REPLY, [lead])
@@ -88,6 +90,11 @@ class Solutions:
         opening = Opening(self._start, lead, reply)
         game = game_after(opening, self._model.prior(self._start).stakes(), self._ranges(opening))
         return Solution.of(game, cfr.solve(game, self._iterations), self._buckets.max() + 1)
+
+    def _from_the_lead(self, play: WholePlay) -> Floats:
+        learnt = play.openers_probs()
+        share = float(np.interp(self._start.least_need, *_OPENERS_SHARE))
+        return share * learnt + (1 - share) * play.solve(learnt, whole_play.FROM_THE_LEAD)
 
     def _ranges(self, opening: Opening) -> Vectors:
         solved = self._model.endgame.solves_first_cards(self._start)
