@@ -24,8 +24,8 @@ from crib_records.replay import RecordedGame
 
 
 @contextlib.contextmanager
-def table(folder: Path) -> Iterator[tuple[httpx.Client, float]]:
-    """A client of a new `crib play` that is ready to move, and the seconds until its page was up."""
+def table(folder: Path) -> Iterator[tuple[httpx.Client, float, int]]:
+    """A client of a new `crib play` that is ready to move, the seconds until its page was up, and its pid."""
     command = [sys.executable, "-m", "crib_app", "play", "--no-browser", "--port", "0", "--data", str(folder)]
     began = time.perf_counter()
     with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as server:
@@ -41,7 +41,7 @@ def table(folder: Path) -> Iterator[tuple[httpx.Client, float]]:
                 page_up = time.perf_counter() - began
                 while not client.get("/api/table").json()["ready"]:
                     time.sleep(0.1)
-                yield client, page_up
+                yield client, page_up, server.pid
         finally:
             server.terminate()
 
@@ -77,16 +77,25 @@ def history_ms(client: httpx.Client) -> float:
     return 1000 * statistics.median(timed(client, "GET", "history")[1] for _ in range(21))
 
 
+def solver_waits(games: int) -> None:
+    with tempfile.TemporaryDirectory() as name, table(Path(name)) as (client, _, pid):
+        waits = [wait for _ in range(games) for wait in play(client, 2, "solver")[1]]
+        peak = int(Path(f"/proc/{pid}/status").read_text().partition("VmHWM:")[2].split()[0]) / 1000
+    moves = f"median {statistics.median(waits):.2f} s, slowest of {len(waits)} {max(waits):.2f} s"
+    print(f"solver's move {moves}; the table's peak memory {peak:.0f} MB")
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--stored", type=int, default=10_000, help="games in the long history")
+    parser.add_argument("--solver-games", type=int, default=5)
     asked = parser.parse_args()
 
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)
         with table(folder):
             pass  # Anything that needs compiling is compiled here.
-        with table(folder) as (client, page_up):
+        with table(folder) as (client, page_up, _):
             print(f"Page up after {page_up:.1f} s")
             for players in (2, 3, 4):
                 game_id, waits = play(client, players, "best")
@@ -104,6 +113,7 @@ def main() -> None:
             print(
                 f"History: {short_history:.0f} ms with 3 games, {history_ms(client):.0f} ms with {stored:,}"
             )
+    solver_waits(asked.solver_games)
 
 
 if __name__ == "__main__":

@@ -1,4 +1,6 @@
 import pickle
+import runpy
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -16,6 +18,7 @@ from crib_env.engine import reading
 from crib_env.engine.game import Game
 from crib_env.formats.position import parse_position
 from crib_env.observation import observe
+from crib_training.arena.intervals import mean_interval
 
 
 def view(hand, scores=(0, 0), dealer=1, **fields):
@@ -119,3 +122,11 @@ def test_a_responder_plays_a_deal_and_survives_pickling(players):
     assert agent.name == "responder:guide"
     for game in turns(players, seed=players):
         assert agent.act(*observe(game.view(game.turn)[None]))[0] in game.legal_cards()
+
+
+@pytest.mark.slow
+def test_best_gains_on_net_against_an_opponent_that_it_was_not_modelled_on():
+    gains_against = runpy.run_path(str(Path(__file__).parents[2] / "benchmarks/gains.py"))["gains_against"]
+    best, net = (gains_against(load(spec), [load("expert")], 60, 8, 0)[:, 0] for spec in ("best", "net"))
+    _, (low, _) = mean_interval(best - net)
+    assert low > 0

@@ -1,5 +1,6 @@
 """`solver`: a network discards, and the pegging is solved, from the third card or from the lead."""
 
+import functools
 import math
 import numbers
 from collections.abc import Iterator
@@ -16,10 +17,11 @@ from crib_agents.network.opener import is_first_card
 from crib_agents.network.values import can_peg_out
 from crib_agents.short_deck.deck import MAX_RANKS
 from crib_agents.short_deck.resolving import with_pegging_solved
-from crib_agents.solving.last_cards import last_cards
-from crib_agents.solving.model import TEMPERATURE, Endgame, Model, model_of, openings_of
+from crib_agents.solving import cfr
+from crib_agents.solving.model import TEMPERATURE, Endgame, Model, Opening, game_after, model_of, openings_of
 from crib_agents.solving.priors import Start
-from crib_agents.solving.solutions import Solutions
+from crib_agents.solving.solutions import Solution, Solutions
+from crib_agents.solving.tree import SETS
 from crib_env import layout as at
 from crib_env.deck.cards import ranks_text
 from crib_env.engine.checks import whole_number
@@ -67,8 +69,8 @@ class SolverAgent(MixingAgent):
             raise BadInput(f"solver plays two-handed only, not with {players} players")
         network = network_for(self._network, 2)
         network.check_players(players)
-        if not network.checkpoint.header.ranks:  # These are made now, not in the first move.
-            _ = self.model, last_cards()
+        if not network.checkpoint.header.ranks:
+            _warm_up(self.model)
 
     def odds(self, views: Rows) -> Probs:
         if (views[:, at.PLAYERS] != 2).any():
@@ -107,6 +109,17 @@ class SolverAgent(MixingAgent):
         self._room = max(self._room, 2 * len(set(starts)))
         self._kept = dict(list(kept.items())[-self._room :])
         return [kept[start] for start in starts]
+
+
+@functools.lru_cache(maxsize=1)
+def _warm_up(model: Model) -> None:
+    """Make the tables and compile the code now, and not in the first move."""
+    no_views = np.zeros((0, at.SIZE), np.int8)
+    openings_of(no_views)
+    ranges = np.ones((2 * SETS, cfr.BUCKETS), np.float32)
+    start = Start(121, 121, 0)
+    game = game_after(Opening(start, 0, 0), model.prior(start).stakes(), ranges)
+    Solution.of(game, cfr.solve(game, 1)).look_up(no_views, np.zeros(0, np.int64))
 
 
 def _on_short_deck(network: Agent, deck: int) -> Agent:
