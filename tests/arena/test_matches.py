@@ -8,11 +8,14 @@ from crib_agents import load
 from crib_agents.agent import Agent
 from crib_env import BadInput
 from crib_env import layout as at
+from crib_env.deck.cards import parse_ranks
 from crib_env.engine import dealing
 from crib_env.engine.game import Game
 from crib_env.kernels.devices import Cpu
 from crib_env.kernels.rng import mix, seed_key
 from crib_training.arena import evaluate
+from crib_training.arena.evaluation import blocks_of
+from crib_training.arena.matches import Match
 
 
 def one_by_one(agents, sets, seed, players, target):
@@ -133,3 +136,8 @@ def test_a_fault_stops_the_other_threads():
 def test_bad_settings_are_named(settings):
     with pytest.raises(BadInput, match=next(iter(settings))):
         evaluate("greedy", "random", **settings)
+
+
+def test_the_solver_plays_a_set_at_a_time_so_that_a_match_shows_progress_and_can_be_stopped():
+    assert blocks_of(Match(load("greedy"), load("solver")), 6) == [range(0, 1), range(1, 2), range(2, 3)]
+    assert blocks_of(Match(load("greedy"), load("solver"), ranks=parse_ranks("5678")), 6) == [range(3)]
