@@ -30,7 +30,7 @@ from crib_records.replay import RecordedGame, Turn
 from crib_records.scoresheet import KINDS, Line, scoresheet
 from crib_records.totals import possible_totals
 
-_METHOD = 3  # Raise this with any change to the coach's figures, and stored reviews will be redone.
+_METHOD = 4  # Raise this with any change to the coach's figures, and stored reviews will be redone.
 _LEAST_CHANCE = 1e-9
 
 

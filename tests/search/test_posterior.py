@@ -1,5 +1,7 @@
 """The history of a deal, the opponent model, and the hidden cards that follow from them."""
 
+import dataclasses
+
 import numpy as np
 import pytest
 
@@ -7,6 +9,7 @@ from crib_agents import load
 from crib_agents.core.keeps import ask_keeps, deal_behind, discard_view
 from crib_agents.core.rank_sets import MOST_HANDS
 from crib_agents.network.net import ShippedNet
+from crib_agents.search import opponents
 from crib_agents.search.fallible import noisy_network
 from crib_agents.search.opponents import OpponentModel
 from crib_agents.search.posterior import posterior, sample_states
@@ -132,3 +135,13 @@ def test_a_seat_that_missed_a_winning_card_can_still_be_read(players):
         table = {"players": 4, "target": 61, "seat": 3, "discards": ["4D"], "starter": "7D", "plays": plays}
         seen = view("6S JH", (60, 54, 60, 54), 2, **table)
     assert sample_states(seen, model_for(players), 8)[1].sum() == pytest.approx(1)
+
+
+def test_near_the_end_keeps_are_asked_about_at_the_real_scores_and_few_tables_are_kept(monkeypatch):
+    asked = []
+    monkeypatch.setattr(opponents, "ask_throws", lambda _, view: asked.append(reading.scores(view)) or view)
+    model = dataclasses.replace(noisy_network(ShippedNet().network(2).trunk), _tables={})
+    for scores in [(30, 40), (45, 90), *((108, other) for other in range(60, 120))]:
+        model.throw_table(discard_view(scores, 1, 0), 0)
+    assert [list(scores) for scores in asked[:3]] == [[61, 61], [108, 60], [108, 61]]
+    assert len(model._tables) <= 32

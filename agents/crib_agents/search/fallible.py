@@ -24,6 +24,7 @@ from crib_env.engine.scoring import peg_points, rank_pips, rank_points
 from crib_env.kernels.compiled import row_function
 from crib_env.layout import Rows
 
+_ENDGAME = 20  # From this need on, a keep turns on the very scores.
 _FLUSH_POINTS = 4.2  # on average, with the starter
 _MISSED_WIN = 0.02  # Even so, a seat may have overlooked one, and its game must still make sense.
 _POINTS_A_PIP = 0.04  # Between cards that peg the same, a plain player keeps the low one for a go.
@@ -49,9 +50,8 @@ def noisy_network(network: NetAgent) -> OpponentModel:
 
 
 def _model(throws: Policy, cards: Policy, past_cards: Policy) -> OpponentModel:
-    return OpponentModel(
-        throws, functools.partial(_lay, cards, False), functools.partial(_lay, past_cards, True)
-    )
+    to_come, past = functools.partial(_lay, cards, False), functools.partial(_lay, past_cards, True)
+    return OpponentModel(throws, to_come, past, real_within=_ENDGAME)
 
 
 def _mixture(network: NetAgent, careful: tuple[float, float], plain: tuple[float, float] = (0, 1)) -> Policy:

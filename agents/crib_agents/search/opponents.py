@@ -27,6 +27,7 @@ Policy: TypeAlias = Callable[[Rows], Probs]
 
 # Throws change as the end nears. A need up to each first number is taken to be the second.
 _NEED_BANDS = ((2, 2), (5, 4), (11, 8), (20, 15), (121, 60))
+_TABLES_KEPT = 32  # Real scores are too many to keep, at over 1 MB each.
 _THROWS_A_FLUSH = 4  # hands asked about for each suited keep
 _AGENT_FLOOR = 0.02  # An imagined hand may differ from the real one in suits and throw, and so in its card.
 
@@ -60,13 +61,15 @@ def width_of(views: Rows) -> int:
 class OpponentModel:
     """`past_cards` explains the cards already laid, and may allow for more than `cards` expects.
 
-    If `banded`, throws are asked about at a few scores that stand for the rest.
+    If `banded`, throws are asked about at a few scores that stand for the rest, until a side needs
+    `real_within` or fewer.
     """
 
     throws: Policy
     cards: Policy
     past_cards: Policy
     banded: bool = True
+    real_within: int = 0
     _tables: dict[bytes, Floats] = field(default_factory=dict, repr=False)
 
     @classmethod
@@ -83,13 +86,16 @@ class OpponentModel:
         from_pone = (start[at.DEALER] + 1 + np.arange(players)) % players
         needs = start[at.TARGET] - start[at.SCORES + from_pone]
         ranks = short_ranks(start)
-        if self.banded and not ranks:
+        if self.banded and not ranks and needs.min() > self.real_within:
             needs = [next(like for most, like in _NEED_BANDS if need <= most) for need in needs]
         scores = [121 - need for need in needs]
         view = discard_view(scores, players - 1, from_pone.tolist().index(seat), ranks)
-        if (key := view.tobytes()) not in self._tables:
-            self._tables[key] = ask_throws(self.throws, view)
-        return self._tables[key]
+        table = self._tables.get(key := view.tobytes())
+        if table is None:
+            if self.real_within and len(self._tables) >= _TABLES_KEPT:
+                self._tables.clear()
+            table = self._tables[key] = ask_throws(self.throws, view)
+        return table
 
     def throw_probs(self, views: Rows) -> Probs:
         """By option, from the table, for views of one seat at one score."""

@@ -2,6 +2,7 @@
 
 import copy
 import functools
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
@@ -75,7 +76,7 @@ class Model:
         self.net = net
         self.endgame = endgame or Endgame()
         self._open_with(SoftAgent(net.opener or net, temperature))
-        self._opponent = noisy_network(net.trunk)
+        self._opponent = replace(noisy_network(net.trunk), real_within=0, _tables={})
         self._throws_at = functools.lru_cache(_THROW_TABLES_KEPT)(self._ask_throws)
         self.prior = functools.lru_cache(_PRIORS_KEPT)(self._prior)
         self._throws = [self._usual_throws(seat) for seat in (PONE, DEALER)]
