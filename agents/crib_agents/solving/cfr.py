@@ -15,6 +15,7 @@ from crib_agents.solving.lanes import Vectors, four, positive_part, store, zeros
 from crib_env.kernels.compiled import inlined, row_function
 
 BUCKETS = 4
+_ARRAYS = 4  # by sequence: a strategy's three, and the regrets
 # A node's columns: who moves; its sequences; where the seat's parent sequences start; its range of hands.
 SEAT, START, STOP, BEFORE, FIRST_HAND, HANDS = range(6)
 
@@ -49,10 +50,13 @@ class Game(NamedTuple):
 class Solve:
     """A solve in progress. A caller that decides how the game is reached may change `ranges` as it goes."""
 
-    def __init__(self, game: Game, averaging: bool = True) -> None:
-        """Without `averaging` there is no strategy to `finish`, which saves time and memory."""
-        probs, reach, values, self._regrets = np.zeros((4, len(game.tree.hands), BUCKETS), np.float32)
-        self._average = np.zeros((len(probs) * averaging, BUCKETS), np.float32)
+    def __init__(self, game: Game, memory: Vectors | None = None) -> None:
+        """Given `memory`, as from `side_by_side`, it keeps no average, and has no strategy to `finish`."""
+        size = len(game.tree.hands)
+        self._average = np.zeros((size if memory is None else 0, BUCKETS), np.float32)
+        if memory is None:
+            memory = np.zeros((_ARRAYS * size, BUCKETS), np.float32)
+        probs, reach, values, self._regrets = np.split(memory, _ARRAYS)
         self._game = game
         self._now = Strategy(probs, reach, values)
         self._scratch = _scratch(game.tree)
@@ -82,6 +86,12 @@ class Solve:
         for seat in range(2):
             _follow(self._game.tree, seat, self._average, self._now, self._scratch, self._average, 0.0)
         return self._now
+
+
+def side_by_side(games: list[Game]) -> list[Vectors]:
+    """Memory for each game's `Solve`. One block goes back to the system afterwards, as small ones may not."""
+    ends = _ARRAYS * np.cumsum([len(game.tree.hands) for game in games])
+    return np.split(np.zeros((ends[-1], BUCKETS), np.float32), ends[:-1])
 
 
 def solve(game: Game, iterations: int) -> Strategy:

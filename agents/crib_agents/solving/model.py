@@ -44,7 +44,7 @@ from crib_env.layout import Rows
 TEMPERATURE = 0.12  # of the softmax by which the opener lays the first cards, in points
 _FLOOR = 0.03  # A range allows for any first card, with this probability.
 _FAR = 40, 40  # scores at which the end is too far off to change a throw
-_PRIORS_KEPT, _RANGES_KEPT, _THROW_TABLES_KEPT = 128, 400, 16
+_PRIORS_KEPT, _RANGES_KEPT, _THROW_TABLES_KEPT = 32, 400, 8
 _THROWS = 3  # A first card depends on the throw, so a range is the mean over so many for each keep.
 _KEY = seed_key(0, "solver")
 
@@ -113,11 +113,16 @@ class Model:
         means: Floats = probs.reshape(-1, throws, at.KEPT).mean(axis=1)
         return means
 
+    def throw_tables(self, scores: tuple[int, int], least_need: int) -> list[Floats]:
+        """Pone's and the dealer's, from their scores as the deal began. The latest are kept."""
+        return [
+            self._throws_at(scores, seat, least_need <= self.endgame.real_ranges) for seat in (PONE, DEALER)
+        ]
+
     def _prior(self, start: Start) -> Prior:
         heels = rules.HIS_HEELS * (start.starter == JACK)
         scores = 121 - start.pone_need, max(121 - start.dealer_need - heels, 0)
-        real = start.least_need <= self.endgame.real_ranges
-        tables = [self._throws_at(scores, seat, real) for seat in (PONE, DEALER)]
+        tables = self.throw_tables(scores, start.least_need)
         return prior_of(start, tables, self.net.table.values, start.least_need <= self.endgame.buckets)
 
     def _ask_throws(self, scores: tuple[int, int], seat: int, real: bool) -> Floats:

@@ -27,7 +27,7 @@ from crib_env.deck.cards import ranks_text
 from crib_env.engine.checks import whole_number
 from crib_env.engine.short_deck import batch_ranks
 from crib_env.errors import BadInput
-from crib_env.layout import Rows
+from crib_env.layout import Row, Rows
 
 ITERATIONS, _MOST_ITERATIONS = 16, 100_000
 _DEALS_KEPT = 16  # or more, for a larger batch. Each takes some 3 MB.
@@ -85,6 +85,8 @@ class SolverAgent(MixingAgent):
     def _full_deck_odds(self, views: Rows) -> Probs:
         model = self.model
         probs = np.zeros((len(views), options.MAX_OPTIONS))
+        if len(views) == 1 and views[0, at.PHASE] == at.DISCARDING:
+            _prepare(model, views[0])
         first = is_first_card(views)
         rows = np.flatnonzero((views[:, at.PHASE] == at.PLAYING) & ~can_peg_out(views))
         openings = openings_of(views[rows])
@@ -120,6 +122,13 @@ def _warm_up(model: Model) -> None:
     start = Start(121, 121, 0)
     game = game_after(Opening(start, 0, 0), model.prior(start).stakes(), ranges)
     Solution.of(game, cfr.solve(game, 1)).look_up(no_views, np.zeros(0, np.int64))
+
+
+def _prepare(model: Model, view: Row) -> None:
+    """At a table the first card is the longest wait, so the discard takes some of its work."""
+    dealer = view[at.DEALER]
+    pones, dealers = (int(view[at.TARGET] - view[at.SCORES + seat]) for seat in (1 - dealer, dealer))
+    model.throw_tables((121 - pones, 121 - dealers), min(pones, dealers))
 
 
 def _on_short_deck(network: Agent, deck: int) -> Agent:

@@ -37,6 +37,7 @@ FROM_THE_REPLY = Effort(10, 6, False)
 OFFLINE = Effort(13, 16, False)
 
 _SETS_OF = slice(SETS), slice(SETS, None)  # by seat
+_TASKS = 32  # among which the games are shared
 _WARM_UP = 2  # iterations before the later cards are played well enough to judge the first by
 _STEP = 2.5  # what a point of value adds to a first card's log odds, in each iteration
 _TEMPERATURE = 0.04  # in points. A little mixing makes the solution unique, and so easier to learn.
@@ -68,25 +69,25 @@ class WholePlay:
         stakes = self._prior.stakes()
         openings = [Opening(self._start, *cards) for cards in product(leads, range(13))]
 
-        def begin(number: int) -> cfr.Solve:
-            game = game_after(openings[number], stakes, ranges[number], effort.draws, effort.depth_limited)
-            return cfr.Solve(game, averaging=False)
+        def game_of(opening: Opening, ranges: Floats) -> cfr.Game:
+            return game_after(opening, stakes, ranges, effort.draws, effort.depth_limited)
 
         def take_turn(numbers: NDArray[np.int64]) -> None:
             """A seat's, in some of the games."""
             for number in numbers:
-                solve = games[number]
+                solve = solves[number]
                 solve.ranges[:] = ranges[number]
                 solve.follow(1 - seat, iteration)
                 found[number] = solve.regret(seat, iteration)[_SETS_OF[seat]]
 
-        games = list(self._pool.map(begin, range(len(openings))))
+        games = list(self._pool.map(game_of, openings, ranges))
+        solves = list(self._pool.map(cfr.Solve, games, cfr.side_by_side(games)))
         found = np.empty((len(games), SETS, cfr.BUCKETS), np.float32)
         logits = np.log(with_floor(probs).clip(min=1e-9))
         closed = np.where(any_card() > 0, 0, CLOSED).astype(np.float32)[:, :, None]
         average = np.zeros_like(probs)
         for iteration, seat in product(range(1, effort.iterations + 1), (DEALER, PONE)):
-            list(self._pool.map(take_turn, np.split(np.arange(len(games)), 13)))
+            list(self._pool.map(take_turn, np.array_split(np.arange(len(games)), _TASKS)))
             if iteration > _WARM_UP and (own := rows[seat]):
                 values = self._values(found, ranges, rows[DEALER], seat)
                 logits[own] += _STEP * (values - _TEMPERATURE * logits[own])
