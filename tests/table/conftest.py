@@ -26,14 +26,20 @@ def known_shuffles(monkeypatch):
 
 
 @pytest.fixture
-def host(tmp_path, known_shuffles, monkeypatch):
+def open_store(tmp_path):
+    """Opens a data folder. It outlasts the server and its pages, whose last requests would otherwise fail."""
+    with contextlib.ExitStack() as stores:
+        yield lambda name: stores.enter_context(contextlib.closing(Store(tmp_path / name)))
+
+
+@pytest.fixture
+def host(open_store, known_shuffles, monkeypatch):
     # A rough analysis takes the same path as a thorough one.
     monkeypatch.setattr(judged, "review", functools.partial(judged.review, rollouts=200))
     monkeypatch.setattr(judged, "analyze", functools.partial(judged.analyze, rollouts=200))
     monkeypatch.setattr(practice, "analyze", functools.partial(practice.analyze, rollouts=200))
     monkeypatch.setattr(limits, "RATE", 1e6)  # Tests play far faster than people.
-    with contextlib.closing(Store(tmp_path / "data")) as store:
-        yield Host(store, Opponents("greedy"))
+    return Host(open_store("data"), Opponents("greedy"))
 
 
 @pytest.fixture

@@ -1,12 +1,10 @@
 """The screens for study, in Chromium."""
 
-import contextlib
 import re
 
 import pytest
 from playwright.sync_api import expect
 
-from crib_app.table.store import Store
 from crib_env.deck.cards import parse_card
 from crib_env.deck.counting import score_hand, score_play
 from table.games import SAMPLE, SAMPLES, play_until, start
@@ -116,7 +114,7 @@ def reviews_in(page):
 
 
 def test_a_game_with_an_unseen_crib_is_reviewed_mended_finished_exported_and_imported(
-    visit, served, host, stack, tmp_path
+    visit, served, host, open_store, tmp_path
 ):
     page = visit("#/enter", refusals=True)
     page.get_by_label("Game to").select_option("121")
@@ -164,7 +162,7 @@ def test_a_game_with_an_unseen_crib_is_reviewed_mended_finished_exported_and_imp
         press(page, "Export all")
     download.value.save_as(packed := tmp_path / "games.zip")
 
-    host.store = stack.enter_context(contextlib.closing(Store(tmp_path / "empty")))
+    host.store = open_store("empty")
     served.restart()
     page = visit("#/history")
     expect(page.locator(".notice")).to_contain_text("No games yet")
