@@ -14,7 +14,7 @@ from crib_agents.short_deck.asking import strategy_of
 from crib_agents.short_deck.cfr import discount_at
 from crib_agents.short_deck.game import Game, Table, game_of
 from crib_agents.short_deck.passes import Vectors
-from crib_agents.short_deck.resolving import ITERATIONS, Learner, range_of, solve_from_ranges
+from crib_agents.short_deck.resolving import ITERATIONS, Learner, solve_from_ranges
 from crib_agents.short_deck.tree import ROLES
 from crib_training.arena.exact import exact_exploitability
 
@@ -28,7 +28,7 @@ def solve_safely(game: Game, blueprint: Sequence[Table]) -> list[Table]:
     solved = []
     for role in ROLES:
         own, other = Learner(game, role), Learner(game, 1 - role)
-        own_range = range_of(game, blueprint[role].discard)
+        own_range = game.range_of(blueprint[role].discard)
         _, against_blueprint = game.best_pegging(1 - role, game.reach(role, blueprint[role]))
         taken = against_blueprint[: len(own_range)]
         regrets = np.zeros((2, *taken.shape), np.float32)  # for pegging, and for taking

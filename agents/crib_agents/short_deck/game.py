@@ -52,10 +52,15 @@ class Game:
         hand_of = self.deck.hand_of
         return np.bincount(hand_of.ravel(), by_discard.ravel())[hand_of].astype(np.float64)
 
-    def reach(self, role: int, policy: Table) -> Table:
+    def range_of(self, discard: NDArray[np.float64]) -> Vectors:
+        """The reach of each keep, by the starter and the throw."""
+        return np.tile(discard, len(self.deck.ranks)).astype(np.float32)
+
+    def reach(self, role: int, policy: Table, at_the_lead: Vectors | None = None) -> Table:
+        """From the range that the policy's discard gives, unless another is given."""
         decisions = self.decisions[role]
         reach = np.empty_like(policy.pegging)
-        reach[: len(policy.discard)] = np.tile(policy.discard, len(self.deck.ranks))
+        reach[: len(policy.discard)] = self.range_of(policy.discard) if at_the_lead is None else at_the_lead
         passes.spread_reach(decisions.parents, decisions.starts, policy.pegging, reach)
         return Table(policy.discard, reach)
 

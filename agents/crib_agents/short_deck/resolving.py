@@ -4,7 +4,6 @@ import functools
 from collections.abc import Sequence
 
 import numpy as np
-from numpy.typing import NDArray
 
 from crib_agents.agent import Agent
 from crib_agents.short_deck import passes
@@ -34,7 +33,7 @@ def solve_from_ranges(game: Game, blueprint: Sequence[Table]) -> list[Table]:
     discards = [
         (1 - _FLOOR) * blueprint[role].discard + _FLOOR * game.uniform(role).discard for role in ROLES
     ]
-    ranges = [range_of(game, discard) for discard in discards]
+    ranges = [game.range_of(discard) for discard in discards]
     for iteration in range(1, ITERATIONS + 1):
         for role in ROLES:
             seats[role].learn(seats[1 - role].reach(ranges[1 - role]), iteration)
@@ -52,11 +51,7 @@ class Learner:
         self._policy = game.uniform(role)
 
     def reach(self, at_the_lead: Vectors) -> Table:
-        decisions = self._game.decisions[self._role]
-        reach = np.empty_like(self._policy.pegging)
-        reach[: len(at_the_lead)] = at_the_lead
-        passes.spread_reach(decisions.parents, decisions.starts, self._policy.pegging, reach)
-        return self._policy._replace(pegging=reach)
+        return self._game.reach(self._role, self._policy, at_the_lead)
 
     def learn(self, other_reach: Table, iteration: int) -> Vectors:
         """Returns the counterfactual values at the lead, by the policy that it had."""
@@ -71,8 +66,3 @@ class Learner:
 
     def average(self) -> Vectors:
         return self._game.policy_from(self._role, self._reach_sums).pegging
-
-
-def range_of(game: Game, discard: NDArray[np.float64]) -> Vectors:
-    """The reach of each keep, by the starter and the throw."""
-    return np.tile(discard, len(game.deck.ranks)).astype(np.float32)
