@@ -127,7 +127,9 @@ def main() -> None:
 
     compare("BatchEnv(4096)", rates["batch"], "OpenSpiel from Python", rates["python"], "games")
     compare("random_playouts", rates["playouts"], "OpenSpiel in C++", rates["c++"], "games")
-    compare("env()", turns_a_second(ours), "connect_four_v3", turns_a_second(connect_four_v3()), "turns")
+    turns = [(turns_a_second(ours), turns_a_second(connect_four_v3())) for _ in range(args.rounds)]
+    own_turns, peers_turns = map(statistics.median, zip(*turns, strict=True))
+    compare("env()", own_turns, "connect_four_v3", peers_turns, "turns")
     for size in sizes:
         cost = 1e9 / rates[str(size)]
         memory = bytes_a_game(size)

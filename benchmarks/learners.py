@@ -13,7 +13,7 @@ from stable_baselines3.common.env_util import make_vec_env
 import crib_agents
 from environments import Work, compare, median_rates
 
-ID = "crib/Cribbage-v0"
+ID = "crib/Cribbage-v1"
 
 
 def vector_steps(envs: gymnasium.vector.VectorEnv) -> Work:
@@ -50,7 +50,8 @@ def main() -> None:
     torch.set_num_threads(1)
 
     def vector():
-        return gymnasium.make_vec(ID, 1024, opponent="greedy")
+        # No step is then spent on a restart.
+        return gymnasium.make_vec(ID, 1024, opponent="greedy", autoreset_mode="SAME_STEP")
 
     def single(flat=False):
         return gymnasium.make(ID, opponent="greedy", flat=flat)
