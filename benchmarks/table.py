@@ -52,8 +52,11 @@ def timed(client: httpx.Client, method: str, path: str, body: Any = None) -> tup
     return answer, time.perf_counter() - began
 
 
-def play(client: httpx.Client, players: int, opponent: str) -> tuple[str, list[float]]:
-    """A game to 121 with the person's first legal cards. Returns its id and the agents' times."""
+def play(client: httpx.Client, players: int, opponent: str, pause: float = 0) -> tuple[str, list[float]]:
+    """A game to 121 with the person's first legal cards. Returns its id and the agents' times.
+
+    The person takes `pause` seconds over their first card of each deal.
+    """
     game_id = timed(client, "POST", "games", {"players": players, "opponent": opponent})[0]["id"]
     game = timed(client, "GET", f"games/{game_id}")[0]
     waits = []
@@ -61,6 +64,8 @@ def play(client: httpx.Client, players: int, opponent: str) -> tuple[str, list[f
         move = {"cards": game["legal"][: game["cards_wanted"]]} if game["legal"] else {}
         by_agent = game["turn"] is not None and not move
         path = "move" if move else "advance"
+        if move and len(game["hand"]) == 4:
+            time.sleep(pause)
         game, seconds = timed(client, "POST", f"games/{game_id}/{path}", {"step": game["step"]} | move)
         waits += [seconds] * by_agent
     return game_id, waits
@@ -77,12 +82,12 @@ def history_ms(client: httpx.Client) -> float:
     return 1000 * statistics.median(timed(client, "GET", "history")[1] for _ in range(21))
 
 
-def solver_waits(games: int) -> None:
+def solver_waits(games: int, pause: float) -> None:
     with tempfile.TemporaryDirectory() as name, table(Path(name)) as (client, _, pid):
-        waits = [wait for _ in range(games) for wait in play(client, 2, "solver")[1]]
+        waits = [wait for _ in range(games) for wait in play(client, 2, "solver", pause)[1]]
         peak = int(Path(f"/proc/{pid}/status").read_text().partition("VmHWM:")[2].split()[0]) / 1000
     moves = f"median {statistics.median(waits):.2f} s, slowest of {len(waits)} {max(waits):.2f} s"
-    print(f"solver's move {moves}; the table's peak memory {peak:.0f} MB")
+    print(f"With a pause of {pause} s: solver's move {moves}; the table's peak memory {peak:.0f} MB")
 
 
 def main() -> None:
@@ -113,7 +118,8 @@ def main() -> None:
             print(
                 f"History: {short_history:.0f} ms with 3 games, {history_ms(client):.0f} ms with {stored:,}"
             )
-    solver_waits(asked.solver_games)
+    for pause in (0, 2):
+        solver_waits(asked.solver_games, pause)
 
 
 if __name__ == "__main__":

@@ -28,7 +28,7 @@ from crib_env.engine.reading import View
 from crib_env.engine.short_deck import batch_ranks
 from crib_env.errors import BadInput
 from crib_env.kernels.rng import seed_key
-from crib_env.layout import Rows
+from crib_env.layout import Row, Rows
 from crib_env.observation import SIZE as OBSERVATION_SIZE
 from crib_env.observation import observe, views_from
 
@@ -60,6 +60,7 @@ class Agent(ABC):
     """A player. It is given views or observations alone, so it cannot cheat."""
 
     name = "agent"
+    slow = False  # Whether its moves can take seconds each, in a batch as well.
 
     def __init_subclass__(cls, **keywords: Any) -> None:
         """Compiled code would read anything as views, so each agent's methods check them at the door."""
@@ -93,6 +94,9 @@ class Agent(ABC):
 
     def check_players(self, players: int) -> None:  # noqa: B027
         """Raise `BadInput` if this agent cannot play at a table of that size."""
+
+    def ponder(self, view: Row) -> None:  # noqa: B027
+        """Start to work ahead from its own seat's view, while a person chooses. This returns at once."""
 
     @property
     def surrogate(self) -> "Agent":

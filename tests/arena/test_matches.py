@@ -4,7 +4,7 @@ from collections import Counter
 import numpy as np
 import pytest
 
-from crib_agents import load
+from crib_agents import load, mixture
 from crib_agents.agent import Agent
 from crib_env import BadInput
 from crib_env import layout as at
@@ -139,5 +139,7 @@ def test_bad_settings_are_named(settings):
 
 
 def test_the_solver_plays_a_set_at_a_time_so_that_a_match_shows_progress_and_can_be_stopped():
-    assert blocks_of(Match(load("greedy"), load("solver")), 6) == [range(0, 1), range(1, 2), range(2, 3)]
+    for slow in (load("solver"), load("responder:solver"), mixture(["guide", "solver"])):
+        assert blocks_of(Match(load("greedy"), slow), 6) == [range(0, 1), range(1, 2), range(2, 3)]
+    assert blocks_of(Match(load("greedy"), mixture(["guide", "net"])), 6) == [range(3)]
     assert blocks_of(Match(load("greedy"), load("solver"), ranks=parse_ranks("5678")), 6) == [range(3)]

@@ -1,6 +1,9 @@
 import functools
 import itertools
 import pickle
+import queue
+import threading
+import time
 
 import numpy as np
 import pytest
@@ -17,6 +20,7 @@ from crib_agents.solving import cfr, tree
 from crib_agents.solving.model import Endgame, Opening, game_after, holding, openings_of
 from crib_agents.solving.priors import Start, ways_in_order
 from crib_agents.solving.solver import SolverAgent
+from crib_agents.solving.whole_play import WholePlay
 from crib_env import BadInput, Game, View
 from crib_env import layout as at
 from crib_env.engine import rules
@@ -162,6 +166,37 @@ def test_near_the_end_no_card_turns_on_hidden_cards_or_on_how_many_cores_there_a
     assert not np.allclose(
         first[0], solver.model.opener.odds(views_with([1, 21, 25, 29, 45, 49])[:1]), atol=0.01
     )
+
+
+@pytest.mark.slow
+def test_pondering_starts_each_solve_a_card_early_and_none_is_done_twice(solver, monkeypatch):
+    solves = queue.SimpleQueue()
+
+    def solve(_, probs, effort, leads=None):
+        solves.put((threading.current_thread(), leads))
+        time.sleep(0.2)  # The move comes while this runs.
+        return probs
+
+    monkeypatch.setattr(WholePlay, "solve", solve)
+    state = discard_view((108, 104), DEALER, PONE)
+    state[[at.PHASE, at.VIEWER, at.STARTER, at.HELD, at.HELD + 1]] = at.PLAYING, at.NONE, 30, 4, 4
+    cards_at(state[None], PONE)[:] = 4, 12, 16, 40, 33, 50
+    cards_at(state[None], DEALER)[:] = 1, 21, 25, 29, 45, 49
+    game = Game()
+    game.state[:] = state
+    pone, dealer = solver.seeded(0), solver.seeded(0)
+
+    dealer.ponder(game.view(DEALER))
+    ahead, leads = solves.get(timeout=120)
+    assert ahead is not threading.current_thread() and leads is None
+    game.play(12)
+    pondered = dealer.odds(game.view(DEALER)[None])
+    assert solves.get_nowait() == (threading.current_thread(), [3]) and solves.empty()
+    ahead.join()
+
+    pone.ponder(game.view(PONE))
+    assert [solves.get(timeout=120)[1] for _ in range(2)] == [None, [3]]
+    assert np.array_equal(pone.odds(game.view(DEALER)[None]), pondered) and solves.empty()
 
 
 def test_it_keeps_a_whole_batch_of_deals_but_not_a_long_evening_of_them(solver):

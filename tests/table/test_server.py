@@ -15,6 +15,7 @@ from crib_app.table.store import Store
 from crib_app.table.stored_game import StoredGame
 from crib_app.web import listening
 from crib_app.web.snapshots import Surroundings, snapshot
+from crib_env import View
 from crib_env.deck.cards import parse_card
 from crib_env.errors import BadInput
 from crib_records.record import MAX_BYTES, hash_of_seed
@@ -270,3 +271,12 @@ def test_a_store_that_cannot_be_used_is_left_alone(tmp_path):
         db.execute("PRAGMA user_version = 99")
     with pytest.raises(BadInput, match="newer version"):
         Store(tmp_path)
+
+
+def test_an_agent_ponders_its_own_view_while_the_person_chooses(client, host, monkeypatch):
+    views = []
+    monkeypatch.setattr(host.opponents.agent("greedy"), "ponder", views.append)
+    game = play_until(client, start(client), lambda game: game["starter"] and game["legal"])
+    played = host.store.load(game["id"])
+    assert (views[-1] == played.game.view(1)).all()
+    assert {View(view).seat for view in views} == {1}

@@ -98,6 +98,7 @@ class ResponderAgent(SearchAgent):
         super().__init__(rollouts)
         self.name = f"responder:{opponent.name}"
         self.opponent = opponent
+        self.slow = opponent.slow
         self.model = OpponentModel.of(opponent, banded)
         quick = opponent.surrogate
         self.rollout_model = self.model if quick is opponent else OpponentModel.of(quick, banded)

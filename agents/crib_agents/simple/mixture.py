@@ -37,6 +37,7 @@ class Mixture(MixingAgent):
         self.members = list(members)
         self.probs = np.array([member.prob for member in members])
         self.name = name
+        self.slow = any(member.agent.slow for member in members)
 
     def new_game(self, seed: int) -> Agent:
         """The member that plays the game with this seed."""

@@ -26,7 +26,6 @@ from crib_agents.network.lookahead import check_game
 from crib_agents.network.net import NetAgent
 from crib_agents.network.values import SoftAgent, ValueAgent
 from crib_agents.search.fallible import noisy_network
-from crib_agents.search.opponents import ask_throws
 from crib_agents.solving import cfr, tree
 from crib_agents.solving.lanes import Vectors
 from crib_agents.solving.payoffs import Payoffs, Stakes
@@ -44,7 +43,7 @@ from crib_env.layout import Rows
 TEMPERATURE = 0.12  # of the softmax by which the opener lays the first cards, in points
 _FLOOR = 0.03  # A range allows for any first card, with this probability.
 _FAR = 40, 40  # scores at which the end is too far off to change a throw
-_PRIORS_KEPT, _RANGES_KEPT, _THROW_TABLES_KEPT = 32, 400, 8
+_PRIORS_KEPT, _RANGES_KEPT = 32, 400
 _THROWS = 3  # A first card depends on the throw, so a range is the mean over so many for each keep.
 _KEY = seed_key(0, "solver")
 
@@ -76,8 +75,7 @@ class Model:
         self.net = net
         self.endgame = endgame or Endgame()
         self._open_with(SoftAgent(net.opener or net, temperature))
-        self._opponent = replace(noisy_network(net.trunk), real_within=0, _tables={})
-        self._throws_at = functools.lru_cache(_THROW_TABLES_KEPT)(self._ask_throws)
+        self._opponent = replace(noisy_network(net.trunk), real_within=self.endgame.real_ranges, _tables={})
         self.prior = functools.lru_cache(_PRIORS_KEPT)(self._prior)
         self._throws = [self._usual_throws(seat) for seat in (PONE, DEALER)]
 
@@ -113,25 +111,21 @@ class Model:
         means: Floats = probs.reshape(-1, throws, at.KEPT).mean(axis=1)
         return means
 
-    def throw_tables(self, scores: tuple[int, int], least_need: int) -> list[Floats]:
+    def throw_tables(self, scores: tuple[int, int]) -> list[Floats]:
         """Pone's and the dealer's, from their scores as the deal began. The latest are kept."""
         return [
-            self._throws_at(scores, seat, least_need <= self.endgame.real_ranges) for seat in (PONE, DEALER)
+            self._opponent.throw_table(discard_view(scores, DEALER, seat), seat) for seat in (PONE, DEALER)
         ]
 
     def _prior(self, start: Start) -> Prior:
         heels = rules.HIS_HEELS * (start.starter == JACK)
         scores = 121 - start.pone_need, max(121 - start.dealer_need - heels, 0)
-        tables = self.throw_tables(scores, start.least_need)
+        tables = self.throw_tables(scores)
         return prior_of(start, tables, self.net.table.values, start.least_need <= self.endgame.buckets)
-
-    def _ask_throws(self, scores: tuple[int, int], seat: int, real: bool) -> Floats:
-        view = discard_view(scores, DEALER, seat)
-        return ask_throws(self._opponent.throws, view) if real else self._opponent.throw_table(view, seat)
 
     def _usual_throws(self, seat: int) -> Hands:
         """(keeps, _THROWS): an even spread of the ranks thrown beside each, packed, the median first."""
-        splits = self._throws_at(_FAR, seat, False)[0] * ways_to_throw(np.full(13, 4))
+        splits = self.throw_tables(_FAR)[seat][0] * ways_to_throw(np.full(13, 4))
         marks = np.roll(np.arange(_THROWS) + 0.5, -(_THROWS // 2)) / _THROWS
         drawn = np.transpose([sample_categorical(splits, np.full(MOST_HANDS, mark)) for mark in marks])
         throws: Hands = packed(rank_sets(2))[drawn]

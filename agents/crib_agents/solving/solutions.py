@@ -1,5 +1,6 @@
 """A deal's solved pegging, in which a view's probabilities are looked up."""
 
+import functools
 import threading
 from concurrent.futures import ThreadPoolExecutor
 from typing import NamedTuple
@@ -53,14 +54,14 @@ class Solutions:
         self._model = model
         self._start = start
         self._iterations = iterations
-        self._buckets = model.prior(start).buckets
+        self._buckets = functools.cache(lambda: model.prior(start).buckets)  # Making this must be quick.
         self._found: dict[tuple[int, int], Solution] = {}
         self._first_cards: Floats | None = None  # as `WholePlay` has them from the lead
         self._by_lead: dict[int, Floats] = {}
 
     def probs(self, lead: int, reply: int, views: Rows) -> Probs:
         """(n, KEPT), after cards that are NONE if not yet laid. A row is all 0 where nothing is solved."""
-        buckets = buckets_of(self._buckets, views)
+        buckets = buckets_of(self._buckets(), views)
         if reply != at.NONE:
             if (lead, reply) not in self._found:
                 self._found[lead, reply] = self.solve(lead, reply)
@@ -76,20 +77,25 @@ class Solutions:
         Only a depth-limited game is quick enough from the lead, so the reply is solved again in full.
         """
         if lead not in self._by_lead:
-            with _ONE_WHOLE_PLAY, ThreadPoolExecutor(usable_cores()) as pool:
-                play = WholePlay(self._model, self._start, pool)
-                if self._first_cards is None:
-                    self._first_cards = self._from_the_lead(play)
-                probs = self._first_cards
-                if lead != LEADING:
-                    probs = play.solve(probs, whole_play.FROM_THE_REPLY, [lead])
-            self._by_lead[lead] = probs[lead] * (probs[lead] > _LEAST_PROB)
+            with _ONE_WHOLE_PLAY:
+                if lead not in self._by_lead:  # Pondering may have found it meanwhile.
+                    probs = self._whole_play(lead)[lead]
+                    self._by_lead[lead] = probs * (probs > _LEAST_PROB)
         return self._by_lead[lead]
 
     def solve(self, lead: int, reply: int) -> Solution:
         opening = Opening(self._start, lead, reply)
         game = game_after(opening, self._model.prior(self._start).stakes(), self._ranges(opening))
-        return Solution.of(game, cfr.solve(game, self._iterations), self._buckets.max() + 1)
+        return Solution.of(game, cfr.solve(game, self._iterations), self._buckets().max() + 1)
+
+    def _whole_play(self, lead: int) -> Floats:
+        with ThreadPoolExecutor(usable_cores()) as pool:
+            play = WholePlay(self._model, self._start, pool)
+            if self._first_cards is None:
+                self._first_cards = self._from_the_lead(play)
+            if lead == LEADING:
+                return self._first_cards
+            return play.solve(self._first_cards, whole_play.FROM_THE_REPLY, [lead])
 
     def _from_the_lead(self, play: WholePlay) -> Floats:
         learnt = play.openers_probs()

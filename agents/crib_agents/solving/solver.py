@@ -1,8 +1,10 @@
 """`solver`: a network discards, and the pegging is solved, from the third card or from the lead."""
 
+import contextlib
 import functools
 import math
 import numbers
+import threading
 from collections.abc import Iterator
 from typing import Any
 
@@ -12,6 +14,7 @@ from numpy.typing import NDArray
 from crib_agents.agent import Agent, MixingAgent
 from crib_agents.core import options
 from crib_agents.core.probs import Probs, probs_of_moves
+from crib_agents.network.lookahead import LEADING
 from crib_agents.network.net import NetAgent, ShippedNet, network_for
 from crib_agents.network.opener import is_first_card
 from crib_agents.network.values import can_peg_out
@@ -20,21 +23,24 @@ from crib_agents.short_deck.resolving import with_pegging_solved
 from crib_agents.solving import cfr
 from crib_agents.solving.model import TEMPERATURE, Endgame, Model, Opening, game_after, model_of, openings_of
 from crib_agents.solving.priors import Start
-from crib_agents.solving.solutions import Solution, Solutions
+from crib_agents.solving.solutions import FIRST_SOLVED, Solution, Solutions
 from crib_agents.solving.tree import SETS
 from crib_env import layout as at
 from crib_env.deck.cards import ranks_text
 from crib_env.engine.checks import whole_number
-from crib_env.engine.short_deck import batch_ranks
+from crib_env.engine.short_deck import batch_ranks, short_ranks
 from crib_env.errors import BadInput
 from crib_env.layout import Row, Rows
 
 ITERATIONS, _MOST_ITERATIONS = 16, 100_000
 _DEALS_KEPT = 16  # or more, for a larger batch. Each takes some 3 MB.
+_KEEPING = threading.Lock()
+_PONDERING = threading.Lock()  # A solve takes every core, so one table at a time works ahead.
 
 
 class SolverAgent(MixingAgent):
     name = "solver"
+    slow = True
 
     def __init__(
         self,
@@ -82,6 +88,17 @@ class SolverAgent(MixingAgent):
             probs[decks == deck] = odds(views[decks == deck])
         return probs
 
+    def ponder(self, view: Row) -> None:
+        """The solves of the first two cards take longest, and each can start a card before it is needed."""
+        if view[at.PHASE] != at.PLAYING or view[at.LAID] >= FIRST_SOLVED or short_ranks(view):
+            return
+        *needs_and_starter, lead, _ = openings_of(view[None])[0].tolist()
+        start = Start(*needs_and_starter)
+        if self.endgame.solves_first_cards(start):
+            (solutions,) = self._solutions_at([start])
+            if _PONDERING.acquire(blocking=False):
+                threading.Thread(target=_solve_ahead, args=(solutions, lead), daemon=True).start()
+
     def _full_deck_odds(self, views: Rows) -> Probs:
         model = self.model
         probs = np.zeros((len(views), options.MAX_OPTIONS))
@@ -104,13 +121,22 @@ class SolverAgent(MixingAgent):
         return probs
 
     def _solutions_at(self, starts: list[Start]) -> list[Solutions]:
-        """The latest are kept. Threads may lose one another's, which costs only time."""
-        kept = dict(self._kept)
-        for start in starts:
-            kept[start] = kept.pop(start) if start in kept else Solutions(self.model, start, self.iterations)
-        self._room = max(self._room, 2 * len(set(starts)))
-        self._kept = dict(list(kept.items())[-self._room :])
+        """The latest are kept."""
+        model = self.model
+        with _KEEPING:
+            kept = self._kept
+            for start in starts:
+                kept[start] = kept.pop(start) if start in kept else Solutions(model, start, self.iterations)
+            self._room = max(self._room, 2 * len(set(starts)))
+            self._kept = dict(list(kept.items())[-self._room :])
         return [kept[start] for start in starts]
+
+
+def _solve_ahead(solutions: Solutions, lead: int) -> None:
+    # The move that needs this solve reports its failure. A program that is exiting has no such move.
+    with contextlib.suppress(Exception):
+        solutions.solve_first(LEADING if lead == at.NONE else lead)
+    _PONDERING.release()
 
 
 @functools.lru_cache(maxsize=1)
@@ -128,7 +154,7 @@ def _prepare(model: Model, view: Row) -> None:
     """At a table the first card is the longest wait, so the discard takes some of its work."""
     dealer = view[at.DEALER]
     pones, dealers = (int(view[at.TARGET] - view[at.SCORES + seat]) for seat in (1 - dealer, dealer))
-    model.throw_tables((121 - pones, 121 - dealers), min(pones, dealers))
+    model.throw_tables((121 - pones, 121 - dealers))
 
 
 def _on_short_deck(network: Agent, deck: int) -> Agent:

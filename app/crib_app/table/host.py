@@ -214,6 +214,13 @@ class Host:
                 self._go_on_with(stored.match, stored)
             self.store.save(stored)
         self._tell(stored.table_id, bool(stored.agents_due))
+        self._let_agents_ponder(stored)
+
+    def _let_agents_ponder(self, stored: StoredGame) -> None:
+        game = stored.played.game
+        if not (game.over or stored.written or stored.agents_due):
+            for seat in set(range(game.players)) - set(stored.people):
+                self.opponents.ponder(stored.agent, game.view(seat))
 
     def _go_on_with(self, match: Match, ended: StoredGame) -> None:
         match.results.append(match.result_of(ended.played))

@@ -10,6 +10,7 @@ from crib_agents import Agent, load
 from crib_agents.loading import NAMES
 from crib_agents.search import TABLE_ROLLOUTS
 from crib_env.errors import BadInput
+from crib_env.layout import Row
 from crib_records.record import MAX_SPEC
 
 
@@ -98,6 +99,11 @@ class Opponents:
                     # A person waits for one move at a time, so `best` can search more than in the arena.
                     self._agents[label] = _loaded(f"best:{TABLE_ROLLOUTS}" if label == "best" else label)
         return self._agents[label]
+
+    def ponder(self, label: str, view: Row) -> None:
+        """This loads no agent, since a person's move would wait for that."""
+        if agent := self._agents.get(label):
+            agent.ponder(view)
 
     def close(self) -> None:
         for agent in list(self._agents.values()):

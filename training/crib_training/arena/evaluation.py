@@ -13,7 +13,6 @@ from crib_agents.external.guarded import GuardedAgent
 from crib_agents.external.remembering import guarded_if_remembering
 from crib_agents.network.net import ShippedNet
 from crib_agents.search import SearchAgent
-from crib_agents.solving.solver import SolverAgent
 from crib_env.deck.cards import parse_ranks
 from crib_env.engine.checks import check_table, whole_number
 from crib_env.errors import BadInput
@@ -161,6 +160,6 @@ def blocks_of(match: Match, games: int, device: Device = CPU) -> list[range]:
     """The numbers of the sets that are played side by side."""
     sets = math.ceil(games / match.sides)
     size = min(max(math.ceil(sets / _BLOCKS), _LEAST_BLOCK), _MOST_BLOCK) if device is CPU else _DEVICE_BLOCK
-    if not match.ranks and any(isinstance(one, SolverAgent) for one in (match.agent, match.opponent)):
+    if not match.ranks and (match.agent.slow or match.opponent.slow):
         size = 1  # A batch is no quicker, and one round of its moves would hold up Ctrl-C for minutes.
     return [range(start, min(start + size, sets)) for start in range(0, sets, size)]
