@@ -146,6 +146,13 @@ def test_visitors_are_not_shown_the_path_of_an_agent(served, stack, tmp_path):
     assert level["name"].startswith("Agent ") and "secret" not in "".join(person.heard)
 
 
+def test_visitors_are_shown_a_spec_only_if_all_of_it_is_built_in():
+    shown_as = Opponents(public=True).shown_as
+    assert [shown_as(spec) for spec in ("net", "best:500", "solver:net")] == ["net", "best:500", "solver:net"]
+    for spec in ("solver:runs/secret", "responder:runs/secret", "net:secret", "cmd:secret", "secret", "2026"):
+        assert shown_as(spec).startswith("Agent ")
+
+
 def test_limits_hold_for_each_player_though_all_come_from_one_address(served, stack):
     served.restart(Opponents("greedy", public=True))
     flooder, other = (visitor(stack, served.guests, name) for name in ("A", "B"))

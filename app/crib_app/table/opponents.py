@@ -67,7 +67,9 @@ class Opponents:
 
     def shown_as(self, label: str) -> str:
         """The label that players see. Strangers are not shown the owner's paths and commands."""
-        if not self.public or label.partition(":")[0] in NAMES:
+        name, *arguments = label.split(":")
+        is_built_in = name in NAMES and all(part in NAMES or part.isdigit() for part in arguments)
+        if is_built_in or not self.public:
             return label
         return f"Agent {hashlib.sha256(label.encode()).hexdigest()[:4]}"
 
