@@ -1,3 +1,4 @@
+import hashlib
 import importlib
 import json
 import runpy
@@ -9,9 +10,11 @@ from types import SimpleNamespace
 import numpy as np
 import pytest
 
+from crib_agents import load
 from crib_training.arena import compare, read_benchmark
 from crib_training.arena.benchmark import protocol
 from crib_training.arena.journal import Journal
+from crib_training.arena.seating import fingerprint
 
 ROOT = Path(__file__).parents[2]
 page = SimpleNamespace(**runpy.run_path(str(ROOT / "benchmarks" / "page.py")))
@@ -52,7 +55,7 @@ def counted(tmp_path, monkeypatch):
 
 def test_a_line_that_a_kill_cut_short_is_measured_again(tmp_path):
     path = tmp_path / "journal"
-    journal = Journal(path)
+    journal = Journal(str(path))
     assert [journal.part(key, lambda: np.arange(2) / 3) for key in "ab"] == [[0, 1 / 3]] * 2
     path.write_bytes(path.read_bytes()[:-5])
     assert [Journal(path).part(key, lambda: "again") for key in "ab"] == [[0, 1 / 3], "again"]
@@ -72,6 +75,23 @@ def test_a_killed_tournament_resumes_to_the_result_of_an_unbroken_one(crib, tmp_
     assert crib(*words, "--resume").json() == unbroken | {"plot": "tournament.png"}
     assert 0 < counted() < whole / 2
     assert list(tmp_path.glob("*.progress")) == []
+
+
+@pytest.mark.parametrize(
+    ("spec", "files"),
+    [
+        ("net", "net-2p net-3p net-4p"),
+        ("best", "net-2p net-3p net-4p"),
+        ("net-skunk", "net-skunk-2p"),
+        ("solver", "net-2p"),
+        ("expert", "expert-tables"),
+        (str(ROOT / "checkpoints" / "net-3p.safetensors"), "net-3p"),
+    ],
+    ids=lambda text: Path(text).stem,
+)
+def test_a_fingerprint_digests_the_files_that_the_agent_plays_from(spec, files):
+    data = b"".join((ROOT / "checkpoints" / f"{name}.safetensors").read_bytes() for name in files.split())
+    assert fingerprint(load(spec)) == f"{spec} {hashlib.sha256(data).hexdigest()[:16]}"
 
 
 def test_an_agent_that_has_changed_is_measured_afresh(crib, tmp_path, counted):

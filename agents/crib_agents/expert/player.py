@@ -21,6 +21,7 @@ from crib_env.layout import Rows
 
 WORLDS = 32
 MOST_WORLDS = 100_000
+_SHIPPED_TABLES = shipped_folder("checkpoints") / FILE_NAME
 
 
 class ExpertAgent(Agent):
@@ -29,7 +30,7 @@ class ExpertAgent(Agent):
     name = "expert"
 
     def __init__(self, tables: str | os.PathLike[str] | None = None, worlds: int = WORLDS) -> None:
-        self._path = None if tables is None else Path(tables)
+        self.tables_file = _SHIPPED_TABLES if tables is None else Path(tables)
         self._worlds = whole_number("worlds", worlds, 1, MOST_WORLDS)
         self._experts: dict[int, Expert] = {}
 
@@ -44,10 +45,10 @@ class ExpertAgent(Agent):
         return moves
 
     def _expert(self, players: int) -> "Expert":
-        if self._path is None:
+        if self.tables_file == _SHIPPED_TABLES:
             return _shipped_expert(players)
         if players not in self._experts:
-            self._experts[players] = Expert(read_tables(self._path, players))
+            self._experts[players] = Expert(read_tables(self.tables_file, players))
         return self._experts[players]
 
 
@@ -89,4 +90,4 @@ class Expert:
 
 @functools.cache
 def _shipped_expert(players: int) -> Expert:
-    return Expert(read_tables(shipped_folder("checkpoints") / FILE_NAME, players))
+    return Expert(read_tables(_SHIPPED_TABLES, players))

@@ -3,6 +3,7 @@
 import functools
 from collections.abc import Callable
 from itertools import pairwise
+from pathlib import Path
 from typing import Any, TypeVar
 
 import numpy as np
@@ -135,6 +136,10 @@ class ShippedNet(ValueAgent):
     def check_players(self, players: int) -> None:
         if self.objective == "skunk" and players != 2:
             raise BadInput(f"net-skunk plays two-handed only, not with {players} players")
+
+    @property
+    def files(self) -> list[Path]:
+        return sorted(shipped_folder("checkpoints").glob(f"{_SHIPPED_NAMES[self.objective]}-?p.safetensors"))
 
     def network(self, players: int) -> NetAgent:
         self.check_players(players)

@@ -3,6 +3,7 @@
 import contextlib
 import hashlib
 import json
+import os
 import tempfile
 import threading
 from collections.abc import Callable, Iterator
@@ -11,6 +12,7 @@ from typing import Any
 
 from crib_env import __version__
 from crib_env.errors import BadInput
+from crib_env.formats.files import user_path
 
 SUFFIX = ".progress"
 
@@ -22,12 +24,12 @@ class Journal:
     measured with other settings, or of an agent that has since changed, is never reused.
     """
 
-    def __init__(self, path: Path | None = None) -> None:
-        self.path = path
+    def __init__(self, path: str | os.PathLike[str] | None = None) -> None:
+        self.path = None if path is None else user_path(path)
         self._lock = threading.Lock()
         self._saved: dict[str, Any] = {}
-        if path and path.exists():
-            for line in path.read_bytes().splitlines():
+        if self.path and self.path.exists():
+            for line in self.path.read_bytes().splitlines():
                 with contextlib.suppress(ValueError, TypeError, KeyError):  # A kill can cut a line short.
                     entry = json.loads(line)
                     self._saved[entry["key"]] = entry["value"]

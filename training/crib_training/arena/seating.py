@@ -9,11 +9,15 @@ from pathlib import Path
 from typing import Any
 
 from crib_agents.agent import Agent
+from crib_agents.expert import ExpertAgent
 from crib_agents.external.guarded import TIMEOUT, GuardedAgent
 from crib_agents.external.python_agents import PythonAgent
 from crib_agents.loading import load
 from crib_agents.network.checkpoints import MODEL_FILE
+from crib_agents.network.net import NetAgent, ShippedNet
+from crib_agents.search import SearchAgent
 from crib_agents.simple.mixture import Mixture
+from crib_agents.solving.solver import SolverAgent
 from crib_env.formats.files import user_path
 
 
@@ -41,11 +45,10 @@ def guarded(agent: Agent) -> Agent:
 
 
 def fingerprint(agent: Agent) -> str:
-    """The agent's name, with a digest of the checkpoints and the Python source that it was loaded from."""
+    """The agent's name, with a digest of the checkpoints, tables and Python source that it plays from."""
     digest = hashlib.sha256()
-    for part in _parts_of(agent):
-        for file in _files_of(part):
-            digest.update(file.read_bytes())
+    for file in dict.fromkeys(file.resolve() for part in _parts_of(agent) for file in _files_of(part)):
+        digest.update(file.read_bytes())
     return f"{agent.name} {digest.hexdigest()[:16]}"
 
 
@@ -64,7 +67,14 @@ def _parts_of(agent: Agent) -> list[Agent]:
 
 def _files_of(agent: Agent) -> list[Path]:
     paths = [user_path(agent.name), user_path(agent.name) / MODEL_FILE]
-    if isinstance(agent, PythonAgent):
+    network = agent.surrogate if isinstance(agent, SearchAgent | SolverAgent) else agent
+    if isinstance(network, ShippedNet):
+        paths += network.files
+    elif isinstance(network, NetAgent):
+        paths.append(Path(network.checkpoint.source))
+    elif isinstance(agent, ExpertAgent):
+        paths.append(agent.tables_file)
+    elif isinstance(agent, PythonAgent):
         paths.append(user_path(agent.name.split(":", 2)[-1]))  # the argument of module:name:ARGUMENT
         code = agent.given if inspect.isroutine(agent.given) else type(agent.given)
         with contextlib.suppress(TypeError, OSError):  # It is built in, or was typed at a prompt.
