@@ -12,8 +12,14 @@ if TYPE_CHECKING:
     from crib_records.notes.position import WrittenPosition
 
 _TEXT_WIDTH = 100
-_KEY = "Wins is the share of games that you win from here, and Behind is its gap to the best move."
-_KEY_TO_REPLIES = " Beside the likely reply is the share of replies that have that rank."
+_KEY = (
+    "Win is the share of games that you win from here, and Behind is its gap to the best move. "
+    "Play is your pegging less theirs, from here to the last card."
+)
+_KEY_TO_REPLIES = (
+    " Reply is their average points straight back."
+    " Beside the likely reply is the share of replies that have that rank."
+)
 
 
 def analyze(
@@ -169,9 +175,9 @@ def _print(view: "Row", found: "Analysis") -> None:
         else:
             rows.append([cards_text(move.cards), *figures, *_card_cells(move), f"{move.pegging:+.1f}"])
     if seen.discarding:
-        headings = ["Throw", "Keep", "Wins", "Behind", "Hand", "Range", "Crib", "Pegging", "Total"]
+        headings = ["Throw", "Keep", "Win", "Behind", "Hand", "Range", "Crib", "Play", "Total"]
     else:
-        headings = ["Lay", "Wins", "Behind", "Pegs", "Reply pegs", "Likely reply", "Whole play"]
+        headings = ["Lay", "Win", "Behind", "Pegs", "Reply", "Likely reply", "Play"]
     print_table(console(), headings, rows)
     width = min(console().width, _TEXT_WIDTH)
     print(textwrap.fill(_KEY + ("" if seen.discarding else _KEY_TO_REPLIES), width))

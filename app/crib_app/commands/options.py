@@ -6,18 +6,22 @@ import typer
 
 AGENT_HELP = (
     "random, greedy, guide, expected, expert, net, net-skunk, solver, solver:NETWORK, best, best:ROLLOUTS, "
-    "responder:AGENT, a checkpoint or a run's folder, package.module:name[:ARGUMENT], or cmd:COMMAND."
+    "responder:AGENT, a checkpoint or a run's folder, file.py:name[:ARGUMENT], "
+    "package.module:name[:ARGUMENT], or cmd:COMMAND."
 )
 
 Players = Annotated[int, typer.Option(help="2, 3, or 4 in two partnerships.")]
 Target = Annotated[int, typer.Option(help="The score that wins: 121 or 61.")]
 Seed = Annotated[int, typer.Option(help="The same seed deals the same cards.")]
-Cores = Annotated[int | None, typer.Option(help="Threads to play on. [default: every core]")]
+Cores = Annotated[
+    int | None,
+    typer.Option(help="Threads to play on. [default: every core, or one in a match with your own agent]"),
+]
 Adjust = Annotated[bool, typer.Option(help="Also estimate win rates with the luck of the cards taken out.")]
 Thorough = Annotated[
     bool | None,
     typer.Option(
-        help="Take out more luck, at up to 0.1 s a game: good for slow agents. [default: on for best]"
+        help="Take out more luck, which pays for slow agents. [default: on for best or a responder]"
     ),
 ]
 Timeout = Annotated[float, typer.Option(help="Seconds that your own agent or bot may take over one reply.")]

@@ -22,7 +22,7 @@ def solve(
 ) -> None:
     """Solve short-deck cribbage by CFR.
 
-    Four ranks take seconds, and six take a few minutes and over 1 GB.
+    Four ranks take seconds, and six take minutes and over 1 GB.
 
     Example: crib solve --ranks 5678 --out 5678.safetensors
     """

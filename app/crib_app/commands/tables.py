@@ -16,7 +16,9 @@ def tables(
         Path, typer.Option(metavar="FILE", help="The file to write, or a folder to put it in.")
     ] = Path("expert-tables.safetensors"),
     seed: Seed = 0,
-    effort: Annotated[float, typer.Option(help="Scales the number of deals. 1 takes a few minutes.")] = 1.0,
+    effort: Annotated[
+        float, typer.Option(help="Scales the number of deals. The shipped tables took 1.")
+    ] = 1.0,
     overwrite: Overwrite = False,
     as_json: AsJson = False,
 ) -> None:

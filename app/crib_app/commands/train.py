@@ -15,7 +15,8 @@ def train(
         str | None,
         typer.Argument(
             metavar="[CONFIG]",
-            help="A TOML file, or quick, strong, full, short, league, adapt, gpu or ppo. [default: quick]",
+            help="A TOML file, or quick, strong, full, defaults, short, league, adapt, gpu or ppo. "
+            "[default: quick]",
         ),
     ] = None,
     out: Out = None,

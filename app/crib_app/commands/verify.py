@@ -12,7 +12,7 @@ def verify(
     file: Annotated[Path, typer.Argument(metavar="FILE", help="A game's record, as the table exports it.")],
     seen: Annotated[
         str | None,
-        typer.Option("--hash", metavar="HEX", help="The hash shown before the game, or its start."),
+        typer.Option("--hash", metavar="HEX", help="The hash shown before the game, or its first 12 digits."),
     ] = None,
     as_json: AsJson = False,
 ) -> None:

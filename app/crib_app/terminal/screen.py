@@ -85,7 +85,7 @@ class Screen:
         if analysis.decided:
             self.say("The game is decided, so the moves are ranked by points and the skunk line.")
         throwing = analysis.moves[0].crib_average is not None
-        figures = ["Hand", "Crib", "Pegging", "Total"] if throwing else ["Pegs", "Reply", "Whole play"]
+        figures = ["Hand", "Crib", "Play", "Total"] if throwing else ["Pegs", "Reply", "Play"]
         self.table(["Throw" if throwing else "Lay", "Win", "", *figures], rows)
 
 

@@ -16,7 +16,10 @@ from crib_records.notes.stand_ins import with_stand_ins
 from crib_records.record import MAX_DEALS, MAX_NOTE, MAX_NOTES, VERSION, VERSIONS, Deal, Record, parse_record
 from crib_records.replay import RecordedGame
 
-SUITS_UNKNOWN = "Cards with no suit are taken to make no flush or nobs, unless the scores show one."
+SUITS_UNKNOWN = (
+    "Cards with no suit are taken to make no flush or nobs, unless the scores show one. "
+    "Any suit shown for them is a stand-in."
+)
 
 _NAMES = {"2": ["You", "Opponent"], "3": ["You", "West", "East"], "4": ["You", "West", "North", "East"]}
 # A record with any of these came from a program, which makes no slips to be allowed for.
