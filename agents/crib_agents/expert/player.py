@@ -30,9 +30,13 @@ class ExpertAgent(Agent):
     name = "expert"
 
     def __init__(self, tables: str | os.PathLike[str] | None = None, worlds: int = WORLDS) -> None:
-        self.tables_file = _SHIPPED_TABLES if tables is None else Path(tables)
+        self._path = None if tables is None else Path(tables)
         self._worlds = whole_number("worlds", worlds, 1, MOST_WORLDS)
         self._experts: dict[int, Expert] = {}
+
+    @property
+    def tables_file(self) -> Path:
+        return self._path or _SHIPPED_TABLES
 
     def check_players(self, players: int) -> None:
         self._expert(players)
@@ -45,10 +49,10 @@ class ExpertAgent(Agent):
         return moves
 
     def _expert(self, players: int) -> "Expert":
-        if self.tables_file == _SHIPPED_TABLES:
+        if self._path is None:
             return _shipped_expert(players)
         if players not in self._experts:
-            self._experts[players] = Expert(read_tables(self.tables_file, players))
+            self._experts[players] = Expert(read_tables(self._path, players))
         return self._experts[players]
 
 
