@@ -13,6 +13,7 @@ from crib_agents.network.values import softmax
 from crib_env import layout as at
 from crib_env.engine.short_deck import batch_ranks
 from crib_env.errors import BadInput
+from crib_env.kernels.compiled import row_function
 from crib_env.layout import Rows
 from crib_env.observation import observe
 
@@ -42,7 +43,7 @@ class PpoAgent(Agent):
         sizes = [DENSE_SIZE, *header.shape["policy"], sum(HEAD)]
         self._layers = [
             (
-                checkpoint.tensor(f"layers.{layer}.weight", size, sizes[layer]),
+                checkpoint.tensor(f"layers.{layer}.weight", size, sizes[layer]).T.copy(),
                 checkpoint.tensor(f"layers.{layer}.bias", size),
             )
             for layer, size in enumerate(sizes[1:])
@@ -62,10 +63,9 @@ class PpoAgent(Agent):
     def logits(self, views: Rows) -> Floats:
         """(n, 52), as in `crib_training.ppo.loop.Policy`, before any mask."""
         hidden = features = dense_features(views)
-        for weight, bias in self._layers[:-1]:
-            hidden = np.maximum(hidden @ weight.T + bias, 0)
-        weight, bias = self._layers[-1]
-        by_rank, weights, _ = np.split(hidden @ weight.T + bias, np.cumsum(HEAD[:-1]), axis=1)
+        for layer in self._layers[:-1]:
+            hidden = np.maximum(_linear(hidden, *layer), 0)
+        by_rank, weights, _ = np.split(_linear(hidden, *self._layers[-1]), np.cumsum(HEAD[:-1]), axis=1)
         cards = features[:, -52 * FEATURES_A_CARD :].reshape(len(views), 52, FEATURES_A_CARD)
         logits: Floats = by_rank.repeat(4, axis=1) + (cards * weights[:, None]).sum(axis=2)
         return logits
@@ -123,6 +123,23 @@ class MixingPpoAgent(MixingAgent, PpoAgent):
 
     def _softmax(self, views: Rows) -> Probs:
         return softmax(self._legal_logits(views), self.header.temperature)
+
+
+def _linear(inputs: Floats, weight: Floats, bias: Floats) -> Floats:
+    outputs = np.tile(bias, (len(inputs), 1))
+    _add_products(inputs, weight, outputs)
+    return outputs
+
+
+@row_function
+def _add_products(inputs: Floats, weight: Floats, outputs: Floats) -> None:
+    """Most inputs are 0. And NumPy's product has threads of its own, which crawl when the cores are busy."""
+    for i in range(len(inputs)):
+        for row in range(len(weight)):
+            value = inputs[i, row]
+            if value:
+                for column in range(weight.shape[1]):
+                    outputs[i, column] += value * weight[row, column]
 
 
 def _has_two_to_throw(views: Rows) -> NDArray[np.bool_]:
