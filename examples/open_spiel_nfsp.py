@@ -34,6 +34,7 @@ def trained():
 
 
 if __name__ == "__main__":
+    torch.set_num_threads(1)  # With a network this small, more threads crawl on a busy machine.
     env = rl_environment.Environment(GAME)
     env.seed(0)
     agents = learners()

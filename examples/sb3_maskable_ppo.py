@@ -5,11 +5,13 @@ python examples/sb3_maskable_ppo.py [STEPS]
 
 import sys
 
+import torch
 from sb3_contrib import MaskablePPO
 
 import crib_agents
 
 if __name__ == "__main__":
+    torch.set_num_threads(1)  # With a network this small, more threads crawl on a busy machine.
     steps = int(sys.argv[1]) if len(sys.argv) > 1 else 200_000
     # Points come every few cards, where a win comes once a game and is mostly luck.
     envs = crib_agents.sb3_vec_env(64, features=True, opponent="random", reward="points")

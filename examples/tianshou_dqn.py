@@ -33,6 +33,7 @@ def make_env():
 steps = int(sys.argv[1]) if len(sys.argv) > 1 else 50_000
 np.random.seed(0)
 torch.manual_seed(0)
+torch.set_num_threads(1)
 net = Net(state_shape=crib_agents.FEATURES, action_shape=52, hidden_sizes=[64])
 policy = DiscreteQLearningPolicy(model=net, action_space=make_env().action_space, eps_training=0.2)
 dqn = DQN(

@@ -21,6 +21,7 @@ GAMES = 128
 ROLLOUT = 16  # steps of each game
 
 torch.manual_seed(0)
+torch.set_num_threads(1)
 # TorchRL restarts finished games itself.
 games = gymnasium.make_vec(
     "crib/Cribbage-v1", GAMES, opponent="random", reward="points", autoreset_mode="DISABLED"
