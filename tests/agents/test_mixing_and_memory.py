@@ -2,7 +2,9 @@
 
 import itertools
 import json
+import os
 import shlex
+import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
 
@@ -268,3 +270,20 @@ def test_an_observation_and_a_view_are_not_taken_for_each_other(name, views):
     for wrong, cause in [(views[0], "not a view"), (Game(), "or a game"), ({"observation": 0}, "their dict")]:
         with pytest.raises(BadInput, match=cause):
             agent.act(wrong, masks[0])
+
+
+@pytest.mark.slow
+def test_a_torch_agent_keeps_to_the_threads_that_its_program_set():
+    program = """
+import psutil, torch
+from crib_agents.external import workers
+
+torch.set_num_threads(1)
+layer = torch.nn.Linear(1773, 32)
+workers.submit(lambda: None).result()
+before = psutil.Process().num_threads()
+workers.submit(lambda: layer(torch.ones(16, 1773))).result()
+print(psutil.Process().num_threads() - before)
+"""
+    environment = os.environ | {"OMP_NUM_THREADS": "2"}
+    assert subprocess.check_output([sys.executable, "-c", program], env=environment).split() == [b"0"]

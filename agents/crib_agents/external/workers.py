@@ -6,6 +6,7 @@ exit. The threads are reused, since torch sets itself up afresh in each new one.
 
 import contextlib
 import queue
+import sys
 import threading
 from collections.abc import Callable
 from concurrent.futures import Future
@@ -27,6 +28,8 @@ class _Worker(threading.Thread):
     def _do(self, work: Callable[[], Value], outcome: Future[Value]) -> None:
         """It is idle before the caller hears, so that the caller's next job finds it."""
         try:
+            if torch := sys.modules.get("torch"):
+                torch.get_num_threads()  # Until it is asked, a new thread ignores `torch.set_num_threads`.
             value = work()
         except BaseException as error:
             _idle.append(self)
