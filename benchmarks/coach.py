@@ -178,7 +178,7 @@ if __name__ == "__main__":
     (command := commands.add_parser("waits")).set_defaults(run=waits)
     command.add_argument("--games", type=int, default=2)
     (command := commands.add_parser("levels")).set_defaults(run=levels)
-    command.add_argument("--games", type=int, default=4)
+    command.add_argument("--games", type=int, default=16)
     (command := commands.add_parser("cribs")).set_defaults(run=cribs)
     command.add_argument("averages", type=Path)
     command.add_argument("--hands", type=int, default=300)

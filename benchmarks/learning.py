@@ -59,7 +59,7 @@ def plot(results: dict[str, list[list[dict[str, Any]]]], path: Path) -> None:
     figure = Figure((9, 3.6), layout="constrained")
     labels = {
         "wins": "Wins against expert (%)",
-        "exploitability": "Exploitability in the pegging (pp; lower is better)",
+        "exploitability": "Exploitability in the pegging (pp)",
     }
     for axes, (figure_name, label) in zip(figure.subplots(1, 2), labels.items(), strict=True):
         for (method, runs), colour in zip(results.items(), ("#1f5f8b", "#c0562b"), strict=True):

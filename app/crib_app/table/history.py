@@ -15,7 +15,7 @@ from crib_env.errors import BadInput
 
 TREND_GAMES = 100
 # What each level gives up in a two-handed decision, on average. From `python benchmarks/coach.py levels`.
-LEVEL_COSTS = {"greedy": 0.0083, "guide": 0.003, "expert": 0.0008, "net": 0.00043}
+LEVEL_COSTS = {"greedy": 0.0053, "guide": 0.0026, "expert": 0.00082, "net": 0.00061}
 LEAST_DECISIONS = 60
 _LEVEL_GAMES = 20
 _COUNTING_SECONDS = 0.3
