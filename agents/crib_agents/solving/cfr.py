@@ -15,7 +15,6 @@ from crib_agents.solving.lanes import Vectors, four, positive_part, store, zeros
 from crib_env.kernels.compiled import inlined, row_function
 
 BUCKETS = 4
-_ARRAYS = 4  # by sequence: a strategy's three, and the regrets
 # A node's columns: who moves; its sequences; where the seat's parent sequences start; its range of hands.
 SEAT, START, STOP, BEFORE, FIRST_HAND, HANDS = range(6)
 
@@ -47,69 +46,47 @@ class Game(NamedTuple):
     ranges: Vectors  # the weights of the first sequences, which follow no move
 
 
-class Solve:
-    """A solve in progress. A caller that decides how the game is reached may change `ranges` as it goes."""
-
-    def __init__(self, game: Game, memory: Vectors | None = None) -> None:
-        """Given `memory`, as from `side_by_side`, it keeps no average, and has no strategy to `finish`."""
-        size = len(game.tree.hands)
-        self._average = np.zeros((size if memory is None else 0, BUCKETS), np.float32)
-        if memory is None:
-            memory = np.zeros((_ARRAYS * size, BUCKETS), np.float32)
-        probs, reach, values, self._regrets = np.split(memory, _ARRAYS)
-        self._game = game
-        self._now = Strategy(probs, reach, values)
-        self._scratch = _scratch(game.tree)
-        self.ranges = reach[: len(game.ranges)]
-        self.ranges[:] = game.ranges
-        for seat in range(2):
-            self.follow(seat, 0)
-
-    def regret(self, seat: int, iteration: int) -> Vectors:
-        """Add to a seat's regrets. Returns the first sequences' values, which are 0 for the other seat."""
-        values = self._now.values[: len(self.ranges)]
-        values[:] = 0
-        self._game.pay(seat, self._now)
-        positive_discount = iteration**ALPHA / (iteration**ALPHA + 1)
-        _regret(self._game.tree, seat, self._now, self._scratch, self._regrets, positive_discount)
-        return values
-
-    def follow(self, seat: int, iteration: int) -> None:
-        """Have a seat play by regret matching."""
-        share = iteration**GAMMA if len(self._average) else 0.0
-        _follow(self._game.tree, seat, self._regrets, self._now, self._scratch, self._average, share)
-
-    def finish(self) -> Strategy:
-        """Both seats' average strategy. `values` is left for `first_values` to fill."""
-        # A hand that its own moves never bring here still plays well.
-        self._average += np.float32(_NEVER) * self._now.probs
-        for seat in range(2):
-            _follow(self._game.tree, seat, self._average, self._now, self._scratch, self._average, 0.0)
-        return self._now
-
-
-def side_by_side(games: list[Game]) -> list[Vectors]:
-    """Memory for each game's `Solve`. One block goes back to the system afterwards, as small ones may not."""
-    ends = _ARRAYS * np.cumsum([len(game.tree.hands) for game in games])
-    return np.split(np.zeros((ends[-1], BUCKETS), np.float32), ends[:-1])
-
-
 def solve(game: Game, iterations: int) -> Strategy:
-    progress = Solve(game)
+    """Both seats' average strategy. `values` is left for `first_values` to fill."""
+    regrets, average = np.zeros((2, len(game.tree.hands), BUCKETS), np.float32)
+    now = playing(game, regrets)
+    by_hand = _scratch(game.tree)
     for iteration in range(1, iterations + 1):
         for seat in (1, 0):
-            progress.regret(seat, iteration)
-            progress.follow(seat, iteration)
-    return progress.finish()
+            _add_regrets(game, seat, now, regrets, iteration)
+            _follow(game.tree, seat, regrets, now, by_hand, average, iteration**GAMMA)
+    # A hand that its own moves never bring here still plays well.
+    average += np.float32(_NEVER) * now.probs
+    _play_by(game, average, now)
+    return now
 
 
 def playing(game: Game, probs: Vectors) -> Strategy:
     """The strategy that makes its moves by these probabilities, from the game's ranges."""
-    strategy = Strategy(*np.zeros((3, *probs.shape), np.float32))
-    strategy.reach[: len(game.ranges)] = game.ranges
-    for seat in range(2):
-        _follow(game.tree, seat, probs, strategy, _scratch(game.tree), probs, 0.0)
+    strategy = blank_strategy(len(probs))
+    _play_by(game, probs, strategy)
     return strategy
+
+
+def blank_strategy(sequences: int) -> Strategy:
+    return Strategy(*np.zeros((3, sequences, BUCKETS), np.float32))
+
+
+def blank_regrets(games: list[Game]) -> list[Vectors]:
+    """Each game's. They are one block, which goes back to the system afterwards, as small ones may not."""
+    ends = np.cumsum([len(game.tree.hands) for game in games])
+    return np.split(np.zeros((ends[-1], BUCKETS), np.float32), ends[:-1])
+
+
+def take_turn(game: Game, seat: int, regrets: Vectors, iteration: int, scratch: Strategy) -> Vectors:
+    """A seat's half of an iteration, for a caller that changes the game's ranges as it goes.
+
+    Only `regrets` carry over, so many games can share one `scratch`, a `blank_strategy` for the largest.
+    Returns the first sequences' values, which are 0 for the other seat.
+    """
+    _play_by(game, regrets, scratch)
+    _add_regrets(game, seat, scratch, regrets, iteration)
+    return scratch.values[: len(game.ranges)]
 
 
 def first_values(game: Game, strategy: Strategy, seat: int, responding: bool = False) -> Vectors:
@@ -123,6 +100,20 @@ def first_values(game: Game, strategy: Strategy, seat: int, responding: bool = F
 def value_of(game: Game, strategy: Strategy, seat: int, responding: bool = False) -> float:
     """A seat's payoff, summed over both ranges."""
     return float((first_values(game, strategy, seat, responding) * game.ranges).sum(dtype=np.float64))
+
+
+def _play_by(game: Game, weights: Vectors, now: Strategy) -> None:
+    now.reach[: len(game.ranges)] = game.ranges
+    for seat in range(2):
+        _follow(game.tree, seat, weights, now, _scratch(game.tree), weights, 0.0)
+
+
+def _add_regrets(game: Game, seat: int, now: Strategy, regrets: Vectors, iteration: int) -> None:
+    """This leaves `values` at 0, but for the seat's first sequences."""
+    now.values[: len(game.ranges)] = 0
+    game.pay(seat, now)
+    positive_discount = iteration**ALPHA / (iteration**ALPHA + 1)
+    _regret(game.tree, seat, now, _scratch(game.tree), regrets, positive_discount)
 
 
 def _scratch(tree: Tree) -> Vectors:

@@ -28,7 +28,7 @@ FIRST_SOLVED = 2  # cards laid before the exact solve
 _LEAST_PROB = 0.02  # A move that is rarer than this is left over from the early iterations.
 # Needs, and the opener's share of the lead at each. It errs in other ways than a depth-limited solve does.
 _OPENERS_SHARE = (15, 45), (0, 0.4)
-_ONE_WHOLE_PLAY = threading.Lock()  # It takes every core, and a third of a gigabyte.
+_ONE_WHOLE_PLAY = threading.Lock()  # It takes every core.
 
 
 class Solution(NamedTuple):

@@ -4,7 +4,9 @@ The games that follow each lead and reply are solved side by side, while those t
 magnetic mirror descent (Sokota and others, 2023) on the values under them.
 """
 
+import functools
 import math
+import threading
 from collections.abc import Sequence
 from concurrent.futures import Executor
 from itertools import product
@@ -75,13 +77,13 @@ class WholePlay:
         def take_turn(numbers: NDArray[np.int64]) -> None:
             """A seat's, in some of the games."""
             for number in numbers:
-                solve = solves[number]
-                solve.ranges[:] = ranges[number]
-                solve.follow(1 - seat, iteration)
-                found[number] = solve.regret(seat, iteration)[_SETS_OF[seat]]
+                game = games[number]._replace(ranges=ranges[number])
+                values = cfr.take_turn(game, seat, regrets[number], iteration, scratch(threading.get_ident()))
+                found[number] = values[_SETS_OF[seat]]
 
         games = list(self._pool.map(game_of, openings, ranges))
-        solves = list(self._pool.map(cfr.Solve, games, cfr.side_by_side(games)))
+        regrets = cfr.blank_regrets(games)
+        scratch = functools.cache(lambda _thread: cfr.blank_strategy(max(map(len, regrets))))
         found = np.empty((len(games), SETS, cfr.BUCKETS), np.float32)
         logits = np.log(with_floor(probs).clip(min=1e-9))
         closed = np.where(any_card() > 0, 0, CLOSED).astype(np.float32)[:, :, None]
