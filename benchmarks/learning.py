@@ -74,7 +74,7 @@ def plot(results: dict[str, list[list[dict[str, Any]]]], path: Path) -> None:
         axes.xaxis.set_minor_formatter(NullFormatter())
         axes.spines[["top", "right"]].set_visible(False)
     axes.set_ylim(bottom=0)
-    axes.legend(frameon=False)
+    axes.legend(frameon=False, loc="lower left")
     figure.suptitle("A line for each of three seeds, with 95% intervals", fontsize=10)
     figure.savefig(path, dpi=110)
 

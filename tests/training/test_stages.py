@@ -27,7 +27,7 @@ BRIEF = "--games", 0, "--set", "evaluations=0", "--set", "table_deals=100", "--s
 
 @pytest.fixture(autouse=True)
 def quick_fits(monkeypatch):
-    """A real solve takes a minute and 5 GB. Other files test the real solve and ranges."""
+    """A real solve takes a minute and over 2 GB. Other files test the real solve and ranges."""
 
     class LayTheHighest:
         def __init__(self, *_):

@@ -126,7 +126,7 @@ class Recipe:
     @property
     def memory_settings(self) -> str:
         if self.stage == OPENER:
-            return "opener_share to 0, since solving the pegging takes 5 GB"
+            return "opener_share to 0, since solving the pegging takes over 2 GB"
         return "deals_per_iteration, or else table_deals, evaluation_games or the widths"
 
     @property

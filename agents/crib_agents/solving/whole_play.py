@@ -34,7 +34,7 @@ class Effort(NamedTuple):
     depth_limited: bool
 
 
-FROM_THE_LEAD = Effort(11, 16, True)  # The 169 whole games would take 5 GB.
+FROM_THE_LEAD = Effort(11, 16, True)  # The 169 whole games would take a minute.
 FROM_THE_REPLY = Effort(10, 6, False)
 OFFLINE = Effort(13, 16, False)
 
