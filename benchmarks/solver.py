@@ -7,8 +7,10 @@ rate over a game, from the deals that begin with a side past 90.
 """
 
 import argparse
+import contextlib
 import math
 from concurrent.futures import Executor, ThreadPoolExecutor
+from unittest import mock
 
 import numpy as np
 
@@ -16,7 +18,7 @@ from crib_agents.core.public_pegging import DEALER, PONE
 from crib_agents.core.rank_sets import MOST_HANDS, Weights
 from crib_agents.features.sparse import Floats
 from crib_agents.network.lookahead import LEADING
-from crib_agents.solving import cfr
+from crib_agents.solving import cfr, whole_play
 from crib_agents.solving.model import Endgame, Model, Opening, any_card, game_after, holding
 from crib_agents.solving.priors import Prior, Start, ways_in_order
 from crib_agents.solving.solutions import Solutions
@@ -26,8 +28,10 @@ from crib_env import layout as at
 from crib_env.kernels.devices import usable_cores
 from crib_training.arena.best_response.scores import draw_scores
 
+SHIPPED, CUT_SHORT = "All three", "Cut short after five iterations, as a slow machine's table may be"
 VARIANTS = {
-    "All three": Endgame(),
+    SHIPPED: Endgame(),
+    CUT_SHORT: Endgame(),
     "Without its own flush, nobs and throw": Endgame(buckets=0),
     "Without the real ranges": Endgame(real_ranges=0),
     "Without solving the first two cards": Endgame(first_cards=0),
@@ -88,6 +92,12 @@ def taken_in_a_deal(model: Model, start: Start, real: Prior, pool: Executor) -> 
     return float(gains.sum() / deals / 2)
 
 
+def cut_short(iterations: int) -> contextlib.AbstractContextManager[object]:
+    efforts = {name: getattr(whole_play, name) for name in ("FROM_THE_LEAD", "FROM_THE_REPLY")}
+    shorter = {name: effort._replace(iterations=iterations) for name, effort in efforts.items()}
+    return mock.patch.dict(vars(whole_play), shorter)
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("--standings", type=int, default=6, help="about how many late scores to solve at")
@@ -108,10 +118,11 @@ def main() -> None:
     with ThreadPoolExecutor(usable_cores()) as pool:
         for name, endgame in VARIANTS.items():
             model = Model(fullest.net, endgame=endgame)
-            taken[name] = scales * [
-                taken_in_a_deal(model, start, fullest.prior(start), pool) for start in starts
-            ]
-            worse = (taken[name] > taken["All three"]).sum()
+            with cut_short(5) if name == CUT_SHORT else contextlib.nullcontext():
+                taken[name] = scales * [
+                    taken_in_a_deal(model, start, fullest.prior(start), pool) for start in starts
+                ]
+            worse = (taken[name] > taken[SHIPPED]).sum()
             print(
                 f"{name}: {taken[name].mean():.2f}, and worse at {worse} of {len(starts)} scores", flush=True
             )

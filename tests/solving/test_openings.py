@@ -1,3 +1,4 @@
+import itertools
 import math
 from concurrent.futures import ThreadPoolExecutor
 
@@ -60,6 +61,23 @@ def test_the_whole_play_finds_the_first_cards_of_a_game_with_a_known_answer(monk
     assert after_a_four[4:] == pytest.approx(at_random[4:, ..., 0])
     # With nothing to gain, a seat mixes evenly between its ranks.
     assert whole[12, number_of(0, 3, 7, 9)] == pytest.approx([0.25] * 4, abs=0.01)
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(("leads", "due"), [(range(13), LEADING), ([3], 3)])
+def test_a_solve_that_falls_due_gives_its_whole_iterations_so_far(monkeypatch, leads, due):
+    monkeypatch.setattr("crib_agents.solving.whole_play.game_after", only_pairs_count)
+    at_random = np.broadcast_to(any_card()[:, :, None], (14, MOST_HANDS, 4, cfr.BUCKETS))
+
+    def solved(iterations, turns):
+        begun = itertools.count()
+        with ThreadPoolExecutor(1) as pool:
+            play = WholePlay(Model(NET), START, pool, lambda lead: lead == due and next(begun) >= turns)
+            return play.solve(at_random, Effort(iterations, 0, False), leads)
+
+    assert np.array_equal(solved(24, turns=1), at_random)
+    three = solved(3, turns=math.inf)
+    assert np.array_equal(solved(24, turns=7), three) and not np.allclose(three, at_random)
 
 
 def test_the_corrections_do_not_see_the_throw_and_are_not_taught_flushes_or_nobs():

@@ -1,5 +1,6 @@
 import functools
 import itertools
+import math
 import pickle
 import queue
 import threading
@@ -13,6 +14,7 @@ from crib_agents.core.keeps import ask_keeps, discard_view
 from crib_agents.core.probs import option_moves
 from crib_agents.core.public_pegging import DEALER, PONE, before_the_lead, lay
 from crib_agents.core.rank_sets import MOST_HANDS, cards_at
+from crib_agents.network.lookahead import LEADING
 from crib_agents.search import SearchAgent
 from crib_agents.search.evaluation import leaves_of
 from crib_agents.search.response import Pegging, best_response
@@ -168,6 +170,16 @@ def test_near_the_end_no_card_turns_on_hidden_cards_or_on_how_many_cores_there_a
     )
 
 
+def before_a_late_lead():
+    state = discard_view((108, 104), DEALER, PONE)
+    state[[at.PHASE, at.VIEWER, at.STARTER, at.HELD, at.HELD + 1]] = at.PLAYING, at.NONE, 30, 4, 4
+    cards_at(state[None], PONE)[:] = 4, 12, 16, 40, 33, 50
+    cards_at(state[None], DEALER)[:] = 1, 21, 25, 29, 45, 49
+    game = Game()
+    game.state[:] = state
+    return game
+
+
 @pytest.mark.slow
 def test_pondering_starts_each_solve_a_card_early_and_none_is_done_twice(solver, monkeypatch):
     solves = queue.SimpleQueue()
@@ -178,12 +190,7 @@ def test_pondering_starts_each_solve_a_card_early_and_none_is_done_twice(solver,
         return probs
 
     monkeypatch.setattr(WholePlay, "solve", solve)
-    state = discard_view((108, 104), DEALER, PONE)
-    state[[at.PHASE, at.VIEWER, at.STARTER, at.HELD, at.HELD + 1]] = at.PLAYING, at.NONE, 30, 4, 4
-    cards_at(state[None], PONE)[:] = 4, 12, 16, 40, 33, 50
-    cards_at(state[None], DEALER)[:] = 1, 21, 25, 29, 45, 49
-    game = Game()
-    game.state[:] = state
+    game = before_a_late_lead()
     pone, dealer = solver.seeded(0), solver.seeded(0)
 
     dealer.ponder(game.view(DEALER))
@@ -197,6 +204,29 @@ def test_pondering_starts_each_solve_a_card_early_and_none_is_done_twice(solver,
     pone.ponder(game.view(PONE))
     assert [solves.get(timeout=120)[1] for _ in range(2)] == [None, [3]]
     assert np.array_equal(pone.odds(game.view(DEALER)[None]), pondered) and solves.empty()
+
+
+@pytest.mark.slow
+def test_a_move_with_a_time_limit_ends_the_solve_that_pondering_began(solver, monkeypatch):
+    due_at_first = queue.SimpleQueue()
+
+    def solve(play, probs, effort, leads=(LEADING,)):
+        due_at_first.put(play._is_due(leads[0]))
+        give_up = time.monotonic() + 60
+        while not play._is_due(leads[0]):
+            assert time.monotonic() < give_up
+            time.sleep(0.01)
+        return probs
+
+    monkeypatch.setattr(WholePlay, "solve", solve)
+    game = before_a_late_lead()
+    dealer = solver.seeded(0)
+    dealer.time_limit = 0.1
+    dealer.ponder(game.view(DEALER))
+    assert not due_at_first.get(timeout=120)
+    game.play(12)
+    assert dealer.odds(game.view(DEALER)[None]).sum() == pytest.approx(1)
+    assert due_at_first.qsize() == 1 and solver.time_limit == math.inf
 
 
 def test_it_keeps_a_whole_batch_of_deals_but_not_a_long_evening_of_them(solver):

@@ -7,6 +7,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
+from crib_agents import load
 from crib_app.table.database import FILE_NAME
 from crib_app.table.dealing import Terms
 from crib_app.table.host import Host
@@ -271,6 +272,11 @@ def test_a_store_that_cannot_be_used_is_left_alone(tmp_path):
         db.execute("PRAGMA user_version = 99")
     with pytest.raises(BadInput, match="newer version"):
         Store(tmp_path)
+
+
+def test_the_solver_has_a_time_limit_at_a_table_alone():
+    assert Opponents().agent("solver").time_limit < 3
+    assert load("solver").time_limit == float("inf")
 
 
 def test_an_agent_ponders_its_own_view_while_the_person_chooses(client, host, monkeypatch):

@@ -1,7 +1,9 @@
 """A deal's solved pegging, in which a view's probabilities are looked up."""
 
 import functools
+import math
 import threading
+import time
 from concurrent.futures import ThreadPoolExecutor
 from typing import NamedTuple
 
@@ -28,6 +30,8 @@ FIRST_SOLVED = 2  # cards laid before the exact solve
 _LEAST_PROB = 0.02  # A move that is rarer than this is left over from the early iterations.
 # Needs, and the opener's share of the lead at each. It errs in other ways than a depth-limited solve does.
 _OPENERS_SHARE = (15, 45), (0, 0.4)
+# By the cards laid: the share of a move's time by which the lead's solve must end, and the reply's.
+_DUE_BY = (1.0, math.inf), (0.55, 1.0), (0.4, 0.75)
 _ONE_WHOLE_PLAY = threading.Lock()  # It takes every core.
 
 
@@ -58,6 +62,13 @@ class Solutions:
         self._found: dict[tuple[int, int], Solution] = {}
         self._first_cards: Floats | None = None  # as `WholePlay` has them from the lead
         self._by_lead: dict[int, Floats] = {}
+        self._deadlines: dict[int, float] = {}  # by the lead, or LEADING
+
+    def limit_time(self, lead: int, reply: int, seconds: float) -> None:
+        """Cut short the solves that the move after these cards waits for, those under way included."""
+        shares = _DUE_BY[(lead != at.NONE) + (reply != at.NONE)]
+        for solved, share in zip((LEADING, lead), shares, strict=True):
+            self._deadlines[solved] = time.monotonic() + share * seconds
 
     def probs(self, lead: int, reply: int, views: Rows) -> Probs:
         """(n, KEPT), after cards that are NONE if not yet laid. A row is all 0 where nothing is solved."""
@@ -90,12 +101,15 @@ class Solutions:
 
     def _whole_play(self, lead: int) -> Floats:
         with ThreadPoolExecutor(usable_cores()) as pool:
-            play = WholePlay(self._model, self._start, pool)
+            play = WholePlay(self._model, self._start, pool, self._is_due)
             if self._first_cards is None:
                 self._first_cards = self._from_the_lead(play)
             if lead == LEADING:
                 return self._first_cards
             return play.solve(self._first_cards, whole_play.FROM_THE_REPLY, [lead])
+
+    def _is_due(self, lead: int) -> bool:
+        return time.monotonic() >= self._deadlines.get(lead, math.inf)
 
     def _from_the_lead(self, play: WholePlay) -> Floats:
         learnt = play.openers_probs()

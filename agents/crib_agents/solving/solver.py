@@ -41,6 +41,7 @@ _PONDERING = threading.Lock()  # A solve takes every core, so one table at a tim
 class SolverAgent(MixingAgent):
     name = "solver"
     slow = True
+    time_limit = math.inf  # in seconds a move. Only a table sets one, since a match must repeat.
 
     def __init__(
         self,
@@ -111,6 +112,7 @@ class SolverAgent(MixingAgent):
         solutions = self._solutions_at([Start(*openings[alike[0], :3].tolist()) for alike in groups])
         for alike, solved in zip(groups, solutions, strict=True):
             lead, reply = openings[alike[0], 3:].tolist()
+            solved.limit_time(lead, reply, self.time_limit)
             probs[rows[alike], : at.KEPT] = solved.probs(lead, reply, views[rows[alike]])
         unsolved = probs.sum(axis=1) == 0
         probs[unsolved & first] = model.opener.odds(views[unsolved & first])

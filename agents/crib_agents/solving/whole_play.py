@@ -7,7 +7,7 @@ magnetic mirror descent (Sokota and others, 2023) on the values under them.
 import functools
 import math
 import threading
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from concurrent.futures import Executor
 from itertools import product
 from typing import NamedTuple
@@ -48,7 +48,11 @@ _TEMPERATURE = 0.04  # in points. A little mixing makes the solution unique, and
 class WholePlay:
     """Its probabilities go by the lead (or LEADING, for the lead itself), keep, option and bucket."""
 
-    def __init__(self, model: Model, start: Start, pool: Executor) -> None:
+    def __init__(
+        self, model: Model, start: Start, pool: Executor, is_due: Callable[[int], bool] = lambda _: False
+    ) -> None:
+        """A solve ends early once `is_due` says so of its lead, or of LEADING."""
+        self._is_due = is_due
         self._model = model
         self._start = start
         self._pool = pool
@@ -88,7 +92,10 @@ class WholePlay:
         logits = np.log(with_floor(probs).clip(min=1e-9))
         closed = np.where(any_card() > 0, 0, CLOSED).astype(np.float32)[:, :, None]
         average = np.zeros_like(probs)
+        total_weight = 0.0
         for iteration, seat in product(range(1, effort.iterations + 1), (DEALER, PONE)):
+            if self._is_due((rows[PONE] or rows[DEALER])[0]):
+                break
             list(self._pool.map(take_turn, np.array_split(np.arange(len(games)), _TASKS)))
             if iteration > _WARM_UP and (own := rows[seat]):
                 values = self._values(found, ranges, rows[DEALER], seat)
@@ -97,8 +104,8 @@ class WholePlay:
                 ranges = self._ranges(probs, rows[DEALER])
             if seat == PONE:
                 average += iteration**cfr.GAMMA * probs
-        average /= sum(iteration**cfr.GAMMA for iteration in range(1, effort.iterations + 1))
-        return average
+                total_weight += iteration**cfr.GAMMA
+        return average / total_weight if total_weight else probs
 
     def _ranges(self, probs: Floats, leads: list[int]) -> Floats:
         """(games, 2 * SETS, BUCKETS)"""

@@ -9,6 +9,7 @@ from typing import NamedTuple
 from crib_agents import Agent, load
 from crib_agents.loading import NAMES
 from crib_agents.search import TABLE_ROLLOUTS
+from crib_agents.solving.solver import SolverAgent
 from crib_env.errors import BadInput
 from crib_env.layout import Row
 from crib_records.record import MAX_SPEC
@@ -29,6 +30,7 @@ LEVELS = {
     "solver": Level("Solver", "Mixes its moves, so that it is hard to read.", players=(2,)),
 }
 DEFAULT = "best"
+_SOLVERS_SECONDS = 2.5  # A solve that is cut short takes a moment to stop, and no move should take three.
 # What a record has in place of an agent's label.
 FRIENDS = "friends"  # Other people played.
 HIDDEN = "hidden"  # The agent is still a secret.
@@ -134,7 +136,10 @@ def _not_here(label: str | None) -> BadInput:
 
 def _loaded(spec: str) -> Agent:
     """An agent with a seed from the operating system, so that nobody can foresee a mixed move."""
-    return load(spec, seed=secrets.randbits(63))
+    agent = load(spec, seed=secrets.randbits(63))
+    if isinstance(agent, SolverAgent):
+        agent.time_limit = _SOLVERS_SECONDS
+    return agent
 
 
 def _table_sizes(agent: Agent) -> tuple[int, ...]:
