@@ -26,7 +26,9 @@ gc.set_threshold(50_000)
 settings.register_profile("seeded", derandomize=True, database=None, deadline=None)
 settings.load_profile("seeded")
 
-SLOW_FILES = "gpu cluster examples install browser commands teaching endings cache run_folders docs"
+# The first three start together, so they should have different code to compile.
+SLOW_FILES = """gpu solver explanations best examples cluster install browser layout study_browser running
+commands teaching endings cache run_folders docs"""
 
 
 def pytest_collection_modifyitems(items):

@@ -1,8 +1,10 @@
 """Every card and every count in an explanation is read back from its words, and counted afresh here."""
 
+import functools
 import random
 import re
 from collections import Counter
+from dataclasses import replace
 from itertools import combinations
 from statistics import fmean, mean
 
@@ -11,6 +13,7 @@ import pytest
 from crib_agents.analysis import analyze
 from crib_agents.explanations.explain import explain
 from crib_agents.review import has_choice
+from crib_agents.search.fallible import ordinary_player
 from crib_env import View
 from crib_env.engine.game import Game
 
@@ -230,7 +233,10 @@ def random_positions(count):
 
 
 @pytest.mark.slow
-def test_every_explanation_agrees_with_an_independent_count():
+def test_every_explanation_agrees_with_an_independent_count(monkeypatch):
+    # Asking for the opponent's throws at each late score would take most of the time, and change no count.
+    by_band = functools.cache(lambda network: replace(ordinary_player(network), real_within=0, _tables={}))
+    monkeypatch.setattr("crib_agents.analysis.ordinary_player", by_band)
     met, draw = Counter(), random.Random(1)
     for game in random_positions(1000):
         reader = Reader(game, met)

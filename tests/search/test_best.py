@@ -6,7 +6,9 @@ import numpy as np
 import pytest
 
 from crib_agents import Agent, load
+from crib_agents.core.keeps import deal_behind, discard_view
 from crib_agents.core.leaves import PEGGING, WIN
+from crib_agents.core.public_pegging import DEALER, PONE
 from crib_agents.network.net import ShippedNet
 from crib_agents.search import evaluate
 from crib_agents.search.fallible import noisy_network
@@ -17,6 +19,7 @@ from crib_env.deck.cards import cards_text
 from crib_env.engine import reading
 from crib_env.engine.game import Game
 from crib_env.formats.position import parse_position
+from crib_env.kernels.rng import mix
 from crib_env.observation import observe
 
 
@@ -125,7 +128,14 @@ def test_a_responder_plays_a_deal_and_survives_pickling(players):
 
 @pytest.mark.slow
 def test_best_gains_on_net_against_an_opponent_that_it_was_not_modelled_on():
-    gains_against = runpy.run_path(str(Path(__file__).parents[2] / "benchmarks/gains.py"))["gains_against"]
-    best, net = (gains_against(load(spec), [load("expert")], 50, 8, 0)[:, 0] for spec in ("best", "net"))
-    gains = best - net
-    assert gains.mean() > gains.std() / len(gains) ** 0.5
+    """Near the end, where few deals show it. The benchmark measures whole games."""
+    gain_in_a_deal = runpy.run_path(str(Path(__file__).parents[2] / "benchmarks/gains.py"))["gain_in_a_deal"]
+    best, net, expert = load("best"), load("net"), OpponentModel.of(load("expert"))
+    gains = []
+    for key, scores in enumerate([(108, 104), (114, 108), (110, 116)]):
+        for number in range(20):
+            known = discard_view(scores, DEALER, PONE)
+            known[at.STARTER] = deal_behind(known, 1, mix(key, -1 - number))[0, at.STARTER]
+            deal = expert, known, number % 2, mix(key, number)
+            gains.append(gain_in_a_deal(best, *deal) - gain_in_a_deal(net, *deal))
+    assert np.mean(gains) > 2 * np.std(gains) / len(gains) ** 0.5

@@ -54,6 +54,11 @@ FAULTS = """(parts) => {
     }
     return found;
 }"""
+# The page has dropped its last screen by the time that this returns.
+GO_TO = """place => new Promise((done) => {
+    addEventListener("hashchange", () => done(), { once: true });
+    location.hash = place;
+})"""
 
 
 def stage(page, host, players, wanted):
@@ -62,8 +67,9 @@ def stage(page, host, players, wanted):
     played = next(filter(wanted, random_steps(new_game(players, 121, names=names))))
     game_id = f"game{players}step{played.step}"
     host.store.add(StoredGame.alone(game_id, played))
-    page.evaluate("place => { location.hash = place }", f"#/game/{game_id}")
-    page.wait_for_selector(f".game[data-step='{played.step}']:not([data-waiting=''])")
+    page.evaluate(GO_TO, f"#/game/{game_id}")
+    # Not at `played.step`: an agent that is due may move before the test looks.
+    page.wait_for_selector(".game[data-waiting]:not([data-waiting=''])")
 
 
 def faults_by_screen(page, *in_view):
