@@ -33,7 +33,9 @@ quick-oldest-numba: $(VENV)/installed-dev
 	PYTHONPATH=$(abspath $(VENV)/oldest-numba) $(MAKE) --no-print-directory quick
 
 # One more process than two cores, since the browser tests spend much of their time waiting.
+# A short match first compiles what all three would otherwise compile at once.
 pytest: $(VENV)/installed-dev
+	$(BIN)/crib eval best random --games 2 >/dev/null
 	$(BIN)/pytest --numprocesses 3 --dist loadfile --no-loadscope-reorder $(ARGS)
 
 lint: $(VENV)/installed-dev node_modules/installed

@@ -14,6 +14,7 @@ os.environ.setdefault("OMP_NUM_THREADS", "1")
 # Tianshou and TorchRL import Ray, which must then already know to stay on loopback and report to nobody.
 os.environ["RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER"] = os.environ["RAY_USAGE_STATS_ENABLED"] = "0"
 os.environ["RAY_USAGE_STATS_REPORT_URL"] = "disabled:"
+os.environ["RAY_worker_niceness"] = "0"  # noqa: SIM112 (Beside other tests, Ray's workers would hardly run.)
 
 # A run that was started in the background would ignore the signals that some tests send.
 signal.signal(signal.SIGINT, signal.default_int_handler)

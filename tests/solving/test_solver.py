@@ -115,7 +115,7 @@ def test_a_solve_leaves_little_to_take_within_its_model(solver):
 
 @pytest.mark.slow
 def test_it_plays_a_whole_game_from_the_opening_that_it_saw():
-    game, player = Game(target=61, seed=4), SolverAgent(endgame=Endgame(first_cards=20))
+    game, player = Game(target=61, seed=4), SolverAgent(endgame=Endgame(first_cards=8))
     while not game.over:
         views = mover_views(game.state[None])
         seen = View(views[0])

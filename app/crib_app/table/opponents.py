@@ -10,8 +10,8 @@ from crib_agents import Agent, load
 from crib_agents.loading import NAMES
 from crib_agents.search import TABLE_ROLLOUTS
 from crib_agents.solving.solver import SolverAgent
+from crib_env.engine.reading import Row
 from crib_env.errors import BadInput
-from crib_env.layout import Row
 from crib_records.record import MAX_SPEC
 
 
