@@ -145,13 +145,21 @@ def test_its_odds_do_not_depend_on_what_else_it_has_been_asked(solver):
     assert np.array_equal(np.concatenate([fresh.odds(view[None]) for view in views[::-1]])[::-1], together)
 
 
+def before_a_late_lead(dealers=(1, 21, 25, 29, 45, 49)):
+    state = discard_view((108, 104), DEALER, PONE)
+    state[[at.PHASE, at.VIEWER, at.STARTER, at.HELD, at.HELD + 1]] = at.PLAYING, at.NONE, 30, 4, 4
+    cards_at(state[None], PONE)[:] = 4, 12, 16, 40, 33, 50
+    cards_at(state[None], DEALER)[:] = dealers
+    game = Game()
+    game.state[:] = state
+    return game
+
+
 @pytest.mark.slow
 def test_near_the_end_no_card_turns_on_hidden_cards_or_on_how_many_cores_there_are(solver, monkeypatch):
     def views_with(others):
         """At pone's lead, the dealer's reply and pone's next card."""
-        state = discard_view((108, 104), DEALER, PONE)
-        state[[at.PHASE, at.VIEWER, at.STARTER, at.HELD, at.HELD + 1]] = at.PLAYING, at.NONE, 30, 4, 4
-        cards_at(state[None], PONE)[:], cards_at(state[None], DEALER)[:] = [4, 12, 16, 40, 33, 50], others
+        state = before_a_late_lead(others).state
         views = []
         for card in (12, 25, 4):
             views.append(mover_views(state[None])[0])
@@ -168,16 +176,6 @@ def test_near_the_end_no_card_turns_on_hidden_cards_or_on_how_many_cores_there_a
     assert not np.allclose(
         first[0], solver.model.opener.odds(views_with([1, 21, 25, 29, 45, 49])[:1]), atol=0.01
     )
-
-
-def before_a_late_lead():
-    state = discard_view((108, 104), DEALER, PONE)
-    state[[at.PHASE, at.VIEWER, at.STARTER, at.HELD, at.HELD + 1]] = at.PLAYING, at.NONE, 30, 4, 4
-    cards_at(state[None], PONE)[:] = 4, 12, 16, 40, 33, 50
-    cards_at(state[None], DEALER)[:] = 1, 21, 25, 29, 45, 49
-    game = Game()
-    game.state[:] = state
-    return game
 
 
 @pytest.mark.slow

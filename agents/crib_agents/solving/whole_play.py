@@ -94,7 +94,7 @@ class WholePlay:
         average = np.zeros_like(probs)
         total_weight = 0.0
         for iteration, seat in product(range(1, effort.iterations + 1), (DEALER, PONE)):
-            if self._is_due((rows[PONE] or rows[DEALER])[0]):
+            if self._is_due(LEADING if rows[PONE] else leads[0]):
                 break
             list(self._pool.map(take_turn, np.array_split(np.arange(len(games)), _TASKS)))
             if iteration > _WARM_UP and (own := rows[seat]):
